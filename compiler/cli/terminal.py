@@ -1,0 +1,45 @@
+"""Text on a terminal: colour, tables, and a repository's text made harmless."""
+
+import json
+import os
+import re
+from collections.abc import Container, Sequence
+
+import click
+
+_CONTROL = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+# A CI runner obeys a log line that starts with `::`, or that holds `##[`.
+_WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
+
+
+def plain(text: str) -> str:
+    """One line that can neither move the cursor nor hide anything."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def echo(text: str = "") -> None:
+    safe = _WORKFLOW_COMMAND.sub(lambda found: f"{found[0]} ", text)
+    click.echo(safe, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
+    """The first row is the head. `right` names the columns to align on the right."""
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  ".join(
+            cell.rjust(widths[n]) if n in right else cell.ljust(widths[n]) for n, cell in enumerate(row)
+        ).rstrip()
+        for row in cells
+    ]
+    return "\n".join([click.style(lines[0], bold=True), *lines[1:]])

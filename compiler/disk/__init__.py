@@ -1,0 +1,1 @@
+"""The shell around the compiler that touches the disk."""

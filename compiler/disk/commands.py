@@ -1,0 +1,132 @@
+"""`build` and `check`, without the terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import unified_diff
+from pathlib import Path
+
+from instructc.compiler import budgets
+from instructc.compiler.disk import writer
+from instructc.compiler.disk.ownership import NEEDS_FORCE, Change
+from instructc.compiler.disk.survey import Survey, hand_written_remarks, survey
+from instructc.compiler.disk.tree import DiskTree
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors, info
+from instructc.schemas.outcome import Outcome, Touched, Usage
+from instructc.schemas.output import RENDERER
+from instructc.schemas.tree import Content, Symlink, Verbatim
+
+_FORCE = "`instructc build --force` saves a copy and replaces it."
+_MAX_DIFFS = 200
+_MAX_DIFF_LINES = 4000
+
+
+def build(root: Path, *, force: bool = False, dry_run: bool = False) -> Outcome:
+    with writer.exclusive(root):
+        tree = DiskTree(root)
+        found = survey(tree)
+        refusals = (
+            [] if force else list(_describe_all(found, [c for c in found.changes if c.state in NEEDS_FORCE]))
+        )
+        diagnostics = found.filtered(refusals)
+        if has_errors(diagnostics):
+            return Outcome(diagnostics)
+        saved = [change.path for change in found.changes if change.needs_copy]
+        if found.changes and not dry_run:
+            try:
+                folder = writer.write(tree, found.writes, saved)
+            except InputError as fault:
+                return Outcome([*diagnostics, fault.diagnostic])
+            diagnostics += (saved_copy(path, folder) for path in saved)
+    return Outcome(diagnostics, touched(found.changes), usage(found))
+
+
+def check(root: Path) -> Outcome:
+    with writer.exclusive(root):
+        found = survey(DiskTree(root))
+    # Any change to an output changes the lock, which then needs no word of its own.
+    changes = [change for change in found.changes if change.path != paths.LOCK] or found.changes
+    return Outcome(
+        found.filtered([*_describe_all(found, changes), *hand_written_remarks(found)]), (), usage(found)
+    )
+
+
+def saved_copy(path: str, folder: str) -> Diagnostic:
+    return info("saved-copy", Location(path), f"the old text of {path} is in {folder}/{path}.bak")
+
+
+def touched(changes: Sequence[Change]) -> list[Touched]:
+    return [
+        Touched(c.path, "removed" if c.new is None else "created" if c.old is None else "updated")
+        for c in changes
+    ]
+
+
+def usage(found: Survey) -> list[Usage]:
+    return [Usage(b.agent, b.key, b.subject, b.used, b.limit, b.unit) for b in budgets.fullest(found.budgets)]
+
+
+def _describe_all(found: Survey, changes: Sequence[Change]) -> Iterator[Diagnostic]:
+    for count, change in enumerate(changes):
+        diagnostic = _describe(found, change)
+        has_diff = count < _MAX_DIFFS and change.state in (
+            "stale",
+            "edited",
+            "unrecorded",
+            "orphaned",
+            "missing",
+        )
+        yield replace(diagnostic, diff=_diff(change)) if has_diff else diagnostic
+
+
+def _describe(found: Survey, change: Change) -> Diagnostic:
+    at, run = Location(change.path, change.line), "Run `instructc build`, and commit the result."
+    match change.state:
+        case "missing":
+            return error("missing-output", at, f"{change.path} is missing", run)
+        case "orphaned":
+            return error("orphaned-output", at, f"{change.path} is no longer built from any document", run)
+        case "conflicted":
+            fix = "Resolve the conflicts in the source tree, then run `instructc build`: it saves a copy."
+            return error("merge-conflict", at, f"{change.path} is left from a merge with conflicts", fix)
+        case "hand-written":
+            command = "absorb" if found.lock.text else "init"
+            message = f"{change.path} was written by hand, and an output belongs there"
+            return error(
+                "hand-written",
+                at,
+                message,
+                f"`instructc {command}` moves its text into the source tree. {_FORCE}",
+            )
+        case "unrecorded":
+            message = f"{change.path} differs from a fresh build, and {paths.LOCK} cannot tell whether it was edited"
+            return error("unrecorded-output", at, message, f"Restore the lock from git, or: {_FORCE}")
+        case "edited":
+            layout = found.compiled.layout
+            document = layout.source.ids.exact.get(change.block.id) if layout and change.block else None
+            where = f", in or after the text from {document.path}" if document else ""
+            fix = f"`instructc absorb` carries the edit into the source tree. {_FORCE}"
+            return error("edited-output", at, f"{change.path} was edited by hand{where}", fix)
+    if found.lock.renderer != RENDERER:
+        age = "an older" if found.lock.renderer < RENDERER else "a newer"
+        message = f"{change.path} was built by {age} version of instructc (renderer {found.lock.renderer}, not {RENDERER})"
+        return error("stale-output", at, message, f"Use one version everywhere, upgrading if needed. {run}")
+    return error("stale-output", at, f"{change.path} is out of date", run)
+
+
+def _diff(change: Change) -> str:
+    """From the file on disk to what a build would write."""
+    old, new = (_shown(content).splitlines() for content in (change.old, change.new))
+    # difflib is quadratic, so it gets only the stretch that differs.
+    same = next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+    end = same + _MAX_DIFF_LINES
+    lines = unified_diff(old[:end], new[:end], f"a/{change.path}", f"b/{change.path}", n=2, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _shown(content: Content) -> str:
+    if isinstance(content, Verbatim):
+        return content.data.decode(errors="replace")
+    return f"(a link to {content.target})" if isinstance(content, Symlink) else content or ""

@@ -1,0 +1,129 @@
+"""`outputs.lock`: each output's blocks, laid out so that git can merge changes to different ones."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.output import RENDERER, Output
+from instructc.schemas.tree import Tree
+
+VERSION = 1
+JOURNAL = f"{paths.STATE}/journal"
+"""The locks of builds that began to write and did not finish."""
+
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_ITEM = re.compile(
+    rf"""^[ \t]*(?:
+      (?P<path>{_STRING}):(?:[ \t]*\[\])?
+    | -[ ](?P<role>\w+):[ ](?P<id>{_STRING})(?:\s+lines:[ ](?P<lines>\d{{1,9}})\s+hash:[ ]"(?P<hash>\w+)")?
+    | (?P<key>version|renderer):[ ]*(?P<number>\d{{1,9}})
+    )[ \t]*$""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+class Mark(NamedTuple):
+    """What the lock keeps of a block. A link is one mark, with its target for an id."""
+
+    role: str
+    id: str
+    lines: int = 0
+    hash: str = ""
+
+
+Record = tuple[Mark, ...]
+
+
+@dataclass(frozen=True)
+class Lock:
+    text: str = ""
+    renderer: int = RENDERER
+    records: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+    """A path has several after a merge conflict or an interrupted build."""
+
+    @property
+    def has_conflict(self) -> bool:
+        return bool(re.search(r"(?m)^<{7}", self.text))
+
+
+def solid_lines(text: str) -> list[str]:
+    """The lines that count: editors and formatters change blank lines and trailing spaces."""
+    return [solid for line in text.split("\n") if (solid := line.rstrip())]
+
+
+def digest(lines: Iterable[str]) -> str:
+    return blake2b("\n".join(lines).encode(), digest_size=8).hexdigest()
+
+
+def record_of(output: Output) -> Record:
+    if output.link:
+        return (Mark("link", output.link),)
+    solid = ((block, solid_lines(block.text)) for block in output.blocks)
+    return tuple(Mark(block.role, block.id, len(lines), digest(lines)) for block, lines in solid if lines)
+
+
+def first_mismatch(record: Record, lines: Sequence[str]) -> tuple[int, Mark | None] | None:
+    """Where solid lines depart from a record, and in which block. None if they do not."""
+    done = 0
+    for mark in record:
+        if digest(lines[done : done + mark.lines]) != mark.hash:
+            return done, mark
+        done += mark.lines
+    return None if done == len(lines) else (done, None)
+
+
+def format_lock(outputs: Iterable[Output]) -> str:
+    lines = [
+        "# Written by instructc. Commit it; after a merge conflict, run `instructc build`.",
+        f"version: {VERSION}",
+        f"renderer: {RENDERER}",
+        "outputs:",
+    ]
+    for output in outputs:
+        lines.append(f"  {_quoted(output.path)}:")
+        for mark in record_of(output):
+            lines.append(f"  - {mark.role}: {_quoted(mark.id)}")
+            if mark.hash:
+                lines.append(f'    lines: {mark.lines}\n    hash: "{mark.hash}"')
+    return "\n".join(lines) + "\n"
+
+
+def _quoted(text: str) -> str:
+    return json.encoder.encode_basestring(text)
+
+
+def read_lock(tree: Tree) -> Lock:
+    """Whatever can be read of the lock and the journal. Raises InputError for a lock from a later release."""
+    text = tree.read_leniently(paths.LOCK) if tree.kind(paths.LOCK) == "file" else ""
+    records: dict[str, list[Record]] = {}
+    numbers = {"version": VERSION, "renderer": RENDERER}
+    for part in (tree.read_leniently(JOURNAL), text):
+        marks: list[Mark] = []
+        found: list[tuple[str, list[Mark]]] = []
+        for item in _ITEM.finditer(part):
+            if item["key"]:
+                numbers[item["key"]] = int(item["number"])
+            elif item["path"]:
+                found.append((_unquoted(item["path"]), marks := []))
+            else:
+                marks.append(
+                    Mark(item["role"], _unquoted(item["id"]), int(item["lines"] or 0), item["hash"] or "")
+                )
+        for path, marks in found:
+            records.setdefault(path, []).append(tuple(marks))
+    if numbers["version"] != VERSION:
+        message = f"unknown lock version {numbers['version']}; this instructc reads version {VERSION}"
+        raise InputError(error("unknown-version", Location(paths.LOCK), message, "Upgrade instructc."))
+    return Lock(text, numbers["renderer"], records)
+
+
+def _unquoted(string: str) -> str:
+    try:
+        return str(json.loads(string)) if "\\" in string else string[1:-1]
+    except ValueError:
+        return ""

@@ -1,0 +1,120 @@
+"""Compares the outputs with the disk and the lock: what may be written, and what belongs to a person."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from instructc.compiler.disk import markers
+from instructc.compiler.disk.lock import Lock, Mark, Record, first_mismatch, record_of, solid_lines
+from instructc.schemas import paths
+from instructc.schemas.markdown import conflict_line
+from instructc.schemas.output import Output
+from instructc.schemas.tree import Content, Symlink, Tree, decode
+from instructc.targets import is_output_path
+
+State = Literal[
+    "missing", "stale", "orphaned", "conflicted", "edited", "unrecorded", "hand-written", "link-as-text"
+]
+NEEDS_FORCE: tuple[State, ...] = ("edited", "unrecorded", "hand-written")
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    state: State
+    old: Content
+    new: Content
+    line: int = 1
+    block: Mark | None = None
+    """The first one that was edited."""
+
+    @property
+    def needs_copy(self) -> bool:
+        return self.state in NEEDS_FORCE or self.state == "conflicted"
+
+
+def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
+    # A lock is input like any other: it cannot name a file that we would never write.
+    recorded = (path for path in lock.records if is_output_path(path) and paths.join(path) == path)
+    for path in sorted({*outputs, *(path for path in recorded if _may_remove(tree, path))}):
+        if change := _compare(tree, path, outputs.get(path), lock):
+            yield change
+
+
+def _may_remove(tree: Tree, path: str) -> bool:
+    return tree.kind(path) in ("file", "link") and not any(
+        map(tree.is_repository, paths.chain(paths.parent(path)))
+    )
+
+
+def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
+    new, records = output.content if output else None, lock.records.get(path, ())
+    kind = tree.kind(path)
+    if kind not in ("file", "link"):
+        return Change(path, "missing", None, new)
+    old: Content = (
+        Symlink(tree.link_target(path)) if kind == "link" else decode(tree.read_bytes(path), "replace")
+    )
+    if old == new:
+        return None
+    target = old.target if isinstance(old, Symlink) else str(old).strip()
+    if output and output.link == target:
+        return Change(path, "link-as-text", old, old)
+    if target == paths.AGENTS_MD and (Mark("link", target),) in records:
+        return Change(path, "stale" if output else "orphaned", old, new)
+    if not isinstance(old, str):
+        return Change(path, "hand-written", old, new) if output else None
+    return _compare_text(path, old, output, lock)
+
+
+def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
+    records = [*lock.records.get(path, ()), *([record_of(output)] if output else [])]
+    whole = markers.part(old, _Everything())
+    parted = (
+        whole
+        if _matching(records, whole.own)
+        else markers.part(old, set(solid_lines(output.text if output else "")))
+    )
+    record = _matching(records, parted.own)
+    new = _with_markers(output, parted.markers, record or (records[0] if records else ()))
+    if not parted.has_banner and output is None:
+        return None  # Whoever took the banner out has made the file their own.
+    if output and output.link and parted.markers:
+        return Change(path, "hand-written", old, new)
+    is_fresh = output is not None and record == record_of(output)
+    if (record is not None and (parted.has_banner or is_fresh)) or not parted.own.strip():
+        is_current = is_fresh and parted.has_banner and parted.markers
+        return None if is_current or new == old else Change(path, "stale" if output else "orphaned", old, new)
+    if (parted.has_banner or path in lock.records) and ((line := conflict_line(old)) or lock.has_conflict):
+        return Change(path, "conflicted", old, new, line or 1)
+    if path not in lock.records:
+        return Change(path, "unrecorded" if parted.has_banner else "hand-written", old, new)
+    if not parted.has_banner:
+        return Change(path, "hand-written", old, new)
+    solid = solid_lines(parted.own)
+    index, block = first_mismatch(lock.records[path][-1], solid) or (0, None)
+    return Change(path, "edited", old, new, _first_new_line(old, solid[index:], output), block)
+
+
+class _Everything:
+    def __contains__(self, item: object) -> bool:
+        return True
+
+
+def _matching(records: list[Record], text: str) -> Record | None:
+    solid = solid_lines(text)
+    return next(
+        (record for record in reversed(records) if record and not first_mismatch(record, solid)), None
+    )
+
+
+def _with_markers(output: Output | None, found: list[markers.Marker], old: Record) -> Content:
+    if output is None:
+        return "\n".join(marker.text for marker in found) or None
+    return output.content if output.link else markers.restore(output, found, old)
+
+
+def _first_new_line(old: str, suspects: list[str], output: Output | None) -> int:
+    fresh = set(solid_lines(output.text)) if output else set()
+    wanted = next((line for line in suspects if line not in fresh), suspects[0] if suspects else None)
+    return next((number for number, line in enumerate(old.split("\n"), 1) if line.rstrip() == wanted), 1)

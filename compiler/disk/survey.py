@@ -1,0 +1,114 @@
+"""What a build would do to a repository. `build` and `check` share it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from instructc.compiler import budgets
+from instructc.compiler.disk import writer
+from instructc.compiler.disk.lock import JOURNAL, Lock, format_lock, read_lock
+from instructc.compiler.disk.ownership import Change, compare
+from instructc.compiler.pipeline import Compiled, compile_source, reportable
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import (
+    Diagnostic,
+    InputError,
+    Location,
+    has_errors,
+    in_order,
+    info,
+    listing,
+    warning,
+)
+from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.tree import Content, Overlay, Tree
+from instructc.targets import RULE_FILES
+from instructc.targets.base import Budget
+
+
+@dataclass(frozen=True)
+class Survey:
+    compiled: Compiled
+    diagnostics: list[Diagnostic]
+    """All but those about the changes, which `build` and `check` word differently."""
+    lock: Lock = field(default_factory=Lock)
+    changes: Sequence[Change] = ()
+    budgets: Sequence[Budget] = ()
+    hand_written: Sequence[str] = ()
+    """The rule files and entries that stay beside the outputs."""
+
+    @property
+    def writes(self) -> dict[str, Content]:
+        """Removals first, for names that differ only in letter case; the lock last."""
+        ordered = sorted(self.changes, key=lambda change: (change.path == paths.LOCK, change.new is not None))
+        return {change.path: change.new for change in ordered}
+
+    def filtered(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+        layout = self.compiled.layout
+        everything = [*self.diagnostics, *diagnostics]
+        return reportable(layout.source, everything) if layout else in_order(everything)
+
+
+def survey(tree: Tree) -> Survey:
+    compiled = compile_source(tree)
+    if compiled.layout is None or has_errors(compiled.diagnostics):
+        return Survey(compiled, compiled.diagnostics)
+    try:
+        lock = read_lock(tree)
+        compared = list(compare(tree, compiled.outputs, lock))
+    except InputError as fault:
+        return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
+    changes = [change for change in compared if change.state != "link-as-text"]
+    text = format_lock(compiled.outputs.values())
+    if text.split() != lock.text.split() or tree.kind(JOURNAL):
+        changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
+    writes = {change.path: change.new for change in changes}
+    after = Overlay(tree, writes)
+    entries = budgets.entry_files(after)
+    measured = budgets.measure(after, compiled.layout.source.agents, entries)
+    others = [*entries, *(path for rules in RULE_FILES for path in rules.paths_in(after))]
+    others = [path for path in others if path not in compiled.outputs and not after.is_private(path)]
+    strays = [
+        path
+        for path in others
+        if after.kind(path) == "file" and ANY_BANNER.search(after.read_leniently(path))
+    ]
+    diagnostics = [
+        *compiled.diagnostics,
+        *writer.obstacles(tree, writes),
+        *budgets.overruns(measured, compiled.outputs),
+        *_hidden_outputs(tree, compiled.outputs),
+        *map(_stray, strays),
+        *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
+    ]
+    return Survey(
+        compiled, diagnostics, lock, changes, measured, [path for path in others if path not in strays]
+    )
+
+
+def hand_written_remarks(found: Survey) -> Iterator[Diagnostic]:
+    for path in found.hand_written:
+        message = f"{path} is hand-written, so instructc leaves it alone and other agents may not get it"
+        yield info(
+            "hand-written", Location(path), message, "`instructc absorb` moves it into the source tree."
+        )
+
+
+def _hidden_outputs(tree: Tree, outputs: Mapping[str, object]) -> Iterator[Diagnostic]:
+    if hidden := [path for path in (*outputs, paths.LOCK) if tree.is_ignored(path)]:
+        message = f".gitignore hides {listing(hidden, 5)}, so CI and other checkouts will miss that"
+        fix = "Add an exception to .gitignore. For a hidden folder, write `.claude/*` and `!.claude/rules/`."
+        yield warning("ignored-output", Location(hidden[0]), message, fix)
+
+
+def _stray(path: str) -> Diagnostic:
+    message = "this file has instructc's banner, but neither the source tree nor the lock accounts for it"
+    return warning(
+        "stray-output", Location(path), message, "Delete it, or remove the banner to keep it as your own."
+    )
+
+
+def _link_as_text(path: str) -> Diagnostic:
+    message = "git checked this link out as a text file, so Claude Code gets no instructions from it"
+    return warning(
+        "link-as-text", Location(path), message, "Set git's `core.symlinks`, or `claude: {entry: import}`."
+    )

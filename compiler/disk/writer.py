@@ -1,0 +1,183 @@
+"""The one writer. Each file appears whole or not at all, and only inside the repository."""
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from instructc.compiler.disk.lock import JOURNAL
+from instructc.compiler.disk.tree import DiskTree
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
+from instructc.schemas.tree import Content, Symlink, Tree, Verbatim
+
+BACKUPS = f"{paths.STATE}/backups"
+_STAGING = f"{paths.STATE}/staging"
+
+
+@contextmanager
+def exclusive(root: Path) -> Iterator[None]:
+    """Waits for other runs in this repository. The system lets go when a process dies."""
+    if sys.platform == "win32":
+        import hashlib
+        import msvcrt
+        import tempfile
+
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        with open(Path(tempfile.gettempdir(), f"instructc-{name}.lock"), "wb") as file:
+            while True:
+                with suppress(PermissionError):
+                    msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+                    break
+                time.sleep(0.05)
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(root, os.O_RDONLY)
+        try:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic]:
+    """Why these files cannot be written."""
+    folders = {
+        step for path in (*changes, JOURNAL, f"{BACKUPS}/x") for step in paths.chain(paths.parent(path))
+    }
+    for folder in sorted(folders):
+        kind = None if folder in changes else tree.kind(folder)
+        if kind not in (None, "folder") or tree.is_repository(folder):
+            what = {"link": "a link", "folder": "another repository"}.get(kind or "", "not a folder")
+            message = f"instructc must write below {folder}, which is {what}"
+            yield error("blocked-output", Location(folder), message, "Put an ordinary folder here.")
+    spellings = {
+        (folder, name.casefold()): name
+        for folder in folders
+        for name in tree.entries(folder)
+        if paths.child(folder, name) not in changes
+    }
+    for path in (path for path, content in changes.items() if content is not None):
+        if tree.kind(path) in ("folder", "special"):
+            yield error(
+                "blocked-output", Location(path), "instructc must write a file here", "Move this away."
+            )
+        elif not tree.kind(path) and (
+            other := spellings.get((paths.parent(path), paths.name(path).casefold()))
+        ):
+            message = f"this differs only in letter case from {path}, which is one file on macOS and Windows"
+            yield error(
+                "blocked-output", Location(paths.child(paths.parent(path), other)), message, "Rename it."
+            )
+
+
+def write(tree: DiskTree, changes: Mapping[str, Content], save: Collection[str] = ()) -> str:
+    """Apply the changes in their order, after copying the files in `save`. Returns the folder of the copies.
+
+    Raises InputError. All text is on disk before the first file changes, so a full disk changes nothing.
+    """
+    if fault := next(obstacles(tree, changes), None):
+        raise InputError(fault)
+    run = _Run(tree)
+    try:
+        return run.apply(changes, save)
+    except OSError as failure:
+        message = f"this cannot be written: {failure.strerror}"
+        fix = "Free some space or correct the permissions, then run the command again."
+        if isinstance(changes.get(run.current), Symlink):
+            fix = "If this system allows no links, set `claude: {entry: import}` in config.yaml."
+        raise InputError(error("write-failed", Location(run.current), message, fix)) from None
+    finally:
+        shutil.rmtree(tree.root / _STAGING, ignore_errors=True)
+
+
+class _Run:
+    def __init__(self, tree: DiskTree) -> None:
+        self.current = paths.STATE
+        self._tree = tree
+        self._root = os.path.join(tree.root, "")
+        self._staged = 0
+
+    def apply(self, changes: Mapping[str, Content], save: Collection[str]) -> str:
+        self._check_access(changes)
+        self.current = paths.STATE
+        shutil.rmtree(self._root + _STAGING, ignore_errors=True)
+        os.makedirs(self._root + _STAGING)
+        if self._tree.read_leniently(f"{paths.STATE}/.gitignore") != "*\n":
+            self._put(f"{paths.STATE}/.gitignore", "*\n")
+        copies = self._save(save) if save else ""
+        staged = {
+            path: self._stage(path, content) for path, content in changes.items() if content is not None
+        }
+        if isinstance(lock := changes.get(paths.LOCK), str):
+            self._put(JOURNAL, self._tree.read_leniently(JOURNAL) + lock)
+        folders = {""}
+        for self.current in changes:
+            if self.current not in staged:
+                self._remove(self.current)
+                folders = {""}
+                continue
+            if (folder := paths.parent(self.current)) not in folders:
+                os.makedirs(self._root + folder, exist_ok=True)
+                folders.add(folder)
+            os.replace(staged[self.current], self._root + self.current)
+        if paths.LOCK in changes:
+            os.remove(self._root + JOURNAL)
+        return copies
+
+    def _check_access(self, changes: Mapping[str, Content]) -> None:
+        for folder in sorted({paths.parent(path) for path in changes}):
+            existing = next(
+                step for step in reversed(paths.chain(folder)) if self._tree.kind(step) == "folder"
+            )
+            if not os.access(self._root + existing, os.W_OK):
+                self.current = existing or "."
+                raise PermissionError(0, "the folder is read-only")
+
+    def _stage(self, path: str, content: str | Verbatim | Symlink) -> str:
+        self.current = path
+        self._staged += 1
+        staged = f"{self._root}{_STAGING}/{self._staged}"
+        if isinstance(content, Symlink):
+            os.symlink(content.target, staged)
+            return staged
+        mode = 0o777 if isinstance(content, Verbatim) and content.is_executable else 0o666
+        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content.encode() if isinstance(content, str) else content.data)
+        if self._tree.kind(path) == "file":
+            kept = os.stat(self._root + path).st_mode & 0o666
+            os.chmod(staged, kept | (os.stat(staged).st_mode & 0o111))
+        return staged
+
+    def _put(self, path: str, content: str | Verbatim) -> None:
+        staged = self._stage(path, content)
+        os.makedirs(self._root + paths.parent(path), exist_ok=True)
+        os.replace(staged, self._root + path)
+
+    def _save(self, save: Collection[str]) -> str:
+        folder = stamp = f"{BACKUPS}/{time.strftime('%Y%m%d-%H%M%S')}"
+        while os.path.lexists(self._root + folder):
+            folder = f"{stamp}-{len(os.listdir(self._root + BACKUPS))}" if folder == stamp else f"{folder}x"
+        for path in save:
+            is_link = self._tree.kind(path) == "link"
+            data = (
+                os.fsencode(self._tree.link_target(path)) if is_link else Path(self._root + path).read_bytes()
+            )
+            # With a suffix, no agent takes the copy for instructions.
+            self._put(f"{folder}/{path}.bak", Verbatim(data))
+        return folder
+
+    def _remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            os.remove(self._root + path)
+        # Only the agents' folders and our own: an empty folder of the project is not ours to take.
+        for folder in reversed(paths.chain(paths.parent(path))):
+            if not folder.startswith(".") or folder == paths.SOURCE or os.listdir(self._root + folder):
+                break
+            os.rmdir(self._root + folder)

@@ -1,0 +1,218 @@
+"""Holds the text that loads without a trigger to each reader's limits, giving way no more than needed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from instructc.compiler.plan.layout import Layout
+from instructc.compiler.plan.sheets import Fold, Group, Move, Sheet, Step, view
+from instructc.compiler.render import Renderer
+from instructc.compiler.render.parts import longest
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, Location, error, info, listing
+from instructc.schemas.document import PRIORITIES
+from instructc.schemas.tree import Overlay
+from instructc.targets.base import Agent, Budget
+
+_FOLD_ORDER: tuple[Group, ...] = ("specs", "decisions", "memory", "situations", "scoped", "folders", "more")
+_MAX_MISSES = 30
+_POINTER_SIZE = {"lines": 2, "bytes": 400}
+"""The most that a step down is thought to add."""
+
+
+class _Limit(NamedTuple):
+    agent: Agent
+    folder: str
+    key: str
+
+
+def fit(layout: Layout, renderer: Renderer, faults: list[Diagnostic]) -> dict[Move, Budget]:
+    """The moves to make, each with the budget that forced it."""
+    for layout.lists_all_folders in (False, True):
+        fitter = _Fitter(layout, renderer)
+        if layout.source.config.overflow == "fit":
+            fitter.give_way()
+        if not layout.is_too_deep(fitter.moves):
+            break
+    faults += fitter.report()
+    return fitter.causes
+
+
+class _Fitter:
+    """Every budget is measured on rendered text, by the agent's own reader model."""
+
+    def __init__(self, layout: Layout, renderer: Renderer) -> None:
+        self.moves: set[Move] = set()
+        self.causes: dict[Move, Budget] = {}
+        self._layout = layout
+        self._renderer = renderer
+        self._sheets = {sheet.path: sheet for sheet in layout.sheets}
+        self._copies = [sheet for sheet in layout.sheets if sheet.entry and sheet.entry.copies_root]
+        tree = layout.source.tree
+        self._tree = Overlay(None, {path: tree.read_leniently(path) for path in layout.source.imports.files})
+        self._stale = set(layout.sheets)
+        self._render()
+        self._budgets = {
+            _Limit(agent, folder, budget.key): budget
+            for folder in layout.shared
+            for agent in layout.source.agents
+            for budget in agent.launch_budgets(self._tree, folder)
+        }
+        self._limits_on: dict[Sheet, list[_Limit]] = defaultdict(list)
+        for limit, budget in self._budgets.items():
+            for sheet in self._sheets_in(budget):
+                self._limits_on[sheet].append(limit)
+
+    def _render(self) -> None:
+        for sheet in {*self._stale, *(self._copies if self._layout.root in self._stale else ())}:
+            self._tree.put(sheet.path, self._renderer.sheet(sheet, self.moves).content)
+        self._stale.clear()
+
+    def _measure(self, limit: _Limit) -> Budget:
+        self._render()
+        return next(b for b in limit.agent.launch_budgets(self._tree, limit.folder) if b.key == limit.key)
+
+    def _set(self, moves: set[Move]) -> None:
+        self._stale.update(move.sheet for move in self.moves ^ moves)
+        self.moves = moves
+
+    def _sheets_in(self, budget: Budget) -> list[Sheet]:
+        sheets = [
+            self._sheets[real] for path in budget.files if (real := self._tree.file(path)) in self._sheets
+        ]
+        return [self._layout.root, *sheets] if any(sheet in self._copies for sheet in sheets) else sheets
+
+    def give_way(self) -> None:
+        if not any(budget.is_over for budget in self._budgets.values()):
+            return
+        count = -1
+        while count != len(self.moves):  # A pointer can be longer than the body that it replaces.
+            count = len(self.moves)
+            for limit in self._budgets:
+                self._meet(limit)
+        self._budgets = {limit: self._measure(limit) for limit in self._budgets}
+        self._restore()
+
+    def _meet(self, limit: _Limit) -> None:
+        budget = self._measure(limit)
+        if not budget.is_over:
+            return
+        before = self.moves
+        ladder = [move for move in self._ladder(self._sheets_in(budget), budget) if move not in before]
+
+        def fits_without(last: int) -> bool:
+            self._set(before | set(ladder[: len(ladder) - last]))
+            return not self._measure(limit).is_over
+
+        taken = ladder[: len(ladder) - longest(len(ladder), fits_without)]
+        self._set(before | set(taken))
+        self.causes |= dict.fromkeys(taken, budget)
+
+    def _ladder(self, sheets: list[Sheet], budget: Budget) -> list[Move]:
+        """Every move, the least harmful first."""
+
+        def folds(is_must: bool) -> list[Move]:
+            return [Fold(sheet, group, is_must) for group in _FOLD_ORDER for sheet in reversed(sheets)]
+
+        def harm(step: Step) -> tuple[int, int, int, int, str]:
+            each = step.instruction
+            return (
+                PRIORITIES.index(each.priority),
+                each.depth,
+                -len(step.sheet.folder),
+                -self._size(step, budget),
+                each.id,
+            )
+
+        steps = [Step(sheet, each) for sheet in sheets for each in sheet.bodies if each.priority != "must"]
+        return [*folds(False), *sorted(steps, key=harm), *folds(True)]
+
+    def _size(self, step: Step, budget: Budget) -> int:
+        text = self._renderer.size(step)
+        return text.count("\n") if budget.unit == "lines" else len(text.encode())
+
+    def _restore(self) -> None:
+        """Undo what turns out not to be needed: `must` pointers, then bodies, then other pointers."""
+        steps = [move for move in reversed(self.causes) if isinstance(move, Step)]
+        steps.sort(key=lambda step: (-PRIORITIES.index(step.instruction.priority), -step.instruction.depth))
+        folds = [move for move in reversed(self.causes) if isinstance(move, Fold)]
+        for fold in (fold for fold in folds if fold.is_must):
+            self._undo(fold)
+        misses: dict[Sheet, int] = defaultdict(int)
+        held: set[object] = set()
+        for step in steps:
+            is_free = step.instruction not in held and misses[step.sheet] < _MAX_MISSES
+            if is_free and self._has_room(step) and not self._undo(step):
+                misses[step.sheet] += 1
+            if step in self.moves:  # What requires it stays down too.
+                held.update(step.instruction.required_by)
+        for fold in (fold for fold in folds if not fold.is_must):
+            self._undo(fold)
+
+    def _has_room(self, step: Step) -> bool:
+        budgets = (self._budgets[limit] for limit in self._limits_on[step.sheet])
+        sized = (budget for budget in budgets if budget.unit in _POINTER_SIZE)
+        # Without its last pointer, a file also loses a heading.
+        return all(self._size(step, b) <= b.limit - b.used + 2 * _POINTER_SIZE[b.unit] for b in sized)
+
+    def _undo(self, move: Move) -> bool:
+        before = self.moves
+        is_idle = isinstance(move, Fold) and move.group not in view(move.sheet, before).folded
+        self._set(before - {move})
+        measured = {}
+        for limit in () if is_idle else self._limits_on[move.sheet]:
+            measured[limit] = self._measure(limit)
+            if measured[limit].is_over:
+                self._set(before)
+                return False
+        self._budgets |= measured
+        del self.causes[move]
+        return True
+
+    def report(self) -> Iterator[Diagnostic]:
+        failed: set[tuple[Agent, str]] = set()
+        for limit, budget in self._budgets.items():
+            # A folder's chain holds that of its parent, so one error stands for both.
+            if budget.is_over and not any(
+                (limit.agent, step) in failed for step in paths.chain(limit.folder)
+            ):
+                failed.add((limit.agent, limit.folder))
+                yield self._failure(budget, limit.agent)
+        if not failed:
+            yield from (_remark(move, budget, self._layout) for move, budget in self.causes.items())
+
+    def _failure(self, budget: Budget, agent: Agent) -> Diagnostic:
+        kept: Iterable[Step] = (
+            Step(s, each) for s in self._sheets_in(budget) for each in view(s, self.moves).bodies
+        )
+        sizes = sorted(
+            ((self._size(step, budget), step.instruction) for step in kept), key=lambda p: (-p[0], p[1].id)
+        )
+        largest = listing((f"{each.id} ({size:,} {budget.unit})" for size, each in sizes), 10)
+        raising = f", or raise `limits.{agent.name}.{budget.key}`" if budget.key in agent.limits else ""
+        if self._layout.source.config.overflow == "error":
+            message = f"{budget.describe()}. By size: {largest or 'only pointers'}"
+            fix = f"Shorten or scope documents, set `overflow: fit`{raising}."
+        else:
+            message = (
+                f"{budget.describe()}, with all but `must` moved out. By size: {largest or 'only pointers'}"
+            )
+            fix = f"Shorten or scope them, lower a priority{raising}."
+        at = sizes[0][1].document.at("priority") if sizes else self._layout.source.config_at["limits"]
+        return error("over-limit", at, message, fix)
+
+
+def _remark(move: Move, budget: Budget, layout: Layout) -> Diagnostic:
+    cause = f"to keep {budget.subject} within {budget.limit:,} {budget.unit} for {budget.agent}"
+    is_setting = any(
+        agent.name == budget.agent and budget.key in agent.limits for agent in layout.source.agents
+    )
+    raising = f", or raise `limits.{budget.agent}.{budget.key}`" if is_setting else ""
+    if isinstance(move, Fold):
+        message = f"the `{move.group}` lines of {move.sheet.path} are in an index page, {cause}"
+        return info(
+            "folded-pointers", Location(move.sheet.path), message, f"Shorten or scope documents{raising}."
+        )
+    message = f"{move.instruction.id} stepped down to a pointer in {move.sheet.path}, {cause}"
+    fix = f"To undo: raise its `priority` (`must` pins it), shorten or scope others{raising}."
+    return info("stepped-down", move.instruction.document.at("priority"), message, fix)

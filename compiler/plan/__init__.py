@@ -1,0 +1,1 @@
+"""Decides which file carries each document, for each reader."""

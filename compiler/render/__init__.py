@@ -1,0 +1,211 @@
+"""Turns planned sheets into the text of files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from instructc.compiler.graph import Instruction
+from instructc.compiler.plan.layout import Layout
+from instructc.compiler.plan.sheets import Group, Line, Move, Sheet, Step, view
+from instructc.compiler.render import lines, parts
+from instructc.compiler.render.bodies import Bodies, Setting
+from instructc.compiler.render.pages import Page, Passage, Templates
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info
+from instructc.schemas.document import Document
+from instructc.schemas.markdown import code_span, one_line
+from instructc.schemas.output import Block, Output
+from instructc.targets.base import Agent, Budget
+
+_ALL_FOLDERS = f"{paths.GENERATED}/index/all-folders.md"
+_PAGE_ENTRIES = 200
+_MAX_PAGES = 10
+_SECTION_ORDER = {group: index for index, group in enumerate(lines.SECTIONS)}
+
+
+class Renderer:
+    """Its methods raise InputError for a faulty template, or for a rule that cannot be made to fit."""
+
+    def __init__(self, layout: Layout, faults: list[Diagnostic]) -> None:
+        self._layout = layout
+        self._config = layout.source.config
+        self._faults = faults
+        self._templates = Templates(layout.source.tree, self._config.vars, faults)
+        self._bodies = Bodies(layout.source, layout.graph, self._link_target, faults)
+        self._live = layout.graph.live
+        self._linked: dict[Instruction, None] = {}
+        self._entries: dict[tuple[Line, Sheet, str], lines.Entry] = {}
+
+    def sheet(self, sheet: Sheet, moves: set[Move]) -> Output:
+        if sheet.entry and sheet.entry.link:
+            return Output(sheet.path, link=sheet.entry.link)
+        return self._templates.render(self._page(sheet, moves, sheet.path))
+
+    def size(self, step: Step) -> str:
+        """About the text that a step down takes out of its sheet."""
+        folder = paths.parent(step.sheet.path)
+        return self._bodies.render(step.instruction, Setting(folder)) + "\n"
+
+    def everything(self, sheets: Sequence[Sheet], moves: set[Move]) -> Iterator[Output]:
+        for sheet in sheets:
+            if sheet.agent and sheet.trigger is not None:
+                yield from self._rule(sheet, sheet.agent, moves)
+            else:
+                yield self.sheet(sheet, moves)
+            for group, hidden in view(sheet, moves).folded.items():
+                for path, chunk in _index_pages(sheet, group, hidden).items():
+                    yield self._index(path, lines.INDEX_TITLES[group], sheet, chunk)
+        if self._layout.lists_all_folders:
+            nested = [Line("folders", sheet, False) for sheet in self._layout.shared.values() if sheet.folder]
+            yield self._index(_ALL_FOLDERS, lines.INDEX_TITLES["folders"], self._layout.root, nested)
+
+    def pages_for(self, outputs: Sequence[Output]) -> Iterator[Output]:
+        """The rendered bodies that these outputs point at, and those of the templates that any text links to."""
+        named = {
+            block.id for output in outputs for block in output.blocks if block.role in ("pointer", "record")
+        }
+        due = [
+            instruction
+            for id in sorted(named)
+            if self._bodies.differs_from_source(instruction := self._live[id])
+        ]
+        done: set[Instruction] = set()
+        while due := [each for each in dict.fromkeys([*due, *self._linked]) if each not in done]:
+            done.update(due)
+            yield from (
+                self._body_page(self._pointer_target(instruction), instruction) for instruction in due
+            )
+
+    def _body_page(self, path: str, instruction: Instruction) -> Output:
+        passage = self._passage(instruction, Setting(paths.parent(path), stands_alone=True))
+        return self._templates.render(Page(path, "rule.md.j2", passages=[passage]))
+
+    def _link_target(self, document: Document) -> str:
+        """A link can do with the source file, unless that is a template."""
+        if not document.meta.template:
+            return document.path
+        self._linked[self._live[document.id]] = None
+        return self._pointer_target(self._live[document.id])
+
+    def _pointer_target(self, instruction: Instruction) -> str:
+        is_changed = self._bodies.differs_from_source(instruction)
+        return f"{paths.GENERATED}/pages/{instruction.id}.md" if is_changed else instruction.document.path
+
+    def _entry(self, line: Line, sheet: Sheet, folder: str) -> lines.Entry:
+        key = line, sheet, folder
+        if key not in self._entries:
+            self._entries[key] = lines.entry(line, sheet, folder, self._pointer_target)
+        return self._entries[key]
+
+    def _index(self, path: str, title: str, sheet: Sheet, hidden: Sequence[Line]) -> Output:
+        entries = [self._entry(line, sheet, paths.parent(path)) for line in hidden]
+        return self._templates.render(Page(path, "index.md.j2", title, entries=entries))
+
+    def _page(self, sheet: Sheet, moves: set[Move], path: str) -> Page:
+        folder, shown = paths.parent(path), view(sheet, moves)
+        entries = [
+            lines.index_line(g, _index_pages(sheet, g, hidden), hidden) for g, hidden in shown.folded.items()
+        ]
+        if sheet is self._layout.root and self._layout.lists_all_folders:
+            entries.append(lines.all_folders_line(_ALL_FOLDERS))
+        in_order = sorted(shown.lines, key=lambda line: _SECTION_ORDER[line.group])
+        entries += (self._entry(line, sheet, folder) for line in in_order)
+        title = self._title(sheet, shown.bodies)
+        page = Page(path, sheet.template, title, self._passages(sheet, shown.bodies, folder, title), entries)
+        if sheet.entry and sheet.entry.copies_root:
+            return replace(
+                page, entry=self._templates.render(self._page(self._layout.root, moves, path)).blocks
+            )
+        if sheet.entry:
+            return replace(page, entry=[Block("frame", "", sheet.entry.lines)])
+        if not (sheet.agent and sheet.agent.rules and sheet.trigger is not None):
+            return page
+        header = sheet.agent.header(sheet.trigger)
+        note = "" if header.is_exact else f"This applies only to {sheet.trigger.scope.describe()}."
+        return replace(page, header=header.text, note=note, title_first=sheet.agent.rules.title_first)
+
+    def _title(self, sheet: Sheet, bodies: Sequence[Instruction]) -> str:
+        """Empty where the first document leads the file."""
+        first = bodies[0].document if bodies else None
+        if sheet is self._layout.root and self._config.title:
+            title = one_line(self._config.title)
+            is_said = first and first.body.starts_with_heading and first.body.headings[0][:2] == (1, title)
+            return "" if is_said else title
+        needs_title = sheet.agent and sheet.agent.rules and sheet.agent.rules.title_first
+        if sheet.entry or (sheet.agent and not needs_title and not sheet.folder):
+            return ""
+        if first and (first.type == "guide" or (len(bodies) == 1 and sheet is not self._layout.root)):
+            return first.topic if needs_title and not first.body.starts_with_heading else ""
+        return code_span(sheet.folder + "/") if sheet.folder else "Instructions for agents"
+
+    def _passages(
+        self, sheet: Sheet, bodies: Sequence[Instruction], folder: str, title: str
+    ) -> list[Passage]:
+        is_launch = sheet.trigger is None or not any(sheet.trigger)
+        importer = sheet.agent if is_launch else None
+        passages, after_heading = [], False
+        for index, instruction in enumerate(bodies):
+            document = instruction.document
+            level = 1 if not (index or title or sheet.entry) else 2
+            wants_heading = after_heading or (document.meta.title and document.topic != title)
+            if wants_heading and not document.body.starts_with_heading:
+                heading, level = f"{'#' * level} {document.topic}\n", level + 1
+            else:
+                heading = ""
+            passages.append(self._passage(instruction, Setting(folder, level, importer), heading))
+            after_heading = len(bodies) > 1 and bool(after_heading or heading or document.body.headings)
+        return passages
+
+    def _passage(self, instruction: Instruction, setting: Setting, heading: str = "") -> Passage:
+        texts = (
+            Block("note", instruction.id, heading),
+            Block("body", instruction.id, self._bodies.render(instruction, setting)),
+            Block("note", instruction.id, lines.notes(instruction, setting.folder, self._link_target)),
+        )
+        return Passage(instruction.id, [block for block in texts if block.text.strip()])
+
+    def _rule(self, sheet: Sheet, agent: Agent, moves: set[Move]) -> list[Output]:
+        def excess(output: Output) -> Budget | None:
+            return next((b for b in agent.rule_budgets(output.path, output.text) if b.is_over), None)
+
+        page = self._page(sheet, moves, sheet.path)
+        whole = self._templates.render(page)
+        if not (budget := excess(whole)) or not agent.rules:
+            return [whole]
+        topic = sheet.bodies[0].document.topic if len(sheet.bodies) == 1 else page.title or "Instructions"
+        try:
+            pieces = parts.split(
+                page, topic, agent.rules.suffix, lambda p: not excess(self._templates.render(p))
+            )
+        except parts.Unsplittable as fault:
+            return self._rule(sheet, agent, moves | {self._step_down(sheet, fault.id, budget)})
+        return [self._templates.render(piece) for piece in pieces]
+
+    def _step_down(self, sheet: Sheet, id: str, budget: Budget) -> Step:
+        """For a document with a single block that no rule file can hold."""
+        instruction = self._live.get(id)
+        limit = f"{budget.limit:,} {budget.unit} that {budget.agent} allows a rule file"
+        fix = f"Split the block, or raise `limits.{budget.agent}.{budget.key}`."
+        if instruction is None:
+            message = f"not even a pointer fits in {sheet.path}, within the {limit}"
+            raise InputError(
+                error("over-limit", Location(paths.CONFIG), message, "Raise the limit, or shorten the scope.")
+            )
+        message = f"{id} has a block that does not fit in the {limit}"
+        if instruction.priority == "must" or self._config.overflow == "error":
+            raise InputError(error("over-limit", instruction.document.at(), message, fix))
+        self._faults.append(
+            info("stepped-down", instruction.document.at(), f"{message}, so a pointer stands there", fix)
+        )
+        return Step(sheet, instruction)
+
+
+def _index_pages(sheet: Sheet, group: Group, hidden: Sequence[Line]) -> dict[str, Sequence[Line]]:
+    """Pages short enough to be read whole, while there are few enough for one line to name."""
+    name = f"{sheet.agent.name}-{group}" if sheet.agent else paths.child(sheet.folder, group)
+    size = max(_PAGE_ENTRIES, -(-len(hidden) // _MAX_PAGES))
+    return {
+        f"{paths.GENERATED}/index/{name}{f'-{start // size + 1}' if start else ''}.md": hidden[
+            start : start + size
+        ]
+        for start in range(0, len(hidden), size)
+    }

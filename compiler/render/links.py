@@ -1,0 +1,54 @@
+"""Links from one file of the repository to another."""
+
+import re
+from urllib.parse import quote, unquote
+
+from instructc.schemas import paths
+from instructc.schemas.markdown import one_line
+from instructc.schemas.tree import Tree
+from instructc.targets import is_output_path
+
+_NOT_RELATIVE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/#?]|www\.)|[{<$]")
+
+
+def link(label: str, path: str, folder: str) -> str:
+    """A Markdown link for a file in `folder`."""
+    text = re.sub(r"`[^`]*`|\\.|([\[\]])", lambda m: "\\" * bool(m[1]) + m[0], one_line(label))
+    return f"[{text}]({_encoded(paths.relative(path, folder))})"
+
+
+def _encoded(path: str) -> str:
+    return re.sub(r"[\s()<>#?%\\]", lambda character: quote(character[0]), path)
+
+
+def split_href(href: str) -> tuple[str, str] | None:
+    """The path and what follows it, if the link is a relative one."""
+    path = re.split(r"[#?]", href)[0]
+    return None if _NOT_RELATIVE.search(path or "#") else (path, href[len(path) :])
+
+
+def rebase(href: str, old_folder: str, new_folder: str) -> str:
+    """The same target from another folder, spelled as it was as far as possible."""
+    parts = split_href(href)
+    if parts is None or old_folder == new_folder:
+        return href
+    path, rest = parts
+    moved = paths.relative(paths.join(_encoded(old_folder), path), _encoded(new_folder))
+    start = "./" if path.startswith("./") and not moved.startswith(".") else ""
+    return start + moved + "/" * path.endswith("/") + rest
+
+
+def base_of(tree: Tree, href: str, folder: str) -> str:
+    """The folder that a link starts from: its own, unless it leads somewhere only from the root."""
+
+    def exists(path: str) -> bool:
+        # The answer must not depend on an earlier build, nor on ignored files.
+        if is_output_path(path):
+            return not paths.within(path, paths.SOURCE)
+        return tree.resolve(path) is not None and not tree.is_ignored(path)
+
+    parts = split_href(href)
+    if parts is None or parts[0].startswith(("./", "../")):
+        return folder
+    path = unquote(parts[0])
+    return "" if not exists(paths.join(folder, path)) and exists(paths.join(path)) else folder

@@ -1,0 +1,73 @@
+"""Splits a rule file that is too long into parts, between Markdown blocks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from instructc.compiler.render.lines import Entry
+from instructc.compiler.render.pages import Page, Passage
+from instructc.schemas.markdown import Markdown, trim
+from instructc.schemas.output import Block
+
+Piece = Block | Entry
+
+
+class Unsplittable(Exception):
+    """One Markdown block does not fit in a file by itself."""
+
+    def __init__(self, piece: Piece | None) -> None:
+        self.id = piece.id if isinstance(piece, Block) else ""
+
+
+def longest(most: int, fits: Callable[[int], bool]) -> int:
+    """The largest count up to `most` that fits, or 0. It tries small counts first, as they are cheap."""
+    low, high = 0, 1
+    while high <= most and fits(high):
+        low, high = high, high * 2
+    high = min(high, most + 1)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low
+
+
+def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> list[Page]:
+    """Raises Unsplittable."""
+    pieces: list[Piece] = [
+        cut for passage in page.passages for block in passage.blocks for cut in _cuts(block)
+    ]
+    pieces += page.entries
+    parts: list[Page] = []
+    done = 0
+    while done < len(pieces) or not parts:
+        path = f"{page.path.removesuffix(suffix)}.part{len(parts) + 1}{suffix}"
+        blank = replace(page, path=path, title=f"{topic} (continued)") if parts else page
+
+        def take(count: int, blank: Page = blank, done: int = done) -> Page:
+            return _filled(blank, pieces[done : done + count])
+
+        count = longest(len(pieces) - done, lambda count: fits(take(count)))  # noqa: B023
+        if not count:
+            raise Unsplittable(pieces[done] if pieces else None)
+        while count > 1 and done + count < len(pieces) and _is_heading(pieces[done + count - 1]):
+            count -= 1
+        parts.append(take(count))
+        done += count
+    return parts
+
+
+def _cuts(block: Block) -> list[Block]:
+    markdown = Markdown(block.text)
+    bounds = [0, *(markdown.offsets[line] for line in markdown.breaks if line), len(block.text)]
+    return [block._replace(text=block.text[start:end]) for start, end in pairwise(bounds)]
+
+
+def _is_heading(piece: Piece) -> bool:
+    return isinstance(piece, Block) and piece.text.startswith("#")
+
+
+def _filled(page: Page, pieces: Sequence[Piece]) -> Page:
+    cuts = groupby((piece for piece in pieces if isinstance(piece, Block)), key=lambda block: block[:2])
+    blocks = [Block(role, id, trim("".join(cut.text for cut in same))) for (role, id), same in cuts]
+    passages = [Passage(id, list(same)) for id, same in groupby(blocks, key=lambda block: block.id)]
+    return replace(page, passages=passages, entries=[piece for piece in pieces if isinstance(piece, Entry)])

@@ -1,0 +1,107 @@
+"""Finds the files that are documents."""
+
+import re
+from collections.abc import Iterator
+
+from instructc.compiler.source.documents import parse_document, unreadable
+from instructc.compiler.source.records import is_record_file, parse_records
+from instructc.schemas import paths
+from instructc.schemas.config import Config, Source
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
+from instructc.schemas.document import FOLDERS, RECORD_TYPES, Document, DocumentType
+from instructc.schemas.tree import Tree
+from instructc.targets import is_output_path
+
+MAX_DOCUMENTS = 100_000
+_EXTENSIONS = ("md", "markdown")
+_TYPE_OF_FOLDER: dict[str, DocumentType] = {
+    **{kind: kind for kind in FOLDERS},
+    **{folder: kind for kind, folder in FOLDERS.items()},
+    "memories": "memory",
+}
+
+
+def load_documents(
+    tree: Tree, config: Config, sources_at: Location, faults: list[Diagnostic]
+) -> list[Document]:
+    """Raises InputError if there are too many."""
+    own = list(_own_files(tree, faults))
+    elsewhere = [(source, _files_of(tree, source, sources_at, faults)) for source in config.sources]
+    if len(own) + sum(len(files) for _, files in elsewhere) > MAX_DOCUMENTS:
+        message = f"the source tree has more than {MAX_DOCUMENTS:,} documents"
+        raise InputError(
+            error("too-many-documents", Location(paths.SOURCE), message, "Merge or remove some.")
+        )
+
+    def load(path: str, default_id: str, kind: DocumentType) -> Document:
+        try:
+            return parse_document(tree, config, path, default_id, kind, faults)
+        except InputError as fault:
+            faults.append(fault.diagnostic)
+            return unreadable(path, default_id, kind)
+
+    documents = []
+    for path in own:
+        inner = paths.relative(path, paths.SOURCE)
+        documents.append(
+            load(path, paths.stem(inner), _TYPE_OF_FOLDER.get(inner.split("/")[0].lower(), "rule"))
+        )
+    for source, files in elsewhere:
+        if source.type in RECORD_TYPES:
+            documents += parse_records(tree, files, source.type, faults)
+        else:
+            documents += (load(path, paths.stem(path), source.type) for path in files)
+    return list({document.path: document for document in documents}.values())
+
+
+def _own_files(tree: Tree, faults: list[Diagnostic]) -> Iterator[str]:
+    all_ignored = tree.is_ignored(paths.SOURCE, is_folder=True)
+    for name, kind in sorted(tree.entries(paths.SOURCE).items()):
+        top = paths.child(paths.SOURCE, name)
+        if top in (paths.GENERATED, paths.TEMPLATES) or name.startswith("."):
+            continue
+        for path in tree.walk(top, everything=True) if kind == "folder" else [top]:
+            if "/." in path[1:] or path.endswith(".local.md"):
+                continue
+            if problem := _why_not_read(tree, path, all_ignored):
+                faults.append(warning("skipped-file", Location(path), *problem))
+            elif paths.extension(path) in _EXTENSIONS:
+                yield path
+
+
+def _why_not_read(tree: Tree, path: str, all_ignored: bool) -> tuple[str, str] | None:
+    if paths.extension(path) in _EXTENSIONS:
+        if not all_ignored and tree.is_ignored(path):
+            fix = f"Rename it, or add `!/{paths.SOURCE}/**` to .gitignore."
+            return "this document is left out: .gitignore hides it, so other checkouts lack it", fix
+    elif re.search(r"\.(mdc|mdx|md\.txt)$", path, re.IGNORECASE):
+        return "this file is left out: documents end in .md", "Rename it."
+    elif tree.kind(path) == "link" and tree.kind(tree.resolve(path) or path) != "file":
+        return "this link is not followed", "Name the folder under `sources:` in config.yaml."
+    return None
+
+
+def _files_of(tree: Tree, source: Source, at: Location, faults: list[Diagnostic]) -> list[str]:
+    written = paths.join(source.path.lstrip("/") or ".")
+    real = tree.resolve(written)
+    if real is None:
+        message = f"the source `{source.path}` is not in the repository"
+        faults.append(error("invalid-source", at, message, "Write its path from the repository root."))
+    elif (
+        not real
+        or paths.within(real, paths.SOURCE)
+        or is_output_path(real)
+        or is_output_path(real, folder=True)
+    ):
+        message = f"the source `{source.path}` holds files that instructc writes, which would be read back"
+        faults.append(error("invalid-source", at, message, "Name a folder that holds only documents."))
+    elif tree.kind(real) != "folder":
+        return [real]
+    else:
+        found = (path for path in tree.walk(real) if paths.extension(path) in _EXTENSIONS)
+        return [
+            path
+            for path in found
+            if is_record_file(path) and not is_output_path(path) and not tree.is_private(path)
+        ]
+    return []

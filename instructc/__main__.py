@@ -1,0 +1,3 @@
+from instructc.compiler.cli import main
+
+main(prog_name="instructc")

@@ -1,0 +1,135 @@
+"""A glob in canonical form: from the repository root, without braces, matching files only."""
+
+import fnmatch
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import takewhile
+
+import bracex
+
+MAX_EXPANSIONS = 1000
+_TOKEN = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^\]\\])*\]|\*+|.", re.DOTALL)
+
+
+def tokens(segment: str) -> list[str]:
+    """The characters, escapes, classes and wildcards of one path segment."""
+    return _TOKEN.findall(segment)
+
+
+def is_class(token: str) -> bool:
+    return token[0] == "[" and len(token) > 1
+
+
+def escape(path: str) -> str:
+    """The pattern that matches just this path."""
+    return re.sub(r"[\\*?\[\]{},]|^!", r"\\\g<0>", path)
+
+
+def expand_braces(pattern: str) -> list[str]:
+    """Raises ValueError past MAX_EXPANSIONS."""
+    if "{" not in pattern:
+        return [pattern]
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=MAX_EXPANSIONS)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"the braces expand to more than {MAX_EXPANSIONS:,} patterns") from None
+
+
+def split_commas(text: str) -> list[str]:
+    """The trimmed patterns of a comma-joined list. A comma inside braces does not split."""
+    parts, depth = [""], 0
+    for character in text:
+        depth = max(0, depth + (character == "{") - (character == "}"))
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]
+
+
+@cache
+def _literal(segment: str) -> str | None:
+    parts = tokens(segment)
+    if any(token[0] in "*?" or is_class(token) for token in parts):
+        return None
+    return "".join(token[-1] for token in parts)
+
+
+@cache
+def _matcher(segment: str) -> Callable[[str], object]:
+    def shell_form(token: str) -> str:
+        if is_class(token):
+            return re.sub(r"\\(.)", r"\1", re.sub(r"^\[\^", "[!", token))
+        return f"[{token[1]}]" if token in (r"\*", r"\?", r"\[") else token[-1]
+
+    # fnmatch's expressions do not backtrack, so a hostile pattern costs no time.
+    return re.compile(fnmatch.translate("".join(map(shell_form, tokens(segment))))).match
+
+
+@dataclass(frozen=True)
+class Glob:
+    """`**` stands for any folders, or at the end for every file below. Wildcards match dotfiles."""
+
+    text: str
+
+    @cached_property
+    def segments(self) -> list[str]:
+        return self.text.split("/")
+
+    @cached_property
+    def _prefix(self) -> list[str]:
+        """The leading segments that have no wildcard, unescaped."""
+        return [name for name in takewhile(lambda n: n is not None, map(_literal, self.segments)) if name]
+
+    @property
+    def literal(self) -> str | None:
+        """The one path that matches, if there is no wildcard."""
+        return "/".join(self._prefix) if len(self._prefix) == len(self.segments) else None
+
+    @cached_property
+    def base(self) -> str:
+        """The deepest folder that holds every match."""
+        return "/".join(self._prefix[: len(self.segments) - 1])
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether this is all of `base`."""
+        return self.segments[-1] == "**" and len(self._prefix) == len(self.segments) - 1
+
+    def matches(self, path: str) -> bool:
+        names = path.split("/")
+        reached = [0]
+        for index, segment in enumerate(self.segments, 1):
+            if segment != "**":
+                match = _matcher(segment)
+                reached = [at + 1 for at in reached if at < len(names) and match(names[at])]
+            elif index == len(self.segments):
+                return reached[0] < len(names)
+            else:
+                reached = list(range(reached[0], len(names)))
+            if not reached:
+                return False
+        return reached[-1] == len(names)
+
+    def covers(self, other: "Glob") -> bool:
+        """True only if every match of `other` is one of ours; may miss such a case."""
+        if self.text.endswith("**") and other.text.startswith(self.text[:-2]):
+            return True
+        if len(self.segments) == 2 and self.segments[0] == "**":
+            return other.segments[-1] == self.segments[1]
+        return self == other
+
+    def avoids(self, other: "Glob") -> bool:
+        """True only if no path matches both, in any letter case; may miss such a case."""
+        return any(a.lower() != b.lower() for a, b in zip(self._prefix, other._prefix, strict=False))
+
+    def example(self) -> str:
+        """A path of this shape."""
+
+        def fill(token: str) -> str:
+            return "x" if token[0] in "*?" else token[1] if is_class(token) else token[-1]
+
+        folders = [segment for segment in self.segments[:-1] if segment != "**"]
+        return "/".join("".join(map(fill, tokens(segment))) for segment in [*folders, self.segments[-1]])

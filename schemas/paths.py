@@ -1,0 +1,61 @@
+"""Paths inside a repository: relative to its root, with `/`, and "" for the root itself."""
+
+import posixpath
+
+SOURCE = ".instructions"
+CONFIG = f"{SOURCE}/config.yaml"
+LOCK = f"{SOURCE}/outputs.lock"
+TEMPLATES = f"{SOURCE}/templates"
+GENERATED = f"{SOURCE}/generated"
+STATE = f"{SOURCE}/.state"
+AGENTS_MD = "AGENTS.md"
+
+
+def join(*parts: str) -> str:
+    """Join and normalise. The result starts with `..` or `/` if it leaves the repository."""
+    path = posixpath.normpath(posixpath.join(*parts))
+    return "" if path == "." else path
+
+
+def child(folder: str, entry: str) -> str:
+    return f"{folder}/{entry}" if folder else entry
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def stem(path: str) -> str:
+    """The path without its extension."""
+    return posixpath.splitext(path)[0]
+
+
+def extension(path: str) -> str:
+    return posixpath.splitext(path)[1][1:].lower()
+
+
+def chain(folder: str) -> list[str]:
+    """The root, and each folder from there down to this one."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def escapes(path: str) -> bool:
+    """Whether a normalised path lies outside the repository."""
+    return path.startswith(("/", "~/")) or within(path, "..")
+
+
+def relative(path: str, folder: str) -> str:
+    """How a file in `folder` refers to `path`. Unlike `relpath`, it never asks for the working folder."""
+    target = path.split("/") if path else []
+    start = folder.split("/") if folder else []
+    shared = len(posixpath.commonprefix([target, start]))
+    return "/".join([".."] * (len(start) - shared) + target[shared:]) or "."

@@ -1,0 +1,77 @@
+"""Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from instructc.schemas import paths
+from instructc.schemas.markdown import count_lines
+from instructc.schemas.tree import Tree
+from instructc.schemas.yaml_text import quote
+from instructc.targets.base import Agent, Budget, Entry, Header, Load, Session, Trigger
+from instructc.targets.claude import patterns, reader, syntax
+
+_INNER_ENTRY = ".claude/CLAUDE.md"
+# Started in a subfolder, headless Claude Code skips an import from above it.
+_FALLBACK = "If the text of the repository root's `AGENTS.md` is not shown, read that file first.\n"
+
+
+class Claude(Agent):
+    name = "claude"
+    default_limits: ClassVar[Mapping[str, int]] = {"launch_lines": 200, "rule_lines": 200, "import_depth": 4}
+    rules = reader.RULES
+    entry_names = ("CLAUDE.md",)
+
+    @property
+    def _beside_copilot(self) -> bool:
+        """Copilot reads a root CLAUDE.md and `.claude/rules`, but not `.claude/CLAUDE.md`."""
+        return "copilot" in self.config.agents
+
+    def entries(self, folders: Sequence[str]) -> list[Entry]:
+        if self.config.claude.entry == "symlink":
+            return [Entry("CLAUDE.md", link=paths.AGENTS_MD)]
+        if self.config.claude.entry == "inline":
+            return [Entry(_INNER_ENTRY, copies_root=True)]
+        path = _INNER_ENTRY if self._beside_copilot else "CLAUDE.md"
+        return [Entry(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}")]
+
+    @property
+    def private_file(self) -> str | None:
+        return _INNER_ENTRY if self._beside_copilot else super().private_file
+
+    def header(self, trigger: Trigger) -> Header:
+        if not trigger.scope:
+            return Header("")
+        translated, is_exact = patterns.translate(trigger.scope)
+        if self._beside_copilot:
+            # Copilot takes `!x` for "every other file". In braces it matches nothing, and Claude still subtracts.
+            translated = [f"{{{pattern}}}" if pattern[0] == "!" else pattern for pattern in translated]
+        quoted = [quote(pattern) for pattern in translated]
+        listed = (
+            "".join(f"\n  - {each}" for each in quoted) if len(quoted) <= 10 else f" [{', '.join(quoted)}]"
+        )
+        return Header(f"---\npaths:{listed}\n---\n", is_exact)
+
+    def can_import(self, path: str) -> bool:
+        return syntax.is_importable(path)
+
+    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
+        return reader.Reader(tree, session).load()
+
+    def as_sent(self, load: Load) -> str:
+        return syntax.as_sent(load.text)
+
+    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
+        if folder:
+            return
+        loads = [load for load in self.load(tree, Session()) if load.arrives == "launch" or load.hop]
+        launch = [load for load in loads if load.arrives == "launch"]
+        used, files = sum(count_lines(load.text) for load in launch), tuple(load.path for load in launch)
+        yield Budget(
+            self.name, "launch_lines", "the text at launch", used, self.limits["launch_lines"], "lines", files
+        )
+        if deepest := max(loads, key=lambda load: load.hop, default=None):
+            subject, most = (
+                f"the imports down to {deepest.path}",
+                min(self.limits["import_depth"], reader.MAX_HOPS),
+            )
+            yield Budget(self.name, "import_depth", subject, deepest.hop, most, "hops", (deepest.path,))

@@ -1,0 +1,48 @@
+"""Codex CLI: the chain of AGENTS.md from the root to the working folder, cut at a byte limit. Observed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from instructc.schemas import paths
+from instructc.schemas.tree import Tree
+from instructc.targets.base import Agent, Budget, Load, Session, cut_at, load_file
+
+_OVERRIDE = "AGENTS.override.md"
+
+
+class Codex(Agent):
+    name = "codex"
+    default_limits: ClassVar[Mapping[str, int]] = {"chain_bytes": 32768}
+    reads_nested = True
+
+    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
+        room = self.limits["chain_bytes"]
+        for load in _chain(tree, session.cwd):
+            if load.arrives == "never":
+                yield load
+            elif room > 0:
+                yield cut_at(load, room)
+                room -= len(load.text.encode())
+            else:
+                yield replace(load, arrives="never", reason="cut: the files above use up the byte limit")
+        for folder in session.visited:
+            reason = "Codex loads no AGENTS.md below its working folder"
+            yield from load_file(tree, paths.child(folder, paths.AGENTS_MD), "never", reason)
+
+    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
+        loads = [load for load in _chain(tree, folder) if load.arrives == "launch"]
+        used = sum(len(load.text.encode()) for load in loads)
+        subject = f"the AGENTS.md chain to {folder}/" if folder else "the root AGENTS.md"
+        files = tuple(load.path for load in loads)
+        yield Budget(self.name, "chain_bytes", subject, used, self.limits["chain_bytes"], "bytes", files)
+
+
+def _chain(tree: Tree, cwd: str) -> Iterator[Load]:
+    for folder in paths.chain(cwd):
+        path, reason = paths.child(folder, paths.AGENTS_MD), "on the way from the root to the working folder"
+        if override := load_file(tree, paths.child(folder, _OVERRIDE), "launch", reason):
+            yield from override
+            yield from load_file(tree, path, "never", f"hidden by {override[0].path}", "hidden-file")
+        else:
+            yield from load_file(tree, path, "launch", reason)

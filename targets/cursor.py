@@ -1,0 +1,119 @@
+"""Cursor: AGENTS.md and CLAUDE.md beside `.cursor/rules`. From its docs and its SDK's loader; not run."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from instructc.schemas import globs, paths
+from instructc.schemas.tree import Tree
+from instructc.targets import dialect
+from instructc.targets.base import (
+    Agent,
+    Arrival,
+    Budget,
+    Header,
+    Load,
+    RuleFiles,
+    Session,
+    Trigger,
+    cut_at,
+    load_file,
+)
+
+_FILE_BYTES = 102_400
+_RULES = RuleFiles(".cursor/rules", ".mdc", has_when=True, title_first=True)
+
+
+class Mdc(NamedTuple):
+    always: bool
+    globs: list[str]
+    description: str
+    body: str
+
+
+def read_mdc(text: str) -> Mdc | None:
+    """Cursor's own reading, which is line by line and not YAML. None if it drops the file."""
+    opening, _, rest = text.lstrip().partition("---")
+    header, fence, body = rest.partition("---")
+    if opening or not fence or not body:
+        return None
+    values: dict[str, list[str]] = {}
+    key = ""
+    for line in header.split("\n"):
+        if item := re.match(r"\s+-\s+(.*)", line):
+            values.setdefault(key, []).append(_unquoted(item[1]))
+        elif ":" in line:
+            key, _, value = (part.strip() for part in line.partition(":"))
+            values[key] = [value if key == "description" else re.sub(r"\s#.*", "", value).strip()]
+    patterns = [
+        pattern for value in values.get("globs", []) for pattern in globs.split_commas(_unquoted(value))
+    ]
+    return Mdc(
+        values.get("alwaysApply") == ["true"], patterns, _unquoted(values.get("description", [""])[0]), body
+    )
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
+
+
+class Cursor(Agent):
+    name = "cursor"
+    default_limits: ClassVar[Mapping[str, int]] = {"rule_lines": 500}
+    rules = _RULES
+    reads_nested = True
+
+    def header(self, trigger: Trigger) -> Header:
+        patterns, is_exact = dialect.plain_globs(trigger.scope)
+        lines = [f"description: {dialect.description(trigger.when)}\n"] if trigger.when else []
+        lines += [f"globs: {','.join(patterns)}\n"] if patterns else []
+        return Header(f"---\n{''.join(lines)}alwaysApply: {'false' if lines else 'true'}\n---\n", is_exact)
+
+    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
+        seen: set[str] = set()
+        names = [paths.AGENTS_MD, "CLAUDE.md", *(["CLAUDE.local.md"] if session.home else [])]
+        yield from load_file(tree, ".cursorrules", "launch", "read at launch")
+        for folder in [*session.above, *session.visited]:
+            arrives: Arrival = "launch" if folder in session.above else "on-read"
+            reason = f"applies in {folder}/" if folder else "read at launch"
+            for load in (
+                load for n in names for load in load_file(tree, paths.child(folder, n), arrives, reason)
+            ):
+                if load.text.strip() in seen:
+                    yield replace(load, arrives="never", reason="the same text is already loaded")
+                else:
+                    yield cut_at(load, _FILE_BYTES)
+                seen.add(load.text.strip())
+            for path in _RULES.paths_in(tree, folder):
+                yield _load_rule(
+                    Load(path, arrives, "always applies", tree.read_leniently(path)), folder, session
+                )
+
+    def as_sent(self, load: Load) -> str:
+        rule = read_mdc(load.text) if load.path.endswith(".mdc") else None
+        return rule.body.lstrip("\n") if rule else load.text
+
+    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
+        path = paths.child(folder, paths.AGENTS_MD)
+        used = len(tree.read_leniently(path).encode())
+        yield Budget(self.name, "file_bytes", path, used, _FILE_BYTES, "bytes", (path,))
+
+
+def _load_rule(load: Load, folder: str, session: Session) -> Load:
+    rule = read_mdc(load.text)
+    if rule is None:
+        reason = "Cursor drops a rule that does not start with closed front matter"
+        return replace(load, arrives="never", reason=reason, fault="misread-front-matter")
+    if rule.always:
+        return load
+    if rule.globs:
+        written = ",".join(rule.globs)
+        if re.search(r"""["']|^\[\]$""", written):
+            reason = f"Cursor keeps the brackets and quotes of `globs: {written}` in the patterns"
+            return replace(load, arrives="never", reason=reason, fault="misread-front-matter")
+        if session.opens(lambda path: dialect.any_plain_match(rule.globs, path), folder):
+            return replace(load, arrives="on-read", reason=f"scope {written}")
+        return replace(load, arrives="never", reason=f"out of scope {written}")
+    reason = "fetched by its description" if rule.description else "loaded only on an @-mention"
+    return replace(load, arrives="on-request", reason=reason)

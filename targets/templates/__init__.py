@@ -1,0 +1,1 @@
+"""The default output templates. A repository overrides one in `.instructions/templates/`."""
