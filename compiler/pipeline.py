@@ -31,9 +31,9 @@ def compile_source(tree: Tree) -> Compiled:
     faults: list[Diagnostic] = []
     try:
         source = load_source(tree, faults)
+        layout = Layout(source, Graph(source, faults), faults)
     except InputError as fault:
         return Compiled(in_order([*faults, fault.diagnostic]))
-    layout = Layout(source, Graph(source, faults), faults)
     faults += (
         info("agent-overlap", source.config_at["agents"], text) for a in source.agents for text in a.caveats()
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
+from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context, LoopContext, Macro
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from instructc.schemas.diagnostic import InputError, Location, error
@@ -173,9 +174,7 @@ class _Meter(NodeTransformer):
         node = super().generic_visit(node)
         if isinstance(node, nodes.For):
             node.iter = _through("_count", node.iter)
-        elif isinstance(node, nodes.Output):
-            node.nodes = [_through("_text", child) for child in node.nodes]
-        elif isinstance(node, nodes.Concat):
+        elif isinstance(node, nodes.Output | nodes.Concat):
             node.nodes = [_through("_text", child) for child in node.nodes]
         elif isinstance(node, nodes.Filter | nodes.List | nodes.Dict | nodes.Tuple | nodes.Getitem):
             return node if getattr(node, "ctx", "load") != "load" else _through("_weigh", node)

@@ -44,39 +44,59 @@ STATUSES: Mapping[DocumentType, tuple[Status, ...]] = {
 
 
 class Enforce(Model):
-    deny_edit: OneOrMany[Text] = Field((), description="Patterns of files that no agent may edit.")
-    deny_command: OneOrMany[Text] = Field((), description="Prefixes of commands that no agent may run.")
+    deny_edit: OneOrMany[Text] = Field(default=(), description="Patterns of files that no agent may edit.")
+    deny_command: OneOrMany[Text] = Field(
+        default=(), description="Prefixes of commands that no agent may run."
+    )
 
 
 class FrontMatter(Model):
     """The front matter of an instructc document."""
 
-    type: AnyCase[DocumentType] | None = Field(None, description="Default: from the top folder, else rule.")
-    id: Text | None = Field(None, description="Default: the path below .instructions/, without .md.")
-    title: Text | None = Field(None, description="Default: the first heading.")
-    summary: Text | None = Field(
-        None, description="Stands for the body in a pointer. Default: its first sentence."
+    type: AnyCase[DocumentType] | None = Field(
+        default=None, description="Default: from the top folder, else rule."
     )
-    status: AnyCase[Status] | None = Field(None, description="Only live documents reach an agent.")
-    scope: OneOrMany[str] | None = Field(None, description="Patterns as in .gitignore. Default: everywhere.")
-    when: Text | None = Field(None, description="A situation in which the agent fetches the document.")
-    priority: AnyCase[Priority] = Field("normal", description="Who keeps their place when space runs out.")
-    order: int = Field(0, description="Position in a shared file.")
-    agents: OneOrMany[AnyCase[Text]] | None = Field(None, description="Only these agents. Default: all.")
-    date: datetime.date | None = Field(None, description="When it was written or decided.")
-    expires: datetime.date | None = Field(None, description="When it needs review. Builds ignore this.")
-    template: bool = Field(False, description="Whether the body is a Jinja template.")
+    id: Text | None = Field(default=None, description="Default: the path below .instructions/, without .md.")
+    title: Text | None = Field(default=None, description="Default: the first heading.")
+    summary: Text | None = Field(
+        default=None, description="Stands for the body in a pointer. Default: its first sentence."
+    )
+    status: AnyCase[Status] | None = Field(default=None, description="Only live documents reach an agent.")
+    scope: OneOrMany[str] | None = Field(
+        default=None, description="Patterns as in .gitignore. Default: everywhere."
+    )
+    when: Text | None = Field(
+        default=None, description="A situation in which the agent fetches the document."
+    )
+    priority: AnyCase[Priority] = Field(
+        default="normal", description="Who keeps their place when space runs out."
+    )
+    order: int = Field(default=0, description="Position in a shared file.")
+    agents: OneOrMany[AnyCase[Text]] | None = Field(
+        default=None, description="Only these agents. Default: all."
+    )
+    date: datetime.date | None = Field(default=None, description="When it was written or decided.")
+    expires: datetime.date | None = Field(
+        default=None, description="When it needs review. Builds ignore this."
+    )
+    template: bool = Field(default=False, description="Whether the body is a Jinja template.")
     enforce: Enforce | None = None
-    kind: AnyCase[Literal["feedback", "project", "reference"]] = Field("project", description="Of a memory.")
+    kind: AnyCase[Literal["feedback", "project", "reference"]] = Field(
+        default="project", description="Of a memory."
+    )
     lint: Lint | None = None
     tags: OneOrMany[str] = ()
     metadata: Any = None
-    requires: OneOrMany[Text] = Field((), description="Documents that go wherever this one does.")
-    implements: OneOrMany[Text] = Field((), description="The decisions or specs behind this one.")
-    supersedes: OneOrMany[Text] = Field((), description="Documents that this one replaces.")
-    overrides: OneOrMany[Text] = Field((), description="Wider documents that this one is an exception to.")
-    conflicts: OneOrMany[Text] = Field((), description="Documents that must not apply to the same file.")
-    related: OneOrMany[Text] = Field((), description="Documents to link to.")
+    requires: OneOrMany[Text] = Field(default=(), description="Documents that go wherever this one does.")
+    implements: OneOrMany[Text] = Field(default=(), description="The decisions or specs behind this one.")
+    supersedes: OneOrMany[Text] = Field(default=(), description="Documents that this one replaces.")
+    overrides: OneOrMany[Text] = Field(
+        default=(), description="Wider documents that this one is an exception to."
+    )
+    conflicts: OneOrMany[Text] = Field(
+        default=(), description="Documents that must not apply to the same file."
+    )
+    related: OneOrMany[Text] = Field(default=(), description="Documents to link to.")
 
 
 @dataclass(frozen=True, eq=False)

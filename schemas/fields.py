@@ -36,4 +36,6 @@ class Model(BaseModel):
 
 
 class Lint(Model):
-    ignore: OneOrMany[AnyCase[Text]] = Field((), description="Codes of warnings and remarks to silence.")
+    ignore: OneOrMany[AnyCase[Text]] = Field(
+        default=(), description="Codes of warnings and remarks to silence."
+    )

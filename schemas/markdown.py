@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 SpanKind = Literal["code", "comment", "href", "mention", "wikilink"]
 
-_WORD = r"(?:[\w./~+@#%=$-]|\\ |(?<=/)\*+|[?:!,;](?=\w)|\[[\w.-]*\](?!\()|\([\w.-]*\))"
+_WORD = r"(?:[\w./~+@#%=$-]|\\[ ]|(?<=/)\*+|[?:!,;](?=\w)|\[[\w.-]*\](?!\()|\([\w.-]*\))"
 _MENTION = rf"(?<![^\s*_\[>`|])(?<!!\[)(?P<mention>@(?=[./~_-]*[^\W_])(?=[!-~]){_WORD}+)"
 _INLINE = re.compile(
     rf"""
@@ -220,7 +220,8 @@ class Edit(NamedTuple):
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """An edit that overlaps an earlier one is dropped."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for edit in sorted(edits, key=lambda edit: edit[:2]):
         if edit.start >= done:
             pieces += text[done : edit.start], edit.text

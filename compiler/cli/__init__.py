@@ -1,4 +1,4 @@
-"""The command line. A command imports what it needs when it runs, as imports are most of a small build's time."""
+"""The command line. A command imports what it needs when it runs: imports are most of a build's time."""
 
 import io
 import sys

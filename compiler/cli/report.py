@@ -78,7 +78,8 @@ def write_summary(outcome: Outcome, *, dry_run: bool) -> str:
         return tally(outcome) + ("" if was_interrupted else " Nothing was written.")
     if not outcome.changes:
         return "Nothing to do: all outputs are current."
-    return f"{count(len(outcome.changes), 'file')} {'would change. Nothing was written' if dry_run else 'changed'}."
+    files = count(len(outcome.changes), "file")
+    return f"{files} would change. Nothing was written." if dry_run else f"{files} changed."
 
 
 def diagnostics_text(tree: Tree, diagnostics: Sequence[Diagnostic]) -> Iterator[str]:

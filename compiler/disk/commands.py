@@ -99,7 +99,7 @@ def _describe(found: Survey, change: Change) -> Diagnostic:
                 f"`instructc {command}` moves its text into the source tree. {_FORCE}",
             )
         case "unrecorded":
-            message = f"{change.path} differs from a fresh build, and {paths.LOCK} cannot tell whether it was edited"
+            message = f"{change.path} differs from a fresh build, and the lock cannot tell if it was edited"
             return error("unrecorded-output", at, message, f"Restore the lock from git, or: {_FORCE}")
         case "edited":
             layout = found.compiled.layout
@@ -109,7 +109,7 @@ def _describe(found: Survey, change: Change) -> Diagnostic:
             return error("edited-output", at, f"{change.path} was edited by hand{where}", fix)
     if found.lock.renderer != RENDERER:
         age = "an older" if found.lock.renderer < RENDERER else "a newer"
-        message = f"{change.path} was built by {age} version of instructc (renderer {found.lock.renderer}, not {RENDERER})"
+        message = f"{change.path} was built by {age} version of instructc (renderer {found.lock.renderer})"
         return error("stale-output", at, message, f"Use one version everywhere, upgrading if needed. {run}")
     return error("stale-output", at, f"{change.path} is out of date", run)
 

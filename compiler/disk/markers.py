@@ -90,7 +90,7 @@ def insert(text: str, markers: Sequence[Marker]) -> str:
     ]
     starts = [block.line for block in markdown.blocks if block.line > banner]
     lines = list(markdown.lines)
-    for marker in reversed(sorted(markers, key=lambda marker: marker.after)):
+    for marker in sorted(markers, key=lambda marker: marker.after)[::-1]:
         at = next((line for line in starts if solid[line] >= marker.after), None)
         if at is None:
             lines.insert(len(markdown.lines), f"\n{marker.text}")

@@ -102,7 +102,8 @@ class Graph:
         everyone = [required, *requirers]
         agents = _all_agents(each.agents for each in everyone)
         if agents != required.agents:
-            message = f"{required.id} reaches more agents than it names, as {listing(r.id for r in requirers)} requires it"
+            names = listing(each.id for each in requirers)
+            message = f"{required.id} reaches more agents than it names, as {names} requires it"
             self._faults.append(info("widened-agents", required.document.at("agents"), message))
         required.agents = agents
         required.scope = union(each.scope for each in everyone)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.compiler.source import Source
@@ -146,7 +147,7 @@ class Edges:
     def _remove_cycles(self, relation: Relation) -> None:
         edges = {(edge.source.id, edge.target.id): edge for edge in self.of(relation)}
         for cycle in (cycles := _cycles(_digraph(edges)) if edges else []):
-            first, *others = (edges[pair].at for pair in zip(cycle[:-1], cycle[1:5], strict=False))
+            first, *others = (edges[pair].at for pair in pairwise(cycle[:5]))
             message = f"`{relation}` forms a cycle: {_path(cycle)}"
             self._faults.append(error("cycle", first, message, "Remove one of these relations.", *others))
         if cycles:

@@ -1,4 +1,4 @@
-"""The files that load without a trigger of their own: each AGENTS.md, the entries, and agents' private files."""
+"""The files that load without a trigger: each AGENTS.md, the entries, and agents' private files."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -78,7 +78,8 @@ class Layout:
             )
             return False
         if instruction.agents is not None and not self.audience(instruction):
-            message = f"{document.id} is only for {listing(sorted(instruction.agents))}, which config.yaml does not enable"
+            names = listing(sorted(instruction.agents))
+            message = f"{document.id} is only for {names}, which config.yaml does not enable"
             faults.append(
                 info("no-reader", document.at("agents"), message, "Add the agent to `agents` there.")
             )

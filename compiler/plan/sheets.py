@@ -62,9 +62,8 @@ class View(NamedTuple):
 
 
 def view(sheet: Sheet, moves: "set[Move]") -> View:
-    bodies, stepped = [], []
-    for instruction in sheet.bodies:
-        (stepped if (sheet, instruction) in moves else bodies).append(instruction)
+    bodies = [each for each in sheet.bodies if (sheet, each) not in moves]
+    stepped = [each for each in sheet.bodies if (sheet, each) in moves]
     lines = [*(line_for(instruction, "more") for instruction in stepped), *sheet.lines]
     folded: dict[Group, list[Line]] = {}
     for line in lines:

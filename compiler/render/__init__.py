@@ -59,7 +59,7 @@ class Renderer:
             yield self._index(_ALL_FOLDERS, lines.INDEX_TITLES["folders"], self._layout.root, nested)
 
     def pages_for(self, outputs: Sequence[Output]) -> Iterator[Output]:
-        """The rendered bodies that these outputs point at, and those of the templates that any text links to."""
+        """The rendered bodies that these outputs point at, and of the templates that any text links to."""
         named = {
             block.id for output in outputs for block in output.blocks if block.role in ("pointer", "record")
         }

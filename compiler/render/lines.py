@@ -1,6 +1,7 @@
 """The wording of every line that instructc adds: pointers, records, relations, and lines to an index."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from instructc.compiler.graph import Instruction
@@ -52,7 +53,7 @@ class Entry(NamedTuple):
 
 def joined(entries: Sequence[Entry]) -> str:
     """Git cannot merge changes to neighbouring lines, so a blank one parts those that follow a body."""
-    gaps = (a.follows_body and b.follows_body for a, b in zip(entries, entries[1:], strict=False))
+    gaps = (a.follows_body and b.follows_body for a, b in pairwise(entries))
     return "".join("\n" * gap + entry.block.text for gap, entry in zip((False, *gaps), entries, strict=False))
 
 

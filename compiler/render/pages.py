@@ -121,6 +121,6 @@ def _tile(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
 
 def _dropped(block: Block, page: Page) -> InputError:
     what = f"the text of {block.id}" if block.id else f"the line `{block.text.splitlines()[0][:80]}`"
-    fix = "Print `entry`, `note`, and the `text` of all `documents` and `sections` unchanged, on lines of their own."
+    fix = "Print `entry`, `note` and the `text` of all `documents` and `sections` on lines of their own."
     at = Location(paths.child(paths.TEMPLATES, page.template))
     return InputError(error("template-error", at, f"this template leaves {what} out of {page.path}", fix))

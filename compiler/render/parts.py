@@ -46,7 +46,7 @@ def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> 
         def take(count: int, blank: Page = blank, done: int = done) -> Page:
             return _filled(blank, pieces[done : done + count])
 
-        count = longest(len(pieces) - done, lambda count: fits(take(count)))  # noqa: B023
+        count = longest(len(pieces) - done, lambda count: fits(take(count)))
         if not count:
             raise Unsplittable(pieces[done] if pieces else None)
         while count > 1 and done + count < len(pieces) and _is_heading(pieces[done + count - 1]):

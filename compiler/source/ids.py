@@ -12,7 +12,8 @@ from instructc.schemas.document import Document
 
 # An id names files, on every system.
 _UNSAFE = re.compile(
-    r"""[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"|?*\\`]|(^|/)(\.*|\.git)(/|$)|[. ](/|$)|[^/]{200}|^.{400}"""
+    r"""[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff<>:"|?*\\`]"""
+    r"""|(^|/)(\.*|\.git)(/|$)|[. ](/|$)|[^/]{200}|^.{400}"""
     r"|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)",
     re.IGNORECASE,
 )

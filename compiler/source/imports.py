@@ -52,7 +52,7 @@ class Imports:
         return list(found.values())
 
     def is_verbatim(self, path: str) -> bool:
-        """Whether an agent that imports this file by itself gets the imports that we found there, and no others."""
+        """Whether an agent that imports this file gets the imports that we found there, and no others."""
         return path in self.files and path not in self._odd
 
     def _scan(self, path: str, text: Markdown, first_line: int) -> Iterator[Import]:

@@ -24,7 +24,8 @@ _WORDS: dict[Status, str] = {
 _STATUS_LINE = re.compile(r"^[*>|\s-]{0,6}status\**[ \t]*[:|][*\s]*(.+)", re.IGNORECASE | re.MULTILINE)
 _SUCCESSION = re.compile(r"(super[sc]edes|(?:super[sc]eded|replaced) by)\b([^\n]*)", re.IGNORECASE)
 _METADATA = re.compile(
-    r"\W*(status|date|deciders|authors?|technical story|tags)\W*:|\W*(accepted|proposed)\W*$", re.I
+    r"\W*(status|date|deciders|authors?|technical story|tags)\W*:|\W*(accepted|proposed)\W*$|\W*super[sc]ede",
+    re.I,
 )
 
 
@@ -85,7 +86,8 @@ def _parse(text: str, path: str, kind: DocumentType, faults: list[Diagnostic]) -
     outcome = Markdown(_section(body, "decision outcome") or _section(body, "decision"))
     prose = (p for p in (*outcome.paragraphs(), *body.paragraphs()) if not _METADATA.match(p))
     summary = keys.get("summary") or keys.get("description") or next(map(first_sentence, prose), "")
-    meta = FrontMatter(title=keys.get("title"), summary=summary or None)
+    title = keys.get("title") or (re.sub(r"^\d+\.\s+", "", body.headings[0].text) if body.headings else "")
+    meta = FrontMatter(title=title.strip() or None, summary=summary or title.strip() or None)
     record = Document(
         paths.stem(path), path, kind, status or "draft", EVERYWHERE, meta, body, parts.body_line, {}
     )

@@ -43,7 +43,7 @@ class Claude(Agent):
             return Header("")
         translated, is_exact = patterns.translate(trigger.scope)
         if self._beside_copilot:
-            # Copilot takes `!x` for "every other file". In braces it matches nothing, and Claude still subtracts.
+            # Copilot takes `!x` for "every other file". In braces, only Claude reads it.
             translated = [f"{{{pattern}}}" if pattern[0] == "!" else pattern for pattern in translated]
         quoted = [quote(pattern) for pattern in translated]
         listed = (

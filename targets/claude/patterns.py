@@ -63,11 +63,12 @@ def _line(pattern: str) -> _Line:
     text = pattern.lower().removeprefix("!")
     anchored = "/" in text.rstrip("/")
     body = re.sub(r"(?<!\\)\[(?=[!^])", "[\0", text.strip("/"))  # So that `[!a]` is `!` or `a`.
+    body = body.replace("[]", "[\0]").removesuffix("/**" if text.endswith("/") else "")
     return _Line(Glob(body if anchored else f"**/{body}"), pattern[0] == "!", text.endswith("/"))
 
 
 def matches(patterns: Sequence[str], path: str) -> bool:
-    """`patterns` come from `split`. The last match decides, for each folder on the way and then for the file."""
+    """`patterns` come from `split`. The last match decides, for each folder and then for the file."""
     lines = [_line(pattern) for pattern in reversed(patterns) if pattern[0] != "#"]
     steps = paths.chain(path.lower())[1:]
     for step in steps:

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TREES := . examples/minimal examples/monorepo
+
+.PHONY: setup instructions instructions-check test lint generated
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+instructions: setup
+	for tree in $(TREES); do $(BIN)/instructc build -C $$tree || exit 1; done
+
+instructions-check: setup
+	for tree in $(TREES); do $(BIN)/instructc check --strict -C $$tree || exit 1; done
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Tests fail when these files are out of date.
+generated: setup
+	$(BIN)/python -m instructc.compiler.json_schema schemas

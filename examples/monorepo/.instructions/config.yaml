@@ -1,0 +1,7 @@
+version: 1
+title: Shop
+agents: [claude, codex, cursor]
+sources: [{path: docs/adr, type: decision}]
+vars:
+  python: "3.12"
+  node: 22

@@ -1,0 +1,10 @@
+.PHONY: test client instructions
+
+test:
+	@echo "This example has no code to test."
+
+client:
+	@echo "This example has no client to generate."
+
+instructions:
+	instructc build

@@ -1,0 +1,1 @@
+export const getOrder = (id: number) => fetch(`/orders/${id}`);
