@@ -15,6 +15,10 @@ KeyPath = tuple[str | int, ...]
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _ENTRY = re.compile(r"(?P<start>\s*(?:[\w-]+\s*:|-)\s+)(?P<value>\S.*?)\s*$")
+_HINTS = (
+    (r" *\t", "Indent with spaces, not tabs."),
+    (r"[^:]*:?\xa0", "Replace the no-break space with an ordinary one."),
+)
 
 
 class Bare(str):
@@ -150,14 +154,13 @@ class _Builder:
         written = self._text.rstrip("\n").split("\n")
         suspects = [min(line, len(written) - 1) for line in lines] or [0]
         for line in suspects:
+            if written[line].startswith("```"):
+                return self._fault("invalid-yaml", line, "this is a Markdown fence, not YAML", "Remove it.")
             if fix := quoting_fix(written[line]):
                 return self._fault("invalid-yaml", line, "this value is not valid YAML without quotes", fix)
-        has_tab = written[suspects[-1]].lstrip(" ").startswith("\t")
-        fix = (
-            "Indent with spaces, not tabs."
-            if has_tab
-            else "Write `key: value`; quote values with punctuation."
-        )
+        near = [suspects[-1], max(0, suspects[-1] - 1)]
+        hints = (hint for mistake, hint in _HINTS if any(re.match(mistake, written[n]) for n in near))
+        fix = next(hints, "Write `key: value`; quote values with punctuation.")
         return self._fault("invalid-yaml", suspects[-1], f"this is not valid YAML: {problem}", fix)
 
     def _fault(self, code: str, line: int, message: str, fix: str) -> InputError:

@@ -82,6 +82,8 @@ def test_a_faulty_document_gets_its_place_cause_and_fix(repo, text, code, line, 
         ("limits:\n  claude:\n    launch_line: 3\n", "unknown-key", 3, "`launch_lines`"),
         ("limits: {codex: {chain_bytes: 0}}\n", "invalid-value", 1, "above 0"),
         ("claude:\n\tentry: inline\n", "invalid-yaml", 2, "tabs"),
+        ("version:\xa01\ntitle: a\n", "invalid-yaml", 2, "no-break"),
+        ("```yaml\nversion: 1\n```\n", "invalid-yaml", 1, "fence"),
         ("sources: [{path: nowhere}]\n", "invalid-source", 1, "not in the repository"),
     ],
 )

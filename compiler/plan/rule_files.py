@@ -23,7 +23,8 @@ def rule_sheets(layout: Layout, moves: set[Move], agent: Agent) -> Iterator[Shee
         groups.values(), key=lambda group: (len(group) > 1, group[0].id.count("/"), group[0].id)
     ):
         first = group[0]
-        name = _name(first, rules) if len(group) == 1 else first.scope.base.replace("/", "-").lstrip(".")
+        is_folders = len(group) > 1 or (first.scope.folder and first.document.type == "guide")
+        name = first.scope.base.replace("/", "-").lstrip(".") if is_folders else _name(first, rules)
         yield Sheet(
             _free_path(rules, name, taken),
             "rule.md.j2",

@@ -77,6 +77,8 @@ class Imports:
                 return (
                     real if real in self._documents or real in self.files else self._read(real, written, at)
                 )
+        if written.startswith("/") and not paths.extension(written):
+            return None  # A path alias of JavaScript, such as `@/components`.
         if paths.escapes(candidates[0]) or any(self._tree.kind(path) == "link" for path in candidates):
             return self._refuse(written, at, "it lies outside the repository")
         if re.search(r"^\.\.?/|\.md$", written):

@@ -44,6 +44,10 @@ class _Line(NamedTuple):
     is_negated: bool
     folders_only: bool
 
+    def matches(self, step: str) -> bool:
+        takes_own_folder = self.folders_only and self.glob.segments[-1] == "**"  # `src/**/` matches `src/`.
+        return self.glob.matches(f"{step}/x" if takes_own_folder else step)
+
 
 def split(values: Sequence[str]) -> tuple[str, ...]:
     """The plain patterns that Claude makes of the values; none if the rule loads at launch."""
@@ -63,7 +67,7 @@ def _line(pattern: str) -> _Line:
     text = pattern.lower().removeprefix("!")
     anchored = "/" in text.rstrip("/")
     body = re.sub(r"(?<!\\)\[(?=[!^])", "[\0", text.strip("/"))  # So that `[!a]` is `!` or `a`.
-    body = body.replace("[]", "[\0]").removesuffix("/**" if text.endswith("/") else "")
+    body = body.replace("[]", "[\0]")
     return _Line(Glob(body if anchored else f"**/{body}"), pattern[0] == "!", text.endswith("/"))
 
 
@@ -73,7 +77,7 @@ def matches(patterns: Sequence[str], path: str) -> bool:
     steps = paths.chain(path.lower())[1:]
     for step in steps:
         candidates = (line for line in lines if step is not steps[-1] or not line.folders_only)
-        last = next((line for line in candidates if line.glob.matches(step)), None)
+        last = next((line for line in candidates if line.matches(step)), None)
         if last and not last.is_negated:
             return True
     return False
