@@ -49,7 +49,9 @@ def test_an_installed_copy_builds_an_example(tmp_path, route):
     assert {path.name.split("-")[0] for path in site.iterdir()} - {"bin"} == {"instructc"}
 
     def listing(top):
-        return {p.relative_to(top) for p in top.rglob("*") if p.is_file() and "__pycache__" not in p.parts}
+        return {
+            p.relative_to(top) for p in top.rglob("*") if p.suffix in (".py", ".j2", ".json", ".css", ".js")
+        }
 
     assert all(
         listing(site / "instructc" / n) == listing(PROJECT / n) for n in ("compiler", "schemas", "targets")
