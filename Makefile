@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREES := . examples/minimal examples/monorepo
 
-.PHONY: setup instructions instructions-check test lint generated
+.PHONY: setup instructions instructions-check test conformance lint generated
 
 setup: .venv/installed
 
@@ -19,6 +19,10 @@ instructions-check: setup
 
 test: setup
 	$(BIN)/pytest
+
+# CLIENTS=latest takes the newest releases in place of the pinned ones.
+conformance: setup
+	tests/conformance/run $(CLIENTS)
 
 lint: setup
 	$(BIN)/ruff check .

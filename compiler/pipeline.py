@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from instructc.compiler.delivery import surprises
 from instructc.compiler.fit import fit
 from instructc.compiler.graph import Graph
 from instructc.compiler.plan.layout import Layout
@@ -10,7 +11,7 @@ from instructc.compiler.plan.rule_files import rule_sheets
 from instructc.compiler.plan.sheets import Move, Sheet
 from instructc.compiler.render import Renderer
 from instructc.compiler.source import Source, load_source
-from instructc.schemas.diagnostic import Diagnostic, InputError, has_errors, in_order, info
+from instructc.schemas.diagnostic import Diagnostic, InputError, has_errors, in_order
 from instructc.schemas.output import Output
 from instructc.schemas.tree import Tree
 from instructc.targets.base import Budget
@@ -34,9 +35,6 @@ def compile_source(tree: Tree) -> Compiled:
         layout = Layout(source, Graph(source, faults), faults)
     except InputError as fault:
         return Compiled(in_order([*faults, fault.diagnostic]))
-    faults += (
-        info("agent-overlap", source.config_at["agents"], text) for a in source.agents for text in a.caveats()
-    )
     try:
         renderer = Renderer(layout, faults)
         causes = fit(layout, renderer, faults)
@@ -53,6 +51,7 @@ def compile_source(tree: Tree) -> Compiled:
         # What the limits would do to a tree that is still faulty is only noise.
         return Compiled(reportable(source, (f for f in faults if f.severity != "info")), layout)
     by_path = {output.path: output for output in sorted(outputs, key=lambda output: output.path)}
+    faults += surprises(layout, by_path)
     return Compiled(
         reportable(source, faults), layout, by_path, {sheet.path: sheet for sheet in sheets}, causes
     )

@@ -3,10 +3,21 @@
 from collections.abc import Mapping
 
 from instructc.schemas import paths
+from instructc.targets.amp import Amp
 from instructc.targets.base import Agent
 from instructc.targets.claude import Claude
+from instructc.targets.cline import Cline
 from instructc.targets.codex import Codex
+from instructc.targets.copilot import Copilot
 from instructc.targets.cursor import Cursor
+from instructc.targets.gemini import Gemini
+from instructc.targets.junie import Junie
+from instructc.targets.kiro import Kiro
+from instructc.targets.opencode import Opencode
+from instructc.targets.roo import Roo
+from instructc.targets.warp import Warp
+from instructc.targets.windsurf import Windsurf
+from instructc.targets.zed import Zed
 
 AGENTS: Mapping[str, type[Agent]] = {
     agent.name: agent
@@ -14,6 +25,17 @@ AGENTS: Mapping[str, type[Agent]] = {
         Claude,
         Codex,
         Cursor,
+        Copilot,
+        Gemini,
+        Opencode,
+        Windsurf,
+        Cline,
+        Kiro,
+        Zed,
+        Amp,
+        Junie,
+        Roo,
+        Warp,
     )
 }
 

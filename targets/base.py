@@ -1,71 +1,15 @@
 """What the compiler asks of an agent: its files, its limits, and a model of how it loads a repository."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
 from instructc.schemas import paths
 from instructc.schemas.config import Config
 from instructc.schemas.scope import NOWHERE, Scope
 from instructc.schemas.tree import Tree
-
-Arrival = Literal["launch", "on-read", "on-request", "never"]
-
-
-@dataclass(frozen=True)
-class Session:
-    """A conversation: where the agent starts, and which files it opens."""
-
-    cwd: str = ""
-    files: tuple[str, ...] = ()
-    any_file: bool = False
-    """Take every scope as matched, to see all that could arrive."""
-    home: Tree | None = None
-    """The user's home folder. Personal files count only when this is set."""
-    managed: Tree | None = None
-    """The folder of the organisation's policy files."""
-    root: str = "/repository"
-    """The absolute path of the repository, for settings that name it."""
-    main_root: str = ""
-    """That of the main checkout, if this is a worktree."""
-
-    @cached_property
-    def above(self) -> list[str]:
-        """From the root down to the working folder."""
-        return paths.chain(self.cwd)
-
-    @cached_property
-    def visited(self) -> list[str]:
-        """The other folders that lead to an opened file, outermost first."""
-        steps = {folder for file in self.files for folder in paths.chain(paths.parent(file))}
-        return sorted(steps.difference(self.above))
-
-    @cached_property
-    def below(self) -> list[str]:
-        return [folder for folder in self.visited if paths.within(folder, self.cwd)]
-
-    def opens(self, matches: Callable[[str], bool], folder: str = "") -> bool:
-        """Whether an opened file matches patterns that start at `folder`."""
-        inside = (paths.relative(file, folder) for file in self.files if paths.within(file, folder))
-        return self.any_file or any(map(matches, inside))
-
-
-@dataclass(frozen=True)
-class Load:
-    """One file as an agent takes it in, or passes it over."""
-
-    path: str
-    arrives: Arrival
-    reason: str
-    text: str = ""
-    """As saved, up to where the agent cuts it."""
-    lost: str = ""
-    """What the agent cuts off."""
-    hop: int = 0
-    """How many imports lead here."""
-    fault: str = ""
-    """A diagnostic code, if the file's author would be surprised."""
+from instructc.targets import dialect
+from instructc.targets.loading import Arrival, Load, Session, load_file
 
 
 class Budget(NamedTuple):
@@ -93,6 +37,27 @@ class Trigger(NamedTuple):
 
     scope: Scope = NOWHERE
     when: str = ""
+    name: str = ""
+
+    @property
+    def is_always(self) -> bool:
+        return not (self.scope or self.when)
+
+
+class Rule(NamedTuple):
+    """A rule file as its agent understands it."""
+
+    mode: Literal["always", "scoped", "described", "manual", "never"]
+    patterns: Sequence[str] = ()
+    misread: str = ""
+    """Why this is not what its author meant."""
+
+
+class Mention(NamedTuple):
+    """An `@path` that an agent takes for an import."""
+
+    start: int
+    path: str
 
 
 class Header(NamedTuple):
@@ -134,6 +99,10 @@ class Agent:
 
     name: ClassVar[str]
     default_limits: ClassVar[Mapping[str, int]] = {}
+    is_observed: ClassVar[bool] = False
+    """Whether the model is checked against the real client."""
+    first_of: ClassVar[Sequence[str]] = (paths.AGENTS_MD,)
+    """Of these files in a folder, it reads only the first that exists."""
     rules: ClassVar[RuleFiles | None] = None
     entry_names: ClassVar[Sequence[str]] = ()
     """The names of the files that `entries` may give."""
@@ -141,6 +110,10 @@ class Agent:
     """Whether it can load the AGENTS.md of a folder by itself, in the layout that we write."""
     imports_from_html: ClassVar[bool] = False
     """Whether it takes an `@word` in HTML or a comment for an import."""
+    garbles_mentions: ClassVar[bool] = False
+    """Whether it replaces an `@word` that names no file with an error."""
+    forgets_scoped_text: ClassVar[bool] = False
+    """Whether compacting a conversation drops what arrived on a read."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -164,16 +137,66 @@ class Agent:
         return False
 
     def caveats(self) -> Iterator[str]:
-        """Duplicates and leaks that no layout avoids with the configured agents."""
+        """Duplicates that no layout avoids with the configured agents."""
         return iter(())
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         """The instruction files that concern this agent, in the order in which they arrive."""
-        yield from load_file(tree, paths.AGENTS_MD, "launch", "read at launch")
+        for folder, arrives, reason in session.folders()[: None if self.reads_nested else 1]:
+            yield from self.load_first(tree, folder, arrives, reason)
+        yield from self.load_rules(tree, session)
+
+    def load_first(self, tree: Tree, folder: str, arrives: Arrival, reason: str) -> Iterator[Load]:
+        names = (paths.child(folder, name) for name in self.first_of)
+        loads = [load for path in names for load in load_file(tree, path, arrives, reason)]
+        yield from loads[:1]
+        for load in loads[1:]:
+            fault = "hidden-file" if load.path == paths.child(folder, paths.AGENTS_MD) else ""
+            yield replace(load, arrives="never", reason=f"hidden by {loads[0].path}", fault=fault)
+
+    def hidden_by(self, tree: Tree, path: str) -> str | None:
+        """The file that this agent reads in place of one of our outputs."""
+        folder, name = paths.parent(path), paths.name(path)
+        if name != paths.AGENTS_MD or (folder and not self.reads_nested):
+            return None
+        earlier = (paths.child(folder, each) for each in self.first_of[: self.first_of.index(name)])
+        return next(filter(tree.file, earlier), None)
+
+    def load_rules(
+        self, tree: Tree, session: Session, folder: str = "", arrives: Arrival = "launch"
+    ) -> Iterator[Load]:
+        for path in self.rules.paths_in(tree, folder) if self.rules else ():
+            load = Load(path, arrives, "always applies", tree.read_leniently(path))
+            yield self.triggered(load, self.read_rule(load.text), session, folder)
+
+    def triggered(self, load: Load, rule: Rule, session: Session, folder: str) -> Load:
+        """`load` as it would be for a rule that always applies."""
+        arrives, reason = load.arrives, load.reason
+        if rule.mode == "scoped":
+            is_met = session.opens(lambda path: self.matches(rule.patterns, path), folder)
+            arrives = "on-read" if is_met else "never"
+            reason = f"{'' if is_met else 'out of '}scope {', '.join(rule.patterns)}"
+        elif rule.mode in ("described", "manual"):
+            arrives = "on-request"
+            reason = "fetched by its description" if rule.mode == "described" else "loaded only when named"
+        elif rule.mode == "never":
+            arrives, reason = "never", "no pattern of it can match"
+        fault = "misread-front-matter" if rule.misread else ""
+        return replace(load, arrives=arrives, reason=rule.misread or reason, fault=fault)
+
+    def read_rule(self, text: str) -> Rule:
+        return Rule("always")
+
+    def matches(self, patterns: Sequence[str], path: str) -> bool:
+        return dialect.any_plain_match(patterns, path)
+
+    def mentions(self, text: str) -> list[Mention]:
+        """What it would import from an AGENTS.md with this text."""
+        return []
 
     def as_sent(self, load: Load) -> str:
         """The text that the model gets."""
-        return load.text
+        return load.text if load.sent is None else load.sent
 
     def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
         """The limits that the AGENTS.md of `folder` counts against."""
@@ -195,18 +218,3 @@ class Agent:
 def utf16_length(text: str) -> int:
     """Characters as the agents count them, being written in JavaScript."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
-
-
-def load_file(tree: Tree, path: str, arrives: Arrival, reason: str, fault: str = "") -> list[Load]:
-    """The file, if there is one."""
-    return [Load(path, arrives, reason, tree.read_leniently(path), fault=fault)] if tree.file(path) else []
-
-
-def cut_at(load: Load, size: int) -> Load:
-    """The load with no more than `size` bytes."""
-    data = load.text.encode()
-    if len(data) <= size:
-        return load
-    kept = data[:size].decode(errors="ignore")
-    reason = f"{load.reason}; cut after {size:,} of {len(data):,} bytes"
-    return Load(load.path, load.arrives, reason, kept, load.text[len(kept) :], load.hop)

@@ -6,19 +6,20 @@ from typing import ClassVar
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
-from instructc.targets.base import Agent, Budget, Load, Session, cut_at, load_file
-
-_OVERRIDE = "AGENTS.override.md"
+from instructc.targets.base import Agent, Budget
+from instructc.targets.loading import Load, Session, cut_at, load_file
 
 
 class Codex(Agent):
     name = "codex"
     default_limits: ClassVar[Mapping[str, int]] = {"chain_bytes": 32768}
+    is_observed = True
+    first_of = ("AGENTS.override.md", paths.AGENTS_MD)
     reads_nested = True
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         room = self.limits["chain_bytes"]
-        for load in _chain(tree, session.cwd):
+        for load in self._chain(tree, session.cwd):
             if load.arrives == "never":
                 yield load
             elif room > 0:
@@ -31,18 +32,12 @@ class Codex(Agent):
             yield from load_file(tree, paths.child(folder, paths.AGENTS_MD), "never", reason)
 
     def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        loads = [load for load in _chain(tree, folder) if load.arrives == "launch"]
+        loads = [load for load in self._chain(tree, folder) if load.arrives == "launch"]
         used = sum(len(load.text.encode()) for load in loads)
         subject = f"the AGENTS.md chain to {folder}/" if folder else "the root AGENTS.md"
         files = tuple(load.path for load in loads)
         yield Budget(self.name, "chain_bytes", subject, used, self.limits["chain_bytes"], "bytes", files)
 
-
-def _chain(tree: Tree, cwd: str) -> Iterator[Load]:
-    for folder in paths.chain(cwd):
-        path, reason = paths.child(folder, paths.AGENTS_MD), "on the way from the root to the working folder"
-        if override := load_file(tree, paths.child(folder, _OVERRIDE), "launch", reason):
-            yield from override
-            yield from load_file(tree, path, "never", f"hidden by {override[0].path}", "hidden-file")
-        else:
-            yield from load_file(tree, path, "launch", reason)
+    def _chain(self, tree: Tree, cwd: str) -> Iterator[Load]:
+        for folder in paths.chain(cwd):
+            yield from self.load_first(tree, folder, "launch", "read at launch")

@@ -8,21 +8,10 @@ from typing import ClassVar, NamedTuple
 from instructc.schemas import globs, paths
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
-from instructc.targets.base import (
-    Agent,
-    Arrival,
-    Budget,
-    Header,
-    Load,
-    RuleFiles,
-    Session,
-    Trigger,
-    cut_at,
-    load_file,
-)
+from instructc.targets.base import Agent, Budget, Header, Rule, RuleFiles, Trigger
+from instructc.targets.loading import Arrival, Load, Session, cut_at, load_file
 
 _FILE_BYTES = 102_400
-_RULES = RuleFiles(".cursor/rules", ".mdc", has_when=True, title_first=True)
 
 
 class Mdc(NamedTuple):
@@ -61,7 +50,7 @@ def _unquoted(value: str) -> str:
 class Cursor(Agent):
     name = "cursor"
     default_limits: ClassVar[Mapping[str, int]] = {"rule_lines": 500}
-    rules = _RULES
+    rules = RuleFiles(".cursor/rules", ".mdc", has_when=True, title_first=True)
     reads_nested = True
 
     def header(self, trigger: Trigger) -> Header:
@@ -85,10 +74,17 @@ class Cursor(Agent):
                 else:
                     yield cut_at(load, _FILE_BYTES)
                 seen.add(load.text.strip())
-            for path in _RULES.paths_in(tree, folder):
-                yield _load_rule(
-                    Load(path, arrives, "always applies", tree.read_leniently(path)), folder, session
-                )
+            yield from self.load_rules(tree, session, folder, arrives)
+
+    def read_rule(self, text: str) -> Rule:
+        rule = read_mdc(text)
+        if rule is None:
+            return Rule("never", misread="Cursor drops a rule that does not start with closed front matter")
+        if rule.always:
+            return Rule("always")
+        if re.search(r"""["']|^\[\]$""", written := ",".join(rule.globs)):
+            return Rule("never", misread=f"Cursor keeps the brackets and quotes of `globs: {written}`")
+        return Rule("scoped" if rule.globs else "described" if rule.description else "manual", rule.globs)
 
     def as_sent(self, load: Load) -> str:
         rule = read_mdc(load.text) if load.path.endswith(".mdc") else None
@@ -98,22 +94,3 @@ class Cursor(Agent):
         path = paths.child(folder, paths.AGENTS_MD)
         used = len(tree.read_leniently(path).encode())
         yield Budget(self.name, "file_bytes", path, used, _FILE_BYTES, "bytes", (path,))
-
-
-def _load_rule(load: Load, folder: str, session: Session) -> Load:
-    rule = read_mdc(load.text)
-    if rule is None:
-        reason = "Cursor drops a rule that does not start with closed front matter"
-        return replace(load, arrives="never", reason=reason, fault="misread-front-matter")
-    if rule.always:
-        return load
-    if rule.globs:
-        written = ",".join(rule.globs)
-        if re.search(r"""["']|^\[\]$""", written):
-            reason = f"Cursor keeps the brackets and quotes of `globs: {written}` in the patterns"
-            return replace(load, arrives="never", reason=reason, fault="misread-front-matter")
-        if session.opens(lambda path: dialect.any_plain_match(rule.globs, path), folder):
-            return replace(load, arrives="on-read", reason=f"scope {written}")
-        return replace(load, arrives="never", reason=f"out of scope {written}")
-    reason = "fetched by its description" if rule.description else "loaded only on an @-mention"
-    return replace(load, arrives="on-request", reason=reason)

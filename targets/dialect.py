@@ -1,11 +1,12 @@
-"""What the glob dialects have in common."""
+"""What the agents' patterns and front matter have in common."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from instructc.schemas import globs
 from instructc.schemas.globs import Glob
 from instructc.schemas.scope import Scope
+from instructc.schemas.yaml_text import quote
 
 _WILDCARDS = "*?[]{}\\"
 
@@ -54,3 +55,9 @@ def expanded(pattern: str) -> list[str]:
 def description(text: str, most: int = 1536) -> str:
     """One line that cannot end front matter."""
     return re.sub(r"-{3,}", "--", " ".join(text.split()))[:most]
+
+
+def yaml_list(patterns: Sequence[str]) -> str:
+    """What follows the key. A long list stands on one line, as lines count against limits."""
+    quoted = [quote(pattern) for pattern in patterns]
+    return "".join(f"\n  - {each}" for each in quoted) if len(quoted) <= 10 else f" [{', '.join(quoted)}]"

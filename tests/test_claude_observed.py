@@ -6,8 +6,8 @@ import pytest
 
 from instructc.schemas.config import Config
 from instructc.schemas.tree import Overlay
-from instructc.targets.base import Session
 from instructc.targets.claude import Claude
+from instructc.targets.loading import Session
 from tests.repo import PROJECT
 
 GLOBS = json.loads((PROJECT / "tests/data/claude-glob-cases.json").read_text("utf-8"))

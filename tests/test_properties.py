@@ -14,7 +14,8 @@ from instructc.schemas.config import Config
 from instructc.schemas.scope import parse_scope
 from instructc.schemas.tree import Overlay
 from instructc.targets import AGENTS
-from instructc.targets.base import Session, Trigger
+from instructc.targets.base import Trigger
+from instructc.targets.loading import Session
 from tests.trees import FILES, trees
 
 

@@ -14,6 +14,7 @@ from instructc.compiler.cli.options import directory_option
 _COMMANDS = {
     "build": "compile",
     "check": "compile",
+    "explain": "explain",
 }
 """Each command, and the module that defines it."""
 

@@ -1,6 +1,7 @@
 """The options that commands share."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 import click
 
 from instructc.compiler.disk.tree import find_root
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import InputError, suggest
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -27,6 +30,30 @@ class Place(NamedTuple):
     start: Path
     """Where the command was started."""
 
+    def inside(self, path: Path, hint: str) -> str:
+        """A path that the user typed, from the root. It need not exist."""
+        whole = Path(os.path.realpath(self.start / path))
+        if not whole.is_relative_to(self.root):
+            raise click.BadParameter(f"{path} is outside the repository {self.root}", param_hint=hint)
+        return paths.join(whole.relative_to(self.root).as_posix())
+
+    def file(self, path: Path) -> str:
+        """A folder stands for a file in it."""
+        inner = self.inside(path, "PATH")
+        return paths.child(inner, "*") if os.path.isdir(self.root / inner) else inner
+
+
+def agent_names(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:
+    """The callback of an option that may be repeated, or hold a comma-joined list."""
+    if not values:
+        return []
+    from instructc.targets import AGENTS
+
+    names = " ".join(values).lower().replace(",", " ").split() or [""]
+    for name in (name for name in names if name not in AGENTS):
+        raise click.BadParameter(f"unknown agent `{name}`. {suggest(name, AGENTS)}")
+    return list(dict.fromkeys(names))
+
 
 def format_option(*others: str) -> Decorator:
     choices = click.Choice(["text", "json", *others], case_sensitive=False)
@@ -40,7 +67,6 @@ def in_repository(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(directory: Path | None, **options: Any) -> None:
         from instructc.compiler.cli.report import finish
-        from instructc.schemas.diagnostic import InputError
         from instructc.schemas.outcome import Outcome
 
         start = (directory or click.get_current_context().obj or Path()).resolve()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Container, Sequence
 
 import click
@@ -19,9 +20,15 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def echo(text: str = "") -> None:
+def echo(text: str = "", *, err: bool = False) -> None:
     safe = _WORKFLOW_COMMAND.sub(lambda found: f"{found[0]} ", text)
-    click.echo(safe, color=False if os.environ.get("NO_COLOR") else None)
+    click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def echo_text(text: str) -> None:
+    """A repository's own text: exact in a pipe, and harmless on a terminal."""
+    shown = "\n".join(map(plain, text.split("\n"))) if sys.stdout.isatty() else text
+    click.echo(shown.removesuffix("\n"), color=True)
 
 
 def echo_json(value: object) -> None:

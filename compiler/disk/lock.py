@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
-from instructc.schemas.output import RENDERER, Output
+from instructc.schemas.output import RENDERER, Output, Role
 from instructc.schemas.tree import Tree
 
 VERSION = 1
@@ -30,7 +30,7 @@ _ITEM = re.compile(
 class Mark(NamedTuple):
     """What the lock keeps of a block. A link is one mark, with its target for an id."""
 
-    role: str
+    role: Role | Literal["link"]
     id: str
     lines: int = 0
     hash: str = ""
@@ -112,7 +112,12 @@ def read_lock(tree: Tree) -> Lock:
                 found.append((_unquoted(item["path"]), marks := []))
             else:
                 marks.append(
-                    Mark(item["role"], _unquoted(item["id"]), int(item["lines"] or 0), item["hash"] or "")
+                    Mark(
+                        cast(Role, item["role"]),
+                        _unquoted(item["id"]),
+                        int(item["lines"] or 0),
+                        item["hash"] or "",
+                    )
                 )
         for path, marks in found:
             records.setdefault(path, []).append(tuple(marks))

@@ -1,6 +1,6 @@
 """What a build would do to a repository. `build` and `check` share it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler import budgets
@@ -22,7 +22,7 @@ from instructc.schemas.diagnostic import (
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.tree import Content, Overlay, Tree
 from instructc.targets import RULE_FILES
-from instructc.targets.base import Budget
+from instructc.targets.base import Agent, Budget
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,7 @@ def survey(tree: Tree) -> Survey:
         *writer.obstacles(tree, writes),
         *budgets.overruns(measured, compiled.outputs),
         *_hidden_outputs(tree, compiled.outputs),
+        *_displaced_outputs(after, compiled.layout.source.agents, compiled.outputs),
         *map(_stray, strays),
         *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
     ]
@@ -98,6 +99,16 @@ def _hidden_outputs(tree: Tree, outputs: Mapping[str, object]) -> Iterator[Diagn
         message = f".gitignore hides {listing(hidden, 5)}, so CI and other checkouts will miss that"
         fix = "Add an exception to .gitignore. For a hidden folder, write `.claude/*` and `!.claude/rules/`."
         yield warning("ignored-output", Location(hidden[0]), message, fix)
+
+
+def _displaced_outputs(tree: Tree, agents: Sequence[Agent], outputs: Iterable[str]) -> Iterator[Diagnostic]:
+    for agent in agents:
+        hiders = {other: path for path in outputs if (other := agent.hidden_by(tree, path))}
+        for other, path in hiders.items():
+            message = f"{agent.name} reads {other} in place of {path}"
+            yield warning(
+                "hidden-file", Location(other), message, "Move its text into the source tree, and remove it."
+            )
 
 
 def _stray(path: str) -> Diagnostic:

@@ -37,7 +37,7 @@ class Layout:
             self.shared[folder] = Sheet(paths.child(folder, paths.AGENTS_MD), "AGENTS.md.j2", folder)
         self._add_entries()
         for instruction in self.instructions:
-            self._place(instruction, faults)
+            self._place(instruction)
         self._point_at_folders()
         for sheet in self.sheets:
             sheet.bodies = graph.in_order(sheet.bodies)
@@ -113,18 +113,11 @@ class Layout:
     def _host_above(self, folder: str) -> Sheet:
         return next(self.shared[step] for step in reversed(paths.chain(folder)) if step in self.shared)
 
-    def _place(self, instruction: Instruction, faults: list[Diagnostic]) -> None:
+    def _place(self, instruction: Instruction) -> None:
         if not self.is_shared(instruction):
             for agent in self.audience(instruction):
                 self._place_privately(instruction, agent)
             return
-        if others := [agent.name for agent in self.source.agents if not instruction.is_for(agent.name)]:
-            needy = listing(agent.name for agent in self.audience(instruction) if not agent.private_file)
-            message = (
-                f"{listing(others)} can read {instruction.id} too: it is in AGENTS.md, all that {needy} reads"
-            )
-            fix = "Word it so that others can skip it; `lint: {ignore: [agent-leak]}` accepts this."
-            faults.append(warning("agent-leak", instruction.document.at("agents"), message, fix))
         if instruction.scope:
             host = self.hosts[instruction] = self._host_above(instruction.scope.base)
             _add(host, instruction)

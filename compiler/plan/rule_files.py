@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from instructc.compiler.graph import Instruction
 from instructc.compiler.plan.layout import Layout, has_when_rule
 from instructc.compiler.plan.sheets import Move, Sheet, line_for
+from instructc.schemas import paths
 from instructc.targets.base import Agent, RuleFiles, Trigger
 
 
@@ -32,7 +33,7 @@ def rule_sheets(layout: Layout, moves: set[Move], agent: Agent) -> Iterator[Shee
             agent,
             bodies=layout.graph.in_order([each for each in group if not each.document.is_record]),
             lines=[line_for(each, "scoped") for each in group if each.document.is_record],
-            trigger=Trigger(first.scope, "" if first.scope else "; or ".join(first.whens)),
+            trigger=Trigger(first.scope, "" if first.scope else "; or ".join(first.whens), paths.name(name)),
         )
 
 

@@ -140,7 +140,7 @@ class Renderer:
     def _passages(
         self, sheet: Sheet, bodies: Sequence[Instruction], folder: str, title: str
     ) -> list[Passage]:
-        is_launch = sheet.trigger is None or not any(sheet.trigger)
+        is_launch = sheet.trigger is None or sheet.trigger.is_always
         importer = sheet.agent if is_launch else None
         passages, after_heading = [], False
         for index, instruction in enumerate(bodies):

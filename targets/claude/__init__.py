@@ -6,9 +6,10 @@ from typing import ClassVar
 from instructc.schemas import paths
 from instructc.schemas.markdown import count_lines
 from instructc.schemas.tree import Tree
-from instructc.schemas.yaml_text import quote
-from instructc.targets.base import Agent, Budget, Entry, Header, Load, Session, Trigger
+from instructc.targets import dialect
+from instructc.targets.base import Agent, Budget, Entry, Header, Mention, Trigger
 from instructc.targets.claude import patterns, reader, syntax
+from instructc.targets.loading import Load, Session
 
 _INNER_ENTRY = ".claude/CLAUDE.md"
 # Started in a subfolder, headless Claude Code skips an import from above it.
@@ -18,6 +19,8 @@ _FALLBACK = "If the text of the repository root's `AGENTS.md` is not shown, read
 class Claude(Agent):
     name = "claude"
     default_limits: ClassVar[Mapping[str, int]] = {"launch_lines": 200, "rule_lines": 200, "import_depth": 4}
+    is_observed = True
+    forgets_scoped_text = True
     rules = reader.RULES
     entry_names = ("CLAUDE.md",)
 
@@ -45,17 +48,16 @@ class Claude(Agent):
         if self._beside_copilot:
             # Copilot takes `!x` for "every other file". In braces, only Claude reads it.
             translated = [f"{{{pattern}}}" if pattern[0] == "!" else pattern for pattern in translated]
-        quoted = [quote(pattern) for pattern in translated]
-        listed = (
-            "".join(f"\n  - {each}" for each in quoted) if len(quoted) <= 10 else f" [{', '.join(quoted)}]"
-        )
-        return Header(f"---\npaths:{listed}\n---\n", is_exact)
+        return Header(f"---\npaths:{dialect.yaml_list(translated)}\n---\n", is_exact)
 
     def can_import(self, path: str) -> bool:
         return syntax.is_importable(path)
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         return reader.Reader(tree, session).load()
+
+    def mentions(self, text: str) -> list[Mention]:
+        return syntax.imports(text)
 
     def as_sent(self, load: Load) -> str:
         return syntax.as_sent(load.text)

@@ -1,6 +1,5 @@
 """What Claude Code takes from outside the committed files: user and managed files, settings, auto memory."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 
@@ -8,10 +7,15 @@ from instructc.schemas import paths
 from instructc.schemas.markdown import split_lines
 from instructc.schemas.tree import Kind, Tree
 from instructc.targets import dialect
-from instructc.targets.base import Load, Session
+from instructc.targets.loading import Load, Session, setting
 
 HOME = "~"
 MANAGED = "<managed>"
+MANAGED_FOLDERS = {
+    "linux": "/etc/claude-code",
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}
 MEMORY_LINES = 200
 MEMORY_CHARACTERS = 25_000
 
@@ -77,17 +81,10 @@ def exclusions(tree: Tree, session: Session) -> Callable[[str], bool]:
             f"{HOME}/.claude/settings.json",
             f"{MANAGED}/managed-settings.json",
         ]
-    globs = [pattern for file in files for pattern in _excludes(tree.read_leniently(file))]
+    globs = [pattern for file in files for pattern in setting(tree, file, "claudeMdExcludes")]
     return lambda path: (
         not path.startswith(MANAGED) and dialect.any_plain_match(globs, f"{session.root}/{path}")
     )
-
-
-def _excludes(settings: str) -> list[str]:
-    try:
-        return [pattern for pattern in json.loads(settings)["claudeMdExcludes"] if isinstance(pattern, str)]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return []
 
 
 def memory_folder(root: str) -> str:

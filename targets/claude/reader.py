@@ -6,8 +6,9 @@ from functools import partial
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
-from instructc.targets.base import Arrival, Load, RuleFiles, Session, load_file
+from instructc.targets.base import RuleFiles
 from instructc.targets.claude import patterns, personal, syntax
+from instructc.targets.loading import Arrival, Load, Session, load_file
 
 RULES = RuleFiles(".claude/rules", ".md", max_characters=40_000)
 MAX_HOPS = 4
@@ -25,7 +26,7 @@ class Reader:
         self._is_excluded = personal.exclusions(self._tree, session)
         self._loaded: set[str] = set()
         self._skipped: dict[str, Load] = {}
-        self._scoped: list[tuple[str, str, tuple[str, ...]]] = []
+        self._scoped: list[tuple[str, str, syntax.RuleScope]] = []
 
     def load(self) -> Iterator[Load]:
         session = self._session
@@ -69,7 +70,7 @@ class Reader:
             scope = syntax.scope_of(text)
             if scope.patterns:
                 base = "" if folder == personal.HOME else folder
-                self._scoped.append((path, base, scope.patterns))
+                self._scoped.append((path, base, scope))
                 yield from self._imports(Load(path, arrives, "", text), rule_base=base)
             elif scope.misread:
                 yield from self._file(
@@ -82,10 +83,10 @@ class Reader:
         session = self._session
         inside = replace(session, files=tuple(f for f in session.files if paths.within(f, session.cwd)))
         for path, folder, scope in self._scoped:
-            if inside.opens(partial(patterns.matches, scope), folder):
-                yield from self._file(path, "on-read", f"scope {', '.join(scope)}")
+            if inside.opens(partial(patterns.matches, scope.patterns), folder):
+                yield from self._file(path, "on-read", f"scope {scope.written}")
             else:
-                self._skip(path, f"out of scope {', '.join(scope)}")
+                self._skip(path, f"out of scope {scope.written}")
 
     def _skip(self, path: str, reason: str, fault: str = "", hop: int = 0) -> None:
         for load in load_file(self._tree, path, "never", reason, fault):
@@ -115,20 +116,20 @@ class Reader:
         """`rule_base` is set for a scoped rule, whose imports do not wait for its scope."""
         hop = importer.hop + 1
         is_personal = personal.is_personal(importer.path)
-        for written in syntax.imports(importer.text):
+        for _, written in syntax.imports(importer.text):
             path = personal.locate(written, paths.parent(importer.path), self._session)
             real = self._tree.file(path)
             if real is None:
                 continue
             if hop > MAX_HOPS:
-                self._skip(path, f"past hop {MAX_HOPS} of the imports", hop=hop)
+                self._skip(path, f"past hop {MAX_HOPS} of the imports", "import-too-deep", hop)
             elif not is_personal and (
                 personal.is_personal(real) or not paths.within(real, self._session.cwd)
             ):
                 self._skip(
                     path, "headless Claude Code skips an import from outside its working folder", hop=hop
                 )
-            elif rule_base is not None and (own := syntax.scope_of(self._tree.read_leniently(real)).patterns):
+            elif rule_base is not None and (own := syntax.scope_of(self._tree.read_leniently(real))).patterns:
                 self._scoped.append((path, rule_base, own))
             else:
                 yield from self._file(path, importer.arrives, f"imported by {importer.path}", hop)

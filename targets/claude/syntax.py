@@ -8,6 +8,7 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.markdown import Markdown, Span, mentioned_path, mentions_inside
 from instructc.schemas.yaml_text import quote, read_yaml
+from instructc.targets.base import Mention
 from instructc.targets.claude import patterns
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)---\s*\n?", re.DOTALL)
@@ -23,6 +24,7 @@ class RuleScope(NamedTuple):
     """Empty if the rule loads at launch."""
     misread: str = ""
     """Why a rule that looks scoped is not."""
+    written: str = ""
 
 
 def scope_of(text: str) -> RuleScope:
@@ -45,7 +47,7 @@ def _read_header(header: str) -> RuleScope:
         value = keys.get("paths") if isinstance(keys, dict) else None
         values = [value] if isinstance(value, str) else value if isinstance(value, list) else []
         if texts := [item for item in values if isinstance(item, str) and item]:
-            return RuleScope(patterns.split(texts))
+            return RuleScope(patterns.split(texts), written=", ".join(texts))
         key = _OTHER_SCOPE_KEYS.search(header)
         return RuleScope(
             misread=f"`{key[1]}:` gives Claude Code no pattern; it reads `paths:`" if key else ""
@@ -76,14 +78,16 @@ def is_importable(path: str) -> bool:
     return bool(_TEXT_EXTENSIONS.fullmatch(paths.extension(path))) and not re.search(r"__\w+__|[#*`]", path)
 
 
-def imports(text: str) -> list[str]:
+def imports(text: str) -> list[Mention]:
     """The paths after each `@` that Claude follows, if the file exists."""
     if "@" not in text:
         return []
     found: list[Span] = []
-    for span in Markdown(_body(text)).spans:
+    body = _body(text)
+    for span in Markdown(body).spans:
         if span.kind == "mention" and not span.in_html:
             found.append(span)
         elif span.kind in ("code", "comment") and span.in_list:
             found += mentions_inside(span)
-    return [path for path in map(mentioned_path, found) if is_importable(path)]
+    mentions = (Mention(len(text) - len(body) + span.start, mentioned_path(span)) for span in found)
+    return [mention for mention in mentions if is_importable(mention.path)]

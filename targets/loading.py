@@ -1,0 +1,102 @@
+"""The words in which each agent's model says what it loads."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from instructc.schemas import paths
+from instructc.schemas.tree import Tree
+
+Arrival = Literal["launch", "on-read", "on-request", "never"]
+
+
+@dataclass(frozen=True)
+class Session:
+    """A conversation: where the agent starts, and which files it opens."""
+
+    cwd: str = ""
+    files: tuple[str, ...] = ()
+    any_file: bool = False
+    """Take every scope as matched, to see all that could arrive."""
+    home: Tree | None = None
+    """The user's home folder. Personal files count only when this is set."""
+    managed: Tree | None = None
+    """The folder of the organisation's policy files."""
+    root: str = "/repository"
+    """The absolute path of the repository, for settings that name it."""
+    main_root: str = ""
+    """That of the main checkout, if this is a worktree."""
+
+    @cached_property
+    def above(self) -> list[str]:
+        """From the root down to the working folder."""
+        return paths.chain(self.cwd)
+
+    @cached_property
+    def visited(self) -> list[str]:
+        """The other folders that lead to an opened file, outermost first."""
+        steps = {folder for file in self.files for folder in paths.chain(paths.parent(file))}
+        return sorted(steps.difference(self.above))
+
+    @cached_property
+    def below(self) -> list[str]:
+        return [folder for folder in self.visited if paths.within(folder, self.cwd)]
+
+    def folders(self) -> list[tuple[str, Arrival, str]]:
+        """For an agent that follows the files it opens: each folder, when its text arrives, and why."""
+        return [
+            *((folder, "launch", "read at launch") for folder in self.above),
+            *((folder, "on-read", f"applies in {folder}/") for folder in self.below),
+        ]
+
+    def opens(self, matches: Callable[[str], bool], folder: str = "") -> bool:
+        """Whether an opened file matches patterns that start at `folder`."""
+        inside = (paths.relative(file, folder) for file in self.files if paths.within(file, folder))
+        return self.any_file or any(map(matches, inside))
+
+
+@dataclass(frozen=True)
+class Load:
+    """One file as an agent takes it in, or passes it over."""
+
+    path: str
+    arrives: Arrival
+    reason: str
+    text: str = ""
+    """As saved, up to where the agent cuts it."""
+    lost: str = ""
+    """What the agent cuts off."""
+    hop: int = 0
+    """How many imports lead here."""
+    fault: str = ""
+    """A diagnostic code, if the file's author would be surprised."""
+    sent: str | None = None
+    """For an agent that puts imports in place: the text with them, or nothing for an imported file."""
+
+
+def load_file(tree: Tree, path: str, arrives: Arrival, reason: str, fault: str = "") -> list[Load]:
+    """The file, if there is one."""
+    return [Load(path, arrives, reason, tree.read_leniently(path), fault=fault)] if tree.file(path) else []
+
+
+def cut_at(load: Load, size: int) -> Load:
+    """The load with no more than `size` bytes."""
+    data = load.text.encode()
+    if len(data) <= size:
+        return load
+    kept = data[:size].decode(errors="ignore")
+    reason = f"{load.reason}; cut after {size:,} of {len(data):,} bytes"
+    return replace(load, reason=reason, text=kept, lost=load.text[len(kept) :])
+
+
+def setting(tree: Tree, path: str, *keys: str) -> list[str]:
+    """The texts under these keys of a JSON file; none if the file is missing or faulty."""
+    try:
+        value = json.loads(tree.read_leniently(path))
+        for key in keys:
+            value = value[key]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return []
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]

@@ -1,0 +1,129 @@
+"""How to run each real client against the scripted model, with an empty home and a wiped environment."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.conformance import model
+from tests.conformance.model import PROMPT
+from tests.repo import Repo
+
+
+class Launch(NamedTuple):
+    arguments: list
+    environment: dict
+    home: dict
+
+
+class Client(NamedTuple):
+    name: str
+    protocol: Callable
+    read: Callable
+    launch: Callable
+
+    def converse(self, repo, reads=(), *, cwd="", calls=(), arguments=(), home=None):
+        """All that the model has been sent, at launch and after each read or call."""
+        script = [*(self.read(str(repo.root / path)) for path in reads), *calls]
+        programs = [
+            os.environ["CLIENT_BIN"],
+            *(Path(p).parent for p in (shutil.which("node"), sys.executable)),
+        ]
+        with (
+            tempfile.TemporaryDirectory(dir=repo.root.parent, ignore_cleanup_errors=True) as folder,
+            model.scripted_model(self.protocol, script) as (url, turns),
+        ):
+            launch = self.launch(url, str(repo.root))
+            Repo(folder).write(launch.home | (home or {}))
+            environment = {
+                "PATH": os.pathsep.join([*map(str, programs), os.defpath]),
+                "HOME": folder,
+                "PWD": str(repo.root / cwd),
+                **launch.environment,
+            }
+            done = subprocess.run(
+                [self.name, *launch.arguments, *arguments],
+                cwd=repo.root / cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=180,
+            )
+        assert len(turns) == len(script) + 1, done.stdout + done.stderr
+        return turns
+
+
+def _claude(url, root):
+    environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none"}
+    return Launch(["-p", PROMPT], environment | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}, {})
+
+
+def _codex(url, root):
+    config = f"""
+        model = "scripted"
+        model_provider = "scripted"
+        check_for_update_on_startup = false
+        analytics.enabled = false
+        features.plugins = false
+        model_providers.scripted = {{name = "scripted", base_url = "{url}/v1", wire_api = "responses"}}
+        projects.{json.dumps(root)}.trust_level = "trusted"
+    """
+    return Launch(["exec", PROMPT], {}, {".codex/config.toml": config})
+
+
+def _gemini(url, root):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    home = {
+        ".gemini/settings.json": json.dumps(settings),
+        ".gemini/trustedFolders.json": json.dumps({root: "TRUST_FOLDER"}),
+    }
+    environment = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none"}
+    return Launch(["--model", "gemini-2.5-pro", "--prompt", PROMPT], environment, home)
+
+
+def _copilot(url, root):
+    environment = {
+        "OFFLINE": "true",
+        "AUTO_UPDATE": "false",
+        "MODEL": "gpt-4.1",
+        "PROVIDER_BASE_URL": f"{url}/v1",
+    }
+    return Launch(["--trust-folder", "-p", PROMPT], {f"COPILOT_{k}": v for k, v in environment.items()}, {})
+
+
+def _opencode(url, root):
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
+    config = {"model": "scripted/m", "provider": {"scripted": provider}, "enabled_providers": ["scripted"]}
+    switches = ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
+    return Launch(
+        ["run", "--pure", "--title", "test", PROMPT],
+        {f"OPENCODE_DISABLE_{switch}": "true" for switch in switches},
+        {".config/opencode/opencode.json": json.dumps(config)},
+    )
+
+
+CLIENTS = {
+    client.name: client
+    for client in (
+        Client("claude", model.anthropic, lambda path: ("Read", {"file_path": path}), _claude),
+        Client(
+            "codex",
+            model.responses,
+            lambda path: ("exec_command", {"cmd": f"cat {shlex.quote(path)}"}),
+            _codex,
+        ),
+        Client("gemini", model.gemini, lambda path: ("read_file", {"file_path": path}), _gemini),
+        Client("copilot", model.chat, lambda path: ("view", {"path": path}), _copilot),
+        Client("opencode", model.chat, lambda path: ("read", {"filePath": path}), _opencode),
+    )
+}

@@ -1,0 +1,10 @@
+# Sourced by scripts that need more than Python. Installs into build/, which git ignores.
+
+need_node() {
+  [ ! -d build/node ] || export PATH=$PWD/build/node/bin:$PATH
+  if ! node -e 'process.exit(+(parseInt(process.versions.node) < 22))' 2>/dev/null; then
+    command -v micromamba >/dev/null || { echo "This needs Node 22 or later." >&2; return 1; }
+    micromamba create --quiet --yes --prefix "$PWD/build/node" --channel conda-forge nodejs=22
+    export PATH=$PWD/build/node/bin:$PATH
+  fi
+}
