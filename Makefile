@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TREES := . examples/minimal examples/monorepo
+TREES := . examples/minimal examples/monorepo examples/onboarding/after
 
 .PHONY: setup instructions instructions-check test conformance lint generated
 

@@ -56,12 +56,15 @@ class _Fitter:
             _Limit(agent, folder, budget.key): budget
             for folder in layout.shared
             for agent in layout.source.agents
-            for budget in agent.launch_budgets(self._tree, folder)
+            for budget in self._launch_budgets(agent, folder)
         }
         self._limits_on: dict[Sheet, list[_Limit]] = defaultdict(list)
         for limit, budget in self._budgets.items():
             for sheet in self._sheets_in(budget):
                 self._limits_on[sheet].append(limit)
+
+    def _launch_budgets(self, agent: Agent, folder: str) -> Iterator[Budget]:
+        return (b._replace(used=b.used + b.reserved) for b in agent.launch_budgets(self._tree, folder))
 
     def _render(self) -> None:
         for sheet in {*self._stale, *(self._copies if self._layout.root in self._stale else ())}:
@@ -70,7 +73,7 @@ class _Fitter:
 
     def _measure(self, limit: _Limit) -> Budget:
         self._render()
-        return next(b for b in limit.agent.launch_budgets(self._tree, limit.folder) if b.key == limit.key)
+        return next(b for b in self._launch_budgets(limit.agent, limit.folder) if b.key == limit.key)
 
     def _set(self, moves: set[Move]) -> None:
         self._stale.update(move.sheet for move in self.moves ^ moves)

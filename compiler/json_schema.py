@@ -21,7 +21,7 @@ def schemas() -> dict[str, str]:
         {
             name: _closed(
                 {
-                    key: {"type": "integer", "minimum": 1, "default": n}
+                    key: {"type": "integer", "minimum": min(n, 1), "default": n}
                     for key, n in agent.default_limits.items()
                 }
             )

@@ -33,7 +33,7 @@ class Config(Model):
         default="fit", description="Over a limit: move text one link away, or fail."
     )
     nested: bool = Field(default=True, description="Whether to write AGENTS.md below the root.")
-    limits: dict[AnyCase[str], dict[AnyCase[str], Annotated[int, Field(gt=0)]]] = Field(
+    limits: dict[AnyCase[str], dict[AnyCase[str], Annotated[int, Field(ge=0)]]] = Field(
         default={}, description="Each agent's limits, where they differ from the defaults."
     )
     claude: ClaudeOptions = Field(default_factory=ClaudeOptions)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.token import Token
 
 SpanKind = Literal["code", "comment", "href", "mention", "wikilink"]
 
@@ -30,7 +29,9 @@ _INLINE = re.compile(
 _ATTRIBUTE = re.compile(r"""\s(?:href|src)=["']([^"'<>]+)""")
 _DEFINITION = re.compile(r"\[(?!\^).*?\]:\s*(?:<([^<>\n]*)>|(\S+))", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<header>.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?=\s)|[\u3002\uff01\uff1f]")
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!:[ ]\d)[.!?](?=\s)|[\u3002\uff01\uff1f]"
+)
 
 
 class Heading(NamedTuple):
@@ -65,6 +66,23 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", options).enable("table").disable(["inline", "text_join"])
 
 
+class _Token(NamedTuple):
+    """What we use of markdown-it's token, which is ten times the size."""
+
+    type: str
+    level: int
+    map: tuple[int, int]
+    tag: str
+    markup: str
+    content: str
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> list[_Token]:
+    found = _parser().parse(text)
+    return [_Token(t.type, t.level, (t.map[0], t.map[1]), t.tag, t.markup, t.content) for t in found if t.map]
+
+
 @dataclass(frozen=True)
 class Markdown:
     """A text with `\\n` line ends. Lines count from 0."""
@@ -72,8 +90,8 @@ class Markdown:
     text: str
 
     @cached_property
-    def _tokens(self) -> list["Token"]:
-        return [token for token in _parser().parse(self.text) if token.map]
+    def _tokens(self) -> list[_Token]:
+        return _parse(self.text)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -89,7 +107,7 @@ class Markdown:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return [Block(t.type.removesuffix("_open"), *t.map) for t in self._tokens if not t.level and t.map]
+        return [Block(t.type.removesuffix("_open"), *t.map) for t in self._tokens if not t.level]
 
     @cached_property
     def headings(self) -> list[Heading]:
@@ -97,7 +115,7 @@ class Markdown:
         return [
             Heading(int(token.tag[1]), self._tokens[index + 1].content, *token.map)
             for index, token in enumerate(self._tokens)
-            if token.type == "heading_open" and not token.level and token.map
+            if token.type == "heading_open" and not token.level
         ]
 
     @property
@@ -107,18 +125,18 @@ class Markdown:
     @cached_property
     def breaks(self) -> list[int]:
         """The lines before which the text may be split: blocks, and the items of top-level lists."""
-        starts = (t.map[0] for t in self._tokens if t.map and t.level <= (t.type == "list_item_open"))
+        starts = (t.map[0] for t in self._tokens if t.level <= (t.type == "list_item_open"))
         return sorted(set(starts))
 
     def paragraphs(self, from_line: int = 0) -> Iterator[str]:
         """The text of each paragraph, also in lists and quotes."""
         for index, token in enumerate(self._tokens):
-            if token.type == "paragraph_open" and token.map and token.map[0] >= from_line:
+            if token.type == "paragraph_open" and token.map[0] >= from_line:
                 yield self._tokens[index + 1].content
 
     @cached_property
     def code_lines(self) -> set[int]:
-        code = (t.map for t in self._tokens if t.type in ("fence", "code_block") and t.map)
+        code = (t.map for t in self._tokens if t.type in ("fence", "code_block"))
         return {line for start, end in code for line in range(start, end)}
 
     @cached_property
@@ -139,7 +157,7 @@ class Markdown:
         done, in_list = 0, False
         for token in self._tokens:
             in_list = in_list if token.level else token.type.endswith("list_open")
-            if token.type in ("inline", "html_block", "definition") and token.map and token.map[0] >= done:
+            if token.type in ("inline", "html_block", "definition") and token.map[0] >= done:
                 start, end = (self.offsets[min(line, len(self.lines))] for line in token.map)
                 done = token.map[1]  # The cells of a table row share one line.
                 if token.type == "definition":
@@ -175,6 +193,11 @@ def mentions_inside(span: Span) -> list[Span]:
     """The `@words` that follow a space inside a code span or comment, which some readers import."""
     inner = [_mention(m) for m in re.finditer(rf"(?<=\s){_MENTION}", span.text)]
     return [m._replace(start=m.start + span.start, end=m.end + span.start, in_html=True) for m in inner]
+
+
+def possible_imports(text: str) -> Iterator[str]:
+    """Without parsing: every path that may be mentioned, also in code."""
+    return (mentioned_path(_mention(match)) for match in re.finditer(f"(?=@){_MENTION}", text))
 
 
 def mentioned_path(mention: Span) -> str:

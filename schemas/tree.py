@@ -2,16 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from instructc.schemas.ignore import IgnoreRules, ignore_rules
 
 Kind = Literal["file", "folder", "link", "special"]
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
@@ -43,7 +41,7 @@ class Tree(ABC):
     """Names match in their exact letter case on every system, and only `resolve` follows a link."""
 
     def __init__(self) -> None:
-        self._ignore_files: dict[str, GitIgnoreSpec | None] = {}
+        self._ignore_files: dict[str, list[tuple[str, IgnoreRules]]] = {}
         self._ignored_folders: dict[str, bool] = {"": False}
 
     @abstractmethod
@@ -113,23 +111,32 @@ class Tree(ABC):
         """By the `.gitignore` files alone: git's other exclude lists differ between machines."""
         if is_folder and path in self._ignored_folders:
             return self._ignored_folders[path]
-        ignored = self.is_ignored(paths.parent(path), is_folder=True) or self._excludes(path, is_folder)
+        ignored = (
+            self.is_ignored(paths.parent(path), is_folder=True)
+            or self.ignoring_file(path, is_folder) is not None
+        )
         if is_folder:
             self._ignored_folders[path] = ignored
         return ignored
 
-    def _excludes(self, path: str, is_folder: bool) -> bool:
-        for folder in reversed(paths.chain(paths.parent(path))):
-            if spec := self._ignore_file(folder):
-                verdict = spec.check_file(path[len(folder) :].lstrip("/") + "/" * is_folder).include
-                if verdict is not None:
-                    return verdict
-        return False
+    def ignoring_file(self, path: str, is_folder: bool) -> str | None:
+        """The `.gitignore` that hides this very path, whatever becomes of its parent."""
+        for folder, rules in self._ignore_rules(paths.parent(path)):
+            verdict = rules.verdict(path[len(folder) :].lstrip("/"), is_folder)
+            if verdict is not None:
+                return paths.child(folder, ".gitignore") if verdict else None
+        return None
 
-    def _ignore_file(self, folder: str) -> "GitIgnoreSpec | None":
+    def _ignore_rules(self, folder: str) -> list[tuple[str, IgnoreRules]]:
+        """Those of this folder and the ones above it, the deepest first."""
         if folder not in self._ignore_files:
-            text = self.read_leniently(paths.child(folder, ".gitignore"))
-            self._ignore_files[folder] = _ignore_spec(text) if text else None
+            has_own = ".gitignore" in self.entries(folder)
+            own = (
+                [(folder, ignore_rules(self.read_leniently(paths.child(folder, ".gitignore"))))]
+                if has_own
+                else []
+            )
+            self._ignore_files[folder] = own + (self._ignore_rules(paths.parent(folder)) if folder else [])
         return self._ignore_files[folder]
 
     def is_private(self, path: str) -> bool:
@@ -156,7 +163,9 @@ class Tree(ABC):
             )
         )
 
-    def folders(self, top: str = "", *, everything: bool = False) -> Iterator[str]:
+    def folders(
+        self, top: str = "", *, everything: bool = False, prune: Callable[[str], bool] = lambda _: False
+    ) -> Iterator[str]:
         """`top` and the folders below it, in a fixed order.
 
         It leaves out ignored folders and other repositories, unless asked for `everything`.
@@ -169,7 +178,8 @@ class Tree(ABC):
                 paths.child(folder, name) for name, kind in self.entries(folder).items() if kind == "folder"
             )
             pending += sorted(
-                (path for path in below if everything or not self._is_foreign(path)), reverse=True
+                (path for path in below if everything or not (self._is_foreign(path) or prune(path))),
+                reverse=True,
             )
 
     def walk(self, top: str = "", *, everything: bool = False) -> Iterator[str]:
@@ -187,25 +197,14 @@ class Tree(ABC):
         )
 
 
-def _ignore_spec(text: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # Deferred: slow to import.
-
-    def is_valid(line: str) -> bool:  # Git skips the lines that pathspec refuses.
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except (ValueError, re.error):
-            return False
-        return True
-
-    return GitIgnoreSpec.from_lines(filter(is_valid, text.split("\n")))
-
-
 class Overlay(Tree):
     """A tree as it would be after some changes. Without a base, it holds only those."""
 
     def __init__(self, base: Tree | None = None, changes: Mapping[str, Content] | None = None) -> None:
         super().__init__()
         self._base = base
+        if base and not any(paths.name(path) == ".gitignore" for path in changes or ()):
+            self._ignored_folders = dict(base._ignored_folders)
         self._contents: dict[str, Content] = {}
         self._entries: dict[str, dict[str, Kind]] = {}
         for path, content in (changes or {}).items():

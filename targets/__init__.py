@@ -41,7 +41,7 @@ AGENTS: Mapping[str, type[Agent]] = {
 
 RULE_FILES = [agent.rules for agent in AGENTS.values() if agent.rules]
 _ENTRY_NAMES = {paths.AGENTS_MD, *(name for agent in AGENTS.values() for name in agent.entry_names)}
-_OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES))
+OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES))
 
 
 def is_entry_path(path: str) -> bool:
@@ -51,5 +51,5 @@ def is_entry_path(path: str) -> bool:
 def is_output_path(path: str, *, folder: bool = False) -> bool:
     """Whether some config makes instructc write such a file, or files in such a folder."""
     if folder:
-        return any(paths.within(own, path) for own in _OWN_FOLDERS)
-    return is_entry_path(path) or any(paths.within(path, own) for own in _OWN_FOLDERS)
+        return any(paths.within(own, path) for own in OWN_FOLDERS)
+    return is_entry_path(path) or any(paths.within(path, own) for own in OWN_FOLDERS)

@@ -21,6 +21,8 @@ class Budget(NamedTuple):
     limit: int
     unit: Literal["lines", "bytes", "characters", "hops"]
     files: tuple[str, ...]
+    reserved: int = 0
+    """Room that the config keeps for text that instructc does not own."""
 
     @property
     def is_over(self) -> bool:
@@ -87,23 +89,30 @@ class RuleFiles:
     title_first: bool = False
     """Whether the first line of the body must be a title, not the banner."""
     max_characters: int | None = None
+    not_rules: tuple[str, ...] = ()
+    """Subfolders that serve another purpose."""
 
     def paths_in(self, tree: Tree, folder: str = "") -> list[str]:
         top = tree.resolve(paths.child(folder, self.folder))
         found = tree.walk(top, everything=True) if top else ()
-        return [path for path in found if path.endswith(self.suffix)]
+        others = tuple(f"{top}/{name}/" for name in self.not_rules)
+        return [path for path in found if path.endswith(self.suffix) and not path.startswith(others)]
 
 
 class Agent:
     """The defaults describe an agent that reads the root AGENTS.md and nothing else."""
 
-    name: ClassVar[str]
+    name: ClassVar[str] = ""
     default_limits: ClassVar[Mapping[str, int]] = {}
     is_observed: ClassVar[bool] = False
     """Whether the model is checked against the real client."""
     first_of: ClassVar[Sequence[str]] = (paths.AGENTS_MD,)
     """Of these files in a folder, it reads only the first that exists."""
     rules: ClassVar[RuleFiles | None] = None
+    other_rules: ClassVar[Sequence[RuleFiles]] = ()
+    """More places where people keep its rules."""
+    launch_file: ClassVar[str] = ""
+    """A file of its own without a scope, which instructc reads but never writes."""
     entry_names: ClassVar[Sequence[str]] = ()
     """The names of the files that `entries` may give."""
     reads_nested: ClassVar[bool] = False
@@ -189,6 +198,10 @@ class Agent:
 
     def matches(self, patterns: Sequence[str], path: str) -> bool:
         return dialect.any_plain_match(patterns, path)
+
+    def as_scope(self, pattern: str) -> str:
+        """A pattern of its rules, in the form of a document's `scope`."""
+        return pattern if "/" in pattern.rstrip("/") or pattern == "**" else f"/{pattern}"
 
     def mentions(self, text: str) -> list[Mention]:
         """What it would import from an AGENTS.md with this text."""

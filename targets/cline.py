@@ -1,6 +1,7 @@
 """Cline: the root AGENTS.md beside `.clinerules`. From its docs and source; not run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
@@ -11,7 +12,9 @@ from instructc.targets.rule_header import read_header
 
 class Cline(Agent):
     name = "cline"
-    rules = RuleFiles(".clinerules", ".md", has_subfolders=False)
+    rules = RuleFiles(".clinerules", ".md", has_subfolders=False, not_rules=("workflows", "hooks", "skills"))
+    other_rules = (replace(rules, suffix=".txt"),)
+    launch_file = ".clinerules"
 
     def header(self, trigger: Trigger) -> Header:
         patterns, is_exact = dialect.plain_globs(trigger.scope, unsayable="()")  # Groups, to picomatch.
@@ -19,7 +22,7 @@ class Cline(Agent):
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         yield from super().load(tree, session)
-        for path in (".clinerules", ".cursorrules", ".windsurfrules"):
+        for path in (self.launch_file, ".cursorrules", ".windsurfrules"):
             yield from load_file(tree, path, "launch", "read at launch")
 
     def read_rule(self, text: str) -> Rule:

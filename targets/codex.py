@@ -12,7 +12,7 @@ from instructc.targets.loading import Load, Session, cut_at, load_file
 
 class Codex(Agent):
     name = "codex"
-    default_limits: ClassVar[Mapping[str, int]] = {"chain_bytes": 32768}
+    default_limits: ClassVar[Mapping[str, int]] = {"chain_bytes": 32768, "reserved_bytes": 0}
     is_observed = True
     first_of = ("AGENTS.override.md", paths.AGENTS_MD)
     reads_nested = True
@@ -36,7 +36,16 @@ class Codex(Agent):
         used = sum(len(load.text.encode()) for load in loads)
         subject = f"the AGENTS.md chain to {folder}/" if folder else "the root AGENTS.md"
         files = tuple(load.path for load in loads)
-        yield Budget(self.name, "chain_bytes", subject, used, self.limits["chain_bytes"], "bytes", files)
+        yield Budget(
+            self.name,
+            "chain_bytes",
+            subject,
+            used,
+            self.limits["chain_bytes"],
+            "bytes",
+            files,
+            self.limits["reserved_bytes"],
+        )
 
     def _chain(self, tree: Tree, cwd: str) -> Iterator[Load]:
         for folder in paths.chain(cwd):

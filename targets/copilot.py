@@ -26,6 +26,7 @@ class Copilot(Agent):
     name = "copilot"
     is_observed = True
     rules = RuleFiles(".github/instructions", ".instructions.md")
+    launch_file = REPOSITORY_FILE
     reads_nested = True
 
     def header(self, trigger: Trigger) -> Header:
@@ -90,6 +91,9 @@ class Copilot(Agent):
             return sign + (rest if "/" in rest else f"**/{rest}")
 
         return dialect.any_plain_match(map(loosened, patterns), path)
+
+    def as_scope(self, pattern: str) -> str:
+        return pattern
 
     def as_sent(self, load: Load) -> str:
         text = super().as_sent(load)

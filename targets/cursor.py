@@ -51,6 +51,8 @@ class Cursor(Agent):
     name = "cursor"
     default_limits: ClassVar[Mapping[str, int]] = {"rule_lines": 500}
     rules = RuleFiles(".cursor/rules", ".mdc", has_when=True, title_first=True)
+    other_rules = (RuleFiles(".cursor/rules", ".md"),)
+    launch_file = ".cursorrules"
     reads_nested = True
 
     def header(self, trigger: Trigger) -> Header:
@@ -62,7 +64,7 @@ class Cursor(Agent):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         seen: set[str] = set()
         names = [paths.AGENTS_MD, "CLAUDE.md", *(["CLAUDE.local.md"] if session.home else [])]
-        yield from load_file(tree, ".cursorrules", "launch", "read at launch")
+        yield from load_file(tree, self.launch_file, "launch", "read at launch")
         for folder in [*session.above, *session.visited]:
             arrives: Arrival = "launch" if folder in session.above else "on-read"
             reason = f"applies in {folder}/" if folder else "read at launch"

@@ -51,7 +51,12 @@ def _by_line(header: str) -> dict[str, list[str]]:
         elif line.lstrip().startswith("#"):
             continue
         value = line.strip().removeprefix("- ").strip()
-        if key != "description":
-            value = re.sub(r"^\[(?![^\],\"'*]*\].)|(?<=[\"'*}\w])\]$|^\]$", "", re.sub(r"\s+#.*", "", value))
-        keys.setdefault(key, []).append(re.sub(r"""^(["'])([^"']*)\1$""", r"\2", value))
-    return keys
+        keys.setdefault(key, []).append(value if key == "description" else re.sub(r"\s+#.*", "", value))
+    return {key: _unwrapped(list(filter(None, values)), key == "description") for key, values in keys.items()}
+
+
+def _unwrapped(values: list[str], is_text: bool) -> list[str]:
+    joined = ",".join(values)
+    if not is_text and joined.startswith("[") and joined.endswith("]"):
+        return [joined[1:-1]]
+    return [re.sub(r"""^(["'])([^"']*)\1$""", r"\2", value) for value in values]

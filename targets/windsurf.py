@@ -20,6 +20,8 @@ _NEWER = replace(_RULES, folder=".devin/rules")
 class Windsurf(Agent):
     name = "windsurf"
     rules = _RULES
+    other_rules = (_NEWER,)
+    launch_file = ".windsurfrules"
     reads_nested = True
 
     def header(self, trigger: Trigger) -> Header:
@@ -42,7 +44,7 @@ class Windsurf(Agent):
         return next(iter(_NEWER.paths_in(tree)), None) if paths.within(path, _RULES.folder) else None
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        yield from load_file(tree, ".windsurfrules", "launch", "read at launch")
+        yield from load_file(tree, self.launch_file, "launch", "read at launch")
         newer = [
             Load(path, "launch", "always applies", tree.read_leniently(path))
             for path in _NEWER.paths_in(tree)

@@ -12,8 +12,10 @@ from instructc import __version__
 from instructc.compiler.cli.options import directory_option
 
 _COMMANDS = {
+    "init": "adopt",
     "build": "compile",
     "check": "compile",
+    "absorb": "adopt",
     "explain": "explain",
 }
 """Each command, and the module that defines it."""

@@ -16,7 +16,9 @@ def build_command(place: Place, dry_run: bool, force: bool, style: str) -> None:
     from instructc.compiler.disk.commands import build
 
     outcome = build(place.root, force=force, dry_run=dry_run)
-    report.finish(place.root, outcome, style, summary=report.write_summary(outcome, dry_run=dry_run))
+    report.finish(
+        place.root, outcome, style, summary=report.write_summary(outcome, dry_run=dry_run), lists_all=dry_run
+    )
 
 
 @click.command("check")

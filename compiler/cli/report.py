@@ -38,13 +38,14 @@ def finish(
     strict: bool = False,
     summary: str = "",
     shows_budgets: bool = True,
+    lists_all: bool = False,
     more: Mapping[str, object] | None = None,
 ) -> NoReturn:
     """Print, and exit with the outcome's status. `more` adds fields to the JSON."""
     if style == "json":
         echo_json({**as_json(outcome), **(more or {})})
     else:
-        show(root, outcome, summary, shows_budgets=shows_budgets)
+        _show(root, outcome, summary, shows_budgets, lists_all)
     sys.exit(int(outcome.fails(strict=strict)))
 
 
@@ -58,10 +59,15 @@ def as_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def show(root: Path, outcome: Outcome, summary: str = "", *, shows_budgets: bool = True) -> None:
+def _show(root: Path, outcome: Outcome, summary: str, shows_budgets: bool, lists_all: bool) -> None:
     paragraphs = [
         *diagnostics_text(DiskTree(root), outcome.diagnostics),
-        "\n".join(filter(None, [*_changes(outcome.changes), summary])),
+        "\n".join(
+            filter(
+                None,
+                [*_changes(outcome.changes, len(outcome.changes) if lists_all else _MOST_CHANGES), summary],
+            )
+        ),
         _budgets(outcome.budgets) if shows_budgets else "",
     ]
     echo("\n\n".join(filter(None, paragraphs)))
@@ -152,11 +158,11 @@ def _excerpt(tree: Tree, at: Location) -> Iterator[str]:
     yield f"{bar} {' ' * (len(text) - len(text.lstrip()))}{click.style('^' * len(text.strip()), fg='red')}"
 
 
-def _changes(changes: Sequence[Touched]) -> Iterator[str]:
-    for change in changes[:_MOST_CHANGES]:
+def _changes(changes: Sequence[Touched], most: int) -> Iterator[str]:
+    for change in changes[:most]:
         yield f"{click.style(change.action, fg=_COLOURS[change.action])} {plain(change.path)}"
-    if len(changes) > _MOST_CHANGES:
-        yield f"... and {len(changes) - _MOST_CHANGES:,} more"
+    if len(changes) > most:
+        yield f"... and {len(changes) - most:,} more"
 
 
 def _budgets(budgets: Sequence[Usage]) -> str:

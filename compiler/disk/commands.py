@@ -26,7 +26,7 @@ def build(root: Path, *, force: bool = False, dry_run: bool = False) -> Outcome:
         tree = DiskTree(root)
         found = survey(tree)
         refusals = (
-            [] if force else list(_describe_all(found, [c for c in found.changes if c.state in NEEDS_FORCE]))
+            [] if force else list(describe_all(found, [c for c in found.changes if c.state in NEEDS_FORCE]))
         )
         diagnostics = found.filtered(refusals)
         if has_errors(diagnostics):
@@ -47,7 +47,7 @@ def check(root: Path) -> Outcome:
     # Any change to an output changes the lock, which then needs no word of its own.
     changes = [change for change in found.changes if change.path != paths.LOCK] or found.changes
     return Outcome(
-        found.filtered([*_describe_all(found, changes), *hand_written_remarks(found)]), (), usage(found)
+        found.filtered([*describe_all(found, changes), *hand_written_remarks(found)]), (), usage(found)
     )
 
 
@@ -66,7 +66,7 @@ def usage(found: Survey) -> list[Usage]:
     return [Usage(b.agent, b.key, b.subject, b.used, b.limit, b.unit) for b in budgets.fullest(found.budgets)]
 
 
-def _describe_all(found: Survey, changes: Sequence[Change]) -> Iterator[Diagnostic]:
+def describe_all(found: Survey, changes: Sequence[Change]) -> Iterator[Diagnostic]:
     for count, change in enumerate(changes):
         diagnostic = _describe(found, change)
         has_diff = count < _MAX_DIFFS and change.state in (
@@ -76,7 +76,7 @@ def _describe_all(found: Survey, changes: Sequence[Change]) -> Iterator[Diagnost
             "orphaned",
             "missing",
         )
-        yield replace(diagnostic, diff=_diff(change)) if has_diff else diagnostic
+        yield replace(diagnostic, diff=diff_of(change)) if has_diff else diagnostic
 
 
 def _describe(found: Survey, change: Change) -> Diagnostic:
@@ -114,7 +114,7 @@ def _describe(found: Survey, change: Change) -> Diagnostic:
     return error("stale-output", at, f"{change.path} is out of date", run)
 
 
-def _diff(change: Change) -> str:
+def diff_of(change: Change) -> str:
     """From the file on disk to what a build would write."""
     old, new = (_shown(content).splitlines() for content in (change.old, change.new))
     # difflib is quadratic, so it gets only the stretch that differs.

@@ -32,6 +32,11 @@ class Change:
     def needs_copy(self) -> bool:
         return self.state in NEEDS_FORCE or self.state == "conflicted"
 
+    def is_absorbable(self, lock: Lock) -> bool:
+        """Whether this is text that began as an output, even if its banner is gone."""
+        was_text = any(mark.hash for record in lock.records.get(self.path, ()) for mark in record)
+        return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str)
+
 
 def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
     # A lock is input like any other: it cannot name a file that we would never write.

@@ -48,8 +48,8 @@ class Survey:
         return reportable(layout.source, everything) if layout else in_order(everything)
 
 
-def survey(tree: Tree) -> Survey:
-    compiled = compile_source(tree)
+def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
+    compiled = compiled or compile_source(tree)
     if compiled.layout is None or has_errors(compiled.diagnostics):
         return Survey(compiled, compiled.diagnostics)
     try:
@@ -76,7 +76,7 @@ def survey(tree: Tree) -> Survey:
         *compiled.diagnostics,
         *writer.obstacles(tree, writes),
         *budgets.overruns(measured, compiled.outputs),
-        *_hidden_outputs(tree, compiled.outputs),
+        *_hidden_outputs(after, compiled.outputs),
         *_displaced_outputs(after, compiled.layout.source.agents, compiled.outputs),
         *map(_stray, strays),
         *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),

@@ -1,7 +1,9 @@
 """What each agent loads from the files as they are on disk, document by document."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from instructc.compiler.budgets import entry_files
 from instructc.compiler.disk.ownership import compare
@@ -38,14 +40,11 @@ class Delivery:
         return Cost.of(*self.texts(at_launch=at_launch))
 
 
-@dataclass(eq=False)
 class Explainer:
-    tree: Tree
-    compiled: Compiled = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.compiled = compile_source(self.tree) if self.tree.kind(paths.SOURCE) else Compiled([])
-        self.contents = Contents(self.tree, self.compiled)
+    def __init__(self, tree: Tree, compiled: Compiled | None = None) -> None:
+        self.tree = tree
+        self.compiled = compiled or (compile_source(tree) if tree.kind(paths.SOURCE) else Compiled([]))
+        self.contents = Contents(tree, self.compiled)
 
     def agents(self, names: Sequence[str] = ()) -> list[Agent]:
         """Those named; else the configured ones; else the common ones and those that have rules here."""
@@ -61,11 +60,15 @@ class Explainer:
             if agent.is_observed or name in Config().agents or has_rules:
                 yield name
 
+    @cached_property
+    def _one_file_a_folder(self) -> tuple[str, ...]:
+        return tuple(re.sub(r"(^|/)\.claude/", r"\1", path) for path in entry_files(self.tree))
+
     def deliver(self, agent: Agent, session: Session) -> Delivery:
         """A session that opens no file shows all that could arrive."""
         path = session.files[0] if session.files else None
         if path is None:
-            session = replace(session, files=tuple(entry_files(self.tree)), any_file=True)
+            session = replace(session, files=self._one_file_a_folder, any_file=True)
         order = ("launch", "on-read", "on-request", "never")
         loads = sorted(agent.load(self.tree, session), key=lambda load: order.index(load.arrives))
         rows = Rows(self.contents, self.compiled.layout, agent, path).of(loads)

@@ -1,5 +1,6 @@
 """The wording of every line that instructc adds: pointers, records, relations, and lines to an index."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,6 +43,14 @@ _NOTES = {
     "related": "See also: {}",
 }
 _MEMORY_LINE = 150
+_TELLING_SITUATION = 80
+"""In characters. After a longer one, the first sentence of the body would only repeat it."""
+# People word a situation as a clause, as an order to use the rule, or as a topic.
+_OPENING = re.compile(r"(when|whenever|before|after|if|while|for|on) ")
+_LEAD_IN = re.compile(r"(?i)^(use|apply|follow|read)( \w+){0,3}? (?=(when|whenever|before|after|if|for) )")
+_TOPIC = re.compile(
+    r"(?i)how |(?!\w+ing |you |an? |the )(\S+ ){0,4}(guide\w*|rules|standards|conventions|practices)\b"
+)
 
 
 class Entry(NamedTuple):
@@ -67,25 +76,30 @@ def entry(line: Line, sheet: Sheet, folder: str, locate: Callable[[Instruction],
         text = _record(subject, sheet, locate(subject), folder)
         follows_body = not {"title", "summary"} <= document.key_lines.keys()
         return Entry(section, Block("record", subject.id, text), follows_body)
+    has_summary, about = "summary" in document.key_lines, document.summary
     if line.group == "situations":
         occasion = _situations(subject)
+        if len(occasion) > _TELLING_SITUATION and not has_summary:
+            return Entry(
+                section, Block("pointer", subject.id, f"- Read {code_span(locate(subject))} {occasion}.\n")
+            )
+    elif subject.scope.is_everywhere or (line.group == "more" and subject.scope.folder == sheet.folder):
+        # A first sentence seldom says what a whole section is about.
+        needs_title = not has_summary and document.body.starts_with_heading and about != document.title
+        occasion = "before work that it covers" + f" ({document.title})" * needs_title
     else:
-        is_wider = subject.scope.is_everywhere or (
-            line.group == "more" and subject.scope.folder == sheet.folder
-        )
-        occasion = (
-            "before work that it covers" if is_wider else f"before working on {subject.scope.describe()}"
-        )
-    text = f"- Read {code_span(locate(subject))} {occasion}: {document.summary}\n"
-    return Entry(section, Block("pointer", subject.id, text), "summary" not in document.key_lines)
+        occasion = f"before working on {subject.scope.describe()}"
+    text = f"- Read {code_span(locate(subject))} {occasion}: {about}\n"
+    return Entry(section, Block("pointer", subject.id, text), not has_summary)
 
 
 def folder_pointer(sheet: Sheet) -> str:
     documents = [each.document for each in sheet.bodies]
-    if len(documents) == 1 and documents[0].meta.summary:
-        about = documents[0].summary
+    is_led = bool(documents) and paths.name(documents[0].id) == "overview"
+    if is_led or (len(documents) == 1 and documents[0].meta.summary):
+        about = documents[0].summary if documents[0].meta.summary else ""
     else:
-        names = {paths.name(sheet.folder).lower(), sheet.folder.replace("/", "-").lower(), "overview"}
+        names = {paths.name(sheet.folder).lower(), sheet.folder.replace("/", "-").lower()}
         about = listing(dict.fromkeys(d.topic for d in documents if paths.name(d.id).lower() not in names), 4)
     where = code_span(sheet.folder + "/")
     return f"- Read {code_span(sheet.path)} before working in {where}{': ' if about else '.'}{about}\n"
@@ -93,19 +107,9 @@ def folder_pointer(sheet: Sheet) -> str:
 
 def _situations(instruction: Instruction) -> str:
     def clause(when: str) -> str:
-        text = one_line(when).rstrip(".")
+        text = _LEAD_IN.sub("", one_line(when).rstrip("."))
         text = text[:1].lower() + text[1:] if text[1:2].islower() else text
-        has_opening = text.split(" ")[0] in (
-            "when",
-            "whenever",
-            "before",
-            "after",
-            "if",
-            "while",
-            "for",
-            "on",
-        )
-        return text if has_opening else f"when {text}"
+        return text if _OPENING.match(text) else f"{'for' if _TOPIC.match(text) else 'when'} {text}"
 
     return ", or ".join(map(clause, instruction.whens))
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote, unquote
 
 from instructc.schemas import paths
-from instructc.schemas.markdown import one_line
+from instructc.schemas.markdown import Edit, Markdown, apply_edits, one_line
 from instructc.schemas.tree import Tree
 from instructc.targets import is_output_path
 
@@ -27,14 +27,14 @@ def split_href(href: str) -> tuple[str, str] | None:
     return None if _NOT_RELATIVE.search(path or "#") else (path, href[len(path) :])
 
 
-def rebase(href: str, old_folder: str, new_folder: str) -> str:
-    """The same target from another folder, spelled as it was as far as possible."""
+def rebase(href: str, old_folder: str, new_folder: str, *, reversibly: bool = False) -> str:
+    """The same target from another folder. `reversibly` keeps a leading `./` even before `../`."""
     parts = split_href(href)
     if parts is None or old_folder == new_folder:
         return href
     path, rest = parts
     moved = paths.relative(paths.join(_encoded(old_folder), path), _encoded(new_folder))
-    start = "./" if path.startswith("./") and not moved.startswith(".") else ""
+    start = "./" if path.startswith("./") and (reversibly or moved.split("/")[0] not in (".", "..")) else ""
     return start + moved + "/" * path.endswith("/") + rest
 
 
@@ -52,3 +52,22 @@ def base_of(tree: Tree, href: str, folder: str) -> str:
         return folder
     path = unquote(parts[0])
     return "" if not exists(paths.join(folder, path)) and exists(paths.join(path)) else folder
+
+
+def rebase_all(text: str, old_folder: str, new_folder: str) -> str:
+    """For text that moves into or within the source tree."""
+    hrefs = (span for span in Markdown(text).spans if span.kind == "href")
+    return apply_edits(
+        text, (Edit(s.start, s.end, rebase(s.text, old_folder, new_folder, reversibly=True)) for s in hrefs)
+    )
+
+
+def target_of(href: str, folder: str) -> str | None:
+    """The path from the root, if the link is a relative one."""
+    parts = split_href(href)
+    return paths.join(folder, unquote(parts[0])) if parts else None
+
+
+def retarget(href: str, folder: str, path: str) -> str:
+    """A link to another file, with the same fragment."""
+    return _encoded(paths.relative(path, folder)) + (split_href(href) or ("", ""))[1]

@@ -40,8 +40,9 @@ def load_config(tree: Tree, faults: list[Diagnostic]) -> tuple[Config, dict[str,
     _check_version(parsed, at_key["version"])
     config = validate(Config, parsed, _START, text, faults)
     faults += unknown_agents(config.agents, at_key["agents"])
-    faults += _check_limits(config, parsed)
-    return config.model_copy(update={"vars": _typed(config.vars)}), at_key
+    faults += (wrong_limits := _check_limits(config, parsed))
+    limits = {} if wrong_limits else config.limits
+    return config.model_copy(update={"vars": _typed(config.vars), "limits": limits}), at_key
 
 
 def _check_version(parsed: Parsed, at: Location) -> None:
@@ -62,6 +63,9 @@ def _check_limits(config: Config, parsed: Parsed) -> list[Diagnostic]:
         for key in sorted(limits.keys() - known.keys()):
             at = Location(paths.CONFIG, parsed.line_of(("limits", agent, key)))
             faults.append(error("unknown-key", at, f"{agent} has no limit `{key}`", suggest(key, known)))
+        for key in (key for key, value in limits.items() if known.get(key) and not value):
+            at = Location(paths.CONFIG, parsed.line_of(("limits", agent, key)))
+            faults.append(error("invalid-value", at, f"`{key}` must be above 0", "Raise it, or remove it."))
     return faults
 
 

@@ -22,7 +22,7 @@ _EXPECTED = {
     "string_type": "text",
     "string_too_short": "text that is not empty",
     "int": "a whole number",
-    "greater_than": "a number above 0",
+    "greater_than": "a number from 0 up",
     "bool": "true or false",
     "date": "a date such as 2026-01-31",
     "tuple": "one value or a list",

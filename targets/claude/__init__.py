@@ -7,18 +7,23 @@ from instructc.schemas import paths
 from instructc.schemas.markdown import count_lines
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
-from instructc.targets.base import Agent, Budget, Entry, Header, Mention, Trigger
+from instructc.targets.base import Agent, Budget, Entry, Header, Mention, Rule, Trigger
 from instructc.targets.claude import patterns, reader, syntax
 from instructc.targets.loading import Load, Session
 
 _INNER_ENTRY = ".claude/CLAUDE.md"
 # Started in a subfolder, headless Claude Code skips an import from above it.
-_FALLBACK = "If the text of the repository root's `AGENTS.md` is not shown, read that file first.\n"
+FALLBACK = "If the text of the repository root's `AGENTS.md` is not shown, read that file first.\n"
 
 
 class Claude(Agent):
     name = "claude"
-    default_limits: ClassVar[Mapping[str, int]] = {"launch_lines": 200, "rule_lines": 200, "import_depth": 4}
+    default_limits: ClassVar[Mapping[str, int]] = {
+        "launch_lines": 200,
+        "rule_lines": 200,
+        "import_depth": 4,
+        "reserved_lines": 0,
+    }
     is_observed = True
     forgets_scoped_text = True
     rules = reader.RULES
@@ -35,7 +40,7 @@ class Claude(Agent):
         if self.config.claude.entry == "inline":
             return [Entry(_INNER_ENTRY, copies_root=True)]
         path = _INNER_ENTRY if self._beside_copilot else "CLAUDE.md"
-        return [Entry(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}")]
+        return [Entry(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{FALLBACK}")]
 
     @property
     def private_file(self) -> str | None:
@@ -56,6 +61,14 @@ class Claude(Agent):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         return reader.Reader(tree, session).load()
 
+    def read_rule(self, text: str) -> Rule:
+        scope = syntax.scope_of(text)
+        return Rule("scoped" if scope.patterns else "always", scope.patterns, scope.misread)
+
+    def as_scope(self, pattern: str) -> str:
+        is_bare_folder = pattern.endswith("/**") and "/" not in pattern[:-3] and pattern[:-3].strip("*.")
+        return f"**/{pattern}" if is_bare_folder else pattern
+
     def mentions(self, text: str) -> list[Mention]:
         return syntax.imports(text)
 
@@ -69,7 +82,14 @@ class Claude(Agent):
         launch = [load for load in loads if load.arrives == "launch"]
         used, files = sum(count_lines(load.text) for load in launch), tuple(load.path for load in launch)
         yield Budget(
-            self.name, "launch_lines", "the text at launch", used, self.limits["launch_lines"], "lines", files
+            self.name,
+            "launch_lines",
+            "the text at launch",
+            used,
+            self.limits["launch_lines"],
+            "lines",
+            files,
+            self.limits["reserved_lines"],
         )
         if deepest := max(loads, key=lambda load: load.hop, default=None):
             subject, most = (

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from instructc.schemas import paths
+from instructc.schemas.markdown import possible_imports
 from instructc.schemas.tree import Tree
 from instructc.targets.base import RuleFiles
 from instructc.targets.claude import patterns, personal, syntax
@@ -116,8 +117,13 @@ class Reader:
         """`rule_base` is set for a scoped rule, whose imports do not wait for its scope."""
         hop = importer.hop + 1
         is_personal = personal.is_personal(importer.path)
+        locate = partial(personal.locate, folder=paths.parent(importer.path), session=self._session)
+        if "@" not in importer.text or not any(
+            map(self._tree.file, map(locate, possible_imports(importer.text)))
+        ):
+            return  # Parsing is most of the time that fitting takes.
         for _, written in syntax.imports(importer.text):
-            path = personal.locate(written, paths.parent(importer.path), self._session)
+            path = locate(written)
             real = self._tree.file(path)
             if real is None:
                 continue

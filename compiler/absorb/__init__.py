@@ -1,0 +1,43 @@
+"""`absorb`: hand edits of outputs, and new hand-written files, go into the source tree."""
+
+from pathlib import Path
+
+from instructc.compiler.absorb.edits import Edits
+from instructc.compiler.disk import writer
+from instructc.compiler.disk.commands import describe_all
+from instructc.compiler.disk.revision import Revision
+from instructc.compiler.disk.survey import survey
+from instructc.compiler.disk.tree import DiskTree
+from instructc.compiler.onboard import hand_written, tracked_but_ignored
+from instructc.compiler.onboard.adoption import Adoption, lost_lines
+from instructc.compiler.onboard.finding import Finder
+from instructc.schemas.diagnostic import Diagnostic, has_errors, in_order
+from instructc.schemas.outcome import Outcome
+
+
+def absorb(root: Path, *, dry_run: bool) -> Outcome:
+    with writer.exclusive(root):
+        tree = DiskTree(root)
+        found = survey(tree)
+        unknowable = [change for change in found.changes if change.state in ("conflicted", "unrecorded")]
+        faults: list[Diagnostic] = [
+            *(d for d in found.diagnostics if d.is_error),
+            *describe_all(found, unknowable),
+        ]
+        if faults or found.compiled.layout is None:
+            return Outcome(in_order(faults))
+        source = found.compiled.layout.source
+        files = [each for each in Finder(tree, tracked_but_ignored(root)).find() if not each.is_other_source]
+        edited = [change.path for change in found.changes if change.is_absorbable(found.lock)]
+        files = [each for each in hand_written(tree, files, source) if each.path not in edited]
+        adoption = Adoption(tree, files, source.documents, source.config.agents, faults)
+        edits = Edits(tree, found, adoption.names, faults)
+        for path in edited:
+            edits.take(path)
+        revision = Revision(tree, edits.sources(), adoption.taken | edits.taken)
+        if has_errors(faults):
+            return Outcome(in_order(fault for fault in faults if fault.is_error))
+        revision.edits |= {draft.path: draft.text({}) for draft in adoption.drafts}
+        settled = revision.settle()
+        faults += lost_lines(settled, adoption.written | edits.written)
+        return settled.commit(tree, faults, dry_run=dry_run)

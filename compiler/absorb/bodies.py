@@ -1,0 +1,62 @@
+"""Turns an edit of a rendered body into edits of its source."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+
+from instructc.compiler.render.links import rebase_all
+from instructc.schemas import paths
+from instructc.schemas.document import Document
+from instructc.schemas.markdown import Edit, Markdown, shift_headings, split_lines
+
+
+class NotInSource(Exception):
+    """The edited lines come from an imported file."""
+
+
+def source_edits(document: Document, rendered: str, edited: str, folder: str) -> Iterator[Edit]:
+    """`rendered` is all or a part of the body, as it stood in a file in `folder`. Raises NotInSource."""
+    body = document.body
+    levels = {heading.text: heading.level for heading in reversed(body.headings)}
+    shift = next((h.level - levels[h.text] for h in Markdown(rendered).headings if h.text in levels), 0)
+    wikilinks = {
+        span.text[2:-2].rpartition("|")[2]: span.text for span in body.spans if span.kind == "wikilink"
+    }
+    old, new = (_restored(text, folder, document, shift, wikilinks) for text in (rendered, edited))
+    places = _places([_loose(line) for line in old], [_loose(line) for line in body.lines])
+    matcher = SequenceMatcher(None, [line.rstrip() for line in old], [line.rstrip() for line in new], False)
+    for action, start, end, first, last in matcher.get_opcodes():
+        if action == "equal":
+            continue
+        if start == end == len(old) and start - 1 not in places:
+            span = len(body.lines), len(body.lines)
+        elif start == end and (start - 1 in places or start in places):
+            span = (places[start - 1] + 1,) * 2 if start - 1 in places else (places[start],) * 2
+        elif start < end and all(line in places for line in range(start, end)):
+            span = places[start], places[end - 1] + 1
+        else:
+            raise NotInSource
+        yield Edit(body.offsets[span[0]], body.offsets[span[1]], "".join(new[first:last]))
+
+
+def _restored(
+    text: str, folder: str, document: Document, shift: int, wikilinks: Mapping[str, str]
+) -> list[str]:
+    if wikilinks:
+        text = re.sub(r"\[([^\[\]]+)\]\([^()\s]*\.md\)", lambda link: wikilinks.get(link[1], link[0]), text)
+    text = rebase_all(text, folder, paths.parent(document.path))
+    return split_lines(shift_headings(Markdown(text), -shift) if shift else text)
+
+
+def _loose(line: str) -> str:
+    """Without what rendering may change in a line."""
+    return re.sub(r"\]\([^)]*\)|[`\s@]|^#+", "", line)
+
+
+def _places(part: list[str], whole: list[str]) -> dict[int, int]:
+    """For each line of `part` that stands in `whole`, where."""
+    for start in (at for at, line in enumerate(whole) if part and line == part[0]):
+        if whole[start : start + len(part)] == part:
+            return {offset: start + offset for offset in range(len(part))}
+    blocks = SequenceMatcher(None, part, whole, False).get_matching_blocks()
+    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}

@@ -1,0 +1,96 @@
+"""A change to the source tree with the build that follows it, worked out before either is written."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from instructc.compiler.disk import markers, writer
+from instructc.compiler.disk.commands import describe_all, usage
+from instructc.compiler.disk.markers import Marker
+from instructc.compiler.disk.ownership import NEEDS_FORCE
+from instructc.compiler.disk.survey import Survey, survey
+from instructc.compiler.disk.tree import DiskTree
+from instructc.compiler.pipeline import Compiled
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info
+from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.tree import Content, Overlay, Symlink, Tree, Verbatim
+
+
+@dataclass
+class Revision:
+    tree: Tree
+    edits: dict[str, Content] = field(default_factory=dict)
+    """Written first and in this order, so that text is in its new place before it leaves the old one."""
+    taken: dict[str, Sequence[Marker]] = field(default_factory=dict)
+    """The files whose text is now in the source tree, each with the other tools' blocks that must stay."""
+
+    def settle(self, compiled: Compiled | None = None) -> "Settled":
+        """`compiled` saves the work, if the edits since it was made change no output."""
+        first = survey(Overlay(self.tree, {**dict.fromkeys(self.taken), **self.edits}), compiled)
+        refusals = describe_all(first, [change for change in first.changes if change.state in NEEDS_FORCE])
+        if has_errors(diagnostics := first.filtered(list(refusals))):
+            return Settled(self.tree, first, diagnostics)
+        outputs = first.writes
+        gone = {path: _only(kept) for path, kept in self.taken.items() if path not in outputs}
+        for path, kept in self.taken.items():
+            if kept and isinstance(text := outputs.get(path), str):
+                outputs[path] = markers.insert(text, kept)
+        ordered = {**self.edits, **gone, **outputs}
+        writes = {path: new for path, new in ordered.items() if _differs(self.tree, path, new)}
+        saved = [
+            *(path for path in self.taken if path in writes),
+            *(c.path for c in first.changes if c.needs_copy),
+        ]
+        final = survey(Overlay(self.tree, writes), first.compiled)
+        return Settled(
+            self.tree, final, final.filtered(list(writer.obstacles(self.tree, writes))), writes, saved
+        )
+
+
+@dataclass(frozen=True)
+class Settled:
+    before: Tree
+    found: Survey
+    diagnostics: list[Diagnostic]
+    writes: Mapping[str, Content] = field(default_factory=dict)
+    saved: Collection[str] = ()
+
+    @property
+    def after(self) -> Tree:
+        return Overlay(self.before, self.writes)
+
+    def commit(self, disk: DiskTree, remarks: Sequence[Diagnostic] = (), *, dry_run: bool) -> Outcome:
+        """Writes, unless there is an error."""
+        diagnostics = Survey(self.found.compiled, self.diagnostics).filtered(remarks)
+        if has_errors(diagnostics):
+            return Outcome([each for each in diagnostics if each.is_error])
+        if self.writes and not dry_run:
+            try:
+                folder = writer.write(disk, self.writes, self.saved)
+            except InputError as fault:
+                return Outcome([fault.diagnostic])
+            if self.saved:
+                message = f"each file that was replaced or removed has a copy in {folder}"
+                diagnostics.append(info("saved-copy", Location(folder), message))
+        changes = [
+            Touched(path, "removed" if new is None else "updated" if disk.kind(path) else "created")
+            for path, new in self.writes.items()
+        ]
+        return Outcome(diagnostics, changes, usage(self.found))
+
+
+def _only(kept: Sequence[Marker]) -> Content:
+    return "\n".join(marker.text for marker in kept) or None
+
+
+def _differs(tree: Tree, path: str, new: Content) -> bool:
+    kind = tree.kind(path)
+    if new is None or kind not in ("file", "link"):
+        return new is not None or kind is not None
+    if kind == "link":
+        return new != Symlink(tree.link_target(path))
+    if isinstance(new, Symlink):  # A link that git checked out as text stays so.
+        return tree.read_leniently(path).strip() != new.target
+    return path == paths.LOCK or tree.read_bytes(path) != (
+        new.data if isinstance(new, Verbatim) else new.encode()
+    )

@@ -1,0 +1,173 @@
+"""`init`: a source tree from the files that a repository has today."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from instructc.compiler import prose
+from instructc.compiler.disk import writer
+from instructc.compiler.disk.git import git
+from instructc.compiler.disk.lock import read_lock
+from instructc.compiler.disk.revision import Revision, Settled
+from instructc.compiler.disk.tree import DiskTree
+from instructc.compiler.onboard import project_files, records, settings
+from instructc.compiler.onboard.adoption import Adoption, lost_lines
+from instructc.compiler.onboard.comparison import Reached, compare
+from instructc.compiler.onboard.drafts import Draft
+from instructc.compiler.onboard.finding import Finder, Found
+from instructc.compiler.pipeline import Compiled
+from instructc.compiler.source import Source, load_source
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_order, info
+from instructc.schemas.markdown import Markdown
+from instructc.schemas.outcome import Outcome
+from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.tree import Overlay, Tree
+
+_STARTER = (
+    Draft(
+        "guides/overview",
+        {"priority": "high"},
+        "# Instructions for agents\n\n"
+        "This file is compiled from `.instructions/`. Edit the text there, then run `make instructions`.\n",
+    ),
+    Draft(
+        "rules/example",
+        {"status": "draft", "scope": "tests/**"},
+        "# Tests\n\nWrite a rule for the files under `scope`. Remove `status` to make it live.\n",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Onboarded:
+    outcome: Outcome
+    comparison: Sequence[tuple[str, Reached, Reached]] = ()
+
+
+def init(
+    root: Path, agents: Sequence[str], wants_size_kept: Callable[[int], bool], *, dry_run: bool
+) -> Onboarded:
+    """`wants_size_kept` is asked if that many documents would step down for an advisory limit."""
+    with writer.exclusive(root):
+        tree = DiskTree(root)
+        if tree.kind(paths.LOCK):
+            fix = "`instructc build` compiles it; `instructc absorb` takes in new hand-written files."
+            return Onboarded(
+                Outcome([info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)])
+            )
+        plan = _Plan(tree, tracked_but_ignored(root), agents)
+        if has_errors(plan.faults):
+            return Onboarded(Outcome(in_order(fault for fault in plan.faults if fault.is_error)))
+        settled = plan.settle(wants_size_kept)
+        originals = [original.found.path for original in plan.adoption.originals if original.written.strip()]
+        comparison = list(compare(settled, originals))
+        return Onboarded(settled.commit(tree, plan.faults, dry_run=dry_run), comparison)
+
+
+def tracked_but_ignored(root: Path) -> set[str]:
+    return set(
+        git(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore") or ()
+    )
+
+
+def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
+    """Beside a source tree: the files of its agents that instructc did not write."""
+    recorded = read_lock(tree).records
+
+    def is_ours(path: str) -> bool:
+        is_link = tree.kind(path) == "link" or tree.read_leniently(path).strip() == paths.AGENTS_MD
+        return path in recorded if is_link else bool(ANY_BANNER.search(tree.read_leniently(path)))
+
+    return [f for f in everything if (not f.agent or f.agent in source.config.agents) and not is_ours(f.path)]
+
+
+class _Plan:
+    def __init__(self, tree: Tree, tracked: Collection[str], agents: Sequence[str]) -> None:
+        self.faults: list[Diagnostic] = []
+        self._tree = tree
+        self._finder = Finder(tree, tracked)
+        everything = self._finder.find()
+        # A run that was interrupted, or a person, may have begun the source tree.
+        source = load_source(tree, self.faults) if tree.kind(paths.SOURCE) else None
+        documents = source.documents if source else ()
+        self._has_config = bool(tree.kind(paths.CONFIG))
+        if source and self._has_config:
+            agents = source.config.agents
+        self._settings = settings.Settings(
+            agents or settings.agents_in_use(tree, everything),
+            records.decision_folders(tree),
+            settings.uses_symlink(tree),
+        )
+        if source and documents:
+            everything = hand_written(tree, everything, source)
+        self.adoption = Adoption(tree, everything, documents, self._settings.agents, self.faults)
+        known = {document.meta.title for document in documents}
+        imported = (
+            records.archcore_drafts(tree, self.adoption.names, self.faults) if tree.kind(".archcore") else []
+        )
+        self._drafts = self.adoption.drafts + [
+            draft for draft in imported if draft.keys["title"] not in known
+        ]
+        if not self._drafts and not any(not document.is_record for document in documents):
+            self._drafts = list(_STARTER)
+        self._moved: dict[str, str] = {}
+        self._project = project_files.makefile(tree, self.faults)
+
+    def settle(self, wants_size_kept: Callable[[int], bool]) -> Settled:
+        settled = self._try()
+        if self.adoption.links_to(moved := self.adoption.moved(settled)):
+            self._moved = moved
+            settled = self._try()
+        if not self._has_config:
+            settled = self._fit(settled, wants_size_kept)
+        if any(map(self._tree.is_ignored, [*settled.found.compiled.outputs, *settled.writes])):
+            settled = self._try(settled.found.compiled)
+        self.faults += lost_lines(settled, self.adoption.written)
+        self.faults += project_files.stale_mentions(
+            settled.after, moved, [draft.path for draft in self._drafts]
+        )
+        self.faults += self._remarks()
+        return settled
+
+    def _fit(self, settled: Settled, wants_size_kept: Callable[[int], bool]) -> Settled:
+        moved = sum(budget.unit == "lines" for budget in settled.found.compiled.moves.values())
+        is_over = any(budget.is_over and budget.unit == "lines" for budget in settled.found.budgets)
+        if wants_size_kept(moved + is_over):
+            self._settings.lift_advisory_limits()
+            self._settings.keep_size(self._try())
+            settled = self._try()
+        return self._try() if self._settings.reserve_room(settled) else settled
+
+    def _try(self, final: Compiled | None = None) -> Settled:
+        """With `final`, the outputs are known, and get their exceptions in `.gitignore`."""
+        revision = Revision(
+            self._tree, taken={**dict.fromkeys(self._finder.linked_folders, ()), **self.adoption.taken}
+        )
+        sources = {draft.path: draft.text(self._moved) for draft in self._drafts}
+        files = [paths.CONFIG, paths.LOCK, *sources, *(final.outputs if final else ())]
+        view = Overlay(self._tree, dict.fromkeys(self._finder.linked_folders))
+        revision.edits |= project_files.exceptions(
+            view, files, self._finder.personal, self.faults if final else []
+        )
+        revision.edits |= self._project | ({} if self._has_config else {paths.CONFIG: self._settings.text()})
+        revision.edits |= sources
+        return revision.settle(final)
+
+    def _remarks(self) -> Iterator[Diagnostic]:
+        for draft in self._drafts:
+            is_at_launch = not (draft.keys.get("scope") or draft.keys.get("when")) and draft.origin
+            if is_at_launch and (folder := prose.only_folder(Markdown(draft.body), self._tree)):
+                message = f'{draft.id} speaks only of {folder}/; consider `scope: "{folder}/**"`'
+                yield info("could-be-scoped", Location(draft.path), message)
+        tools = {o.found.kind for o in self.adoption.originals if o.found.is_other_source}
+        for tool in sorted(tools) + ["archcore"] * bool(self._tree.kind(".archcore")):
+            message = f"the text in .{tool} is now in the source tree"
+            yield info(
+                "kept-in-place",
+                Location(f".{tool}"),
+                message,
+                "Remove it, and stop generating rules from it.",
+            )
+        for path in self._finder.personal:
+            yield info("kept-in-place", Location(path), f"{path} is left alone, since git ignores it")

@@ -1,0 +1,159 @@
+"""From found files to new documents, with proof that no line is lost. `init` and `absorb` share it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from instructc.compiler import prose
+from instructc.compiler.disk.markers import Marker
+from instructc.compiler.disk.revision import Settled
+from instructc.compiler.onboard.drafts import Draft, Names, drafts_of
+from instructc.compiler.onboard.finding import Found
+from instructc.compiler.onboard.merging import merge
+from instructc.compiler.onboard.reading import Original, Reader
+from instructc.compiler.render import links
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, warning
+from instructc.schemas.document import Document
+from instructc.schemas.markdown import Markdown
+from instructc.schemas.tree import Tree
+
+_SHORT_ENOUGH_TO_IMPORT = 150
+
+
+class Adoption:
+    def __init__(
+        self,
+        tree: Tree,
+        everything: Sequence[Found],
+        documents: Sequence[Document],
+        agents: Collection[str],
+        faults: list[Diagnostic],
+    ) -> None:
+        self._tree = tree
+        self._faults = faults
+        self.names = Names(tree)
+        self.originals = list(self._read(everything))
+        self._assign_readers(
+            agents, {document.scope.folder for document in documents if not document.is_record}
+        )
+        texts = {original: original.text for original in self.originals}
+        merge(self.originals, documents, faults)
+        orders = {d.scope.folder: d.meta.order for d in documents if d.scope.folder is not None}
+        own_files = {found.path for found in everything}
+        for original in self.originals:
+            if original.text and original.real not in own_files:
+                self._leave_in_place(original, is_whole=texts[original] == original.text)
+        self.drafts: list[Draft] = list(drafts_of(self.originals, self.names, orders))
+        if indexes := "\n".join(dict.fromkeys(filter(None, (original.index for original in self.originals)))):
+            keys = {"summary": "The index from its outputs.", "when": "comparing with what rulesync wrote"}
+            self.drafts.append(
+                Draft(self.names.free("rules/rulesync-index"), keys, f"```text\n{indexes}```\n")
+            )
+            message = "rulesync's index of rules is kept one link away; pointers now do its job"
+            faults.append(
+                info("kept-in-place", Location(self.drafts[-1].path), message, "You can delete it.")
+            )
+
+    def _read(self, everything: Sequence[Found]) -> Iterator[Original]:
+        reader = Reader(self._tree, everything, self._faults)
+        for found in everything:
+            try:
+                yield reader.read(found)
+            except InputError as fault:
+                self._faults.append(fault.diagnostic)
+            if (
+                self._tree.is_ignored(found.path)
+                and not found.folder
+                and self._tree.kind(found.path) == "file"
+            ):
+                message = (
+                    ".gitignore hides this file, but its text is now in the source tree, to be committed"
+                )
+                self._faults.append(
+                    warning("ignored-source", Location(found.path), message, "Take out what is personal.")
+                )
+
+    def _assign_readers(self, agents: Collection[str], led: set[str | None]) -> None:
+        for original in sorted(
+            self.originals, key=lambda o: (not o.found.is_other_source, o.found.kind != "entry")
+        ):
+            found = original.found
+            leads = found.kind in ("entry", "launch") or (
+                found.is_other_source and _is_root_source(self._tree, found)
+            )
+            if leads and original.text and found.folder not in led and not original.agents:
+                original.is_primary = True
+                led.add(found.folder)
+            elif (found.kind == "entry" and found.agent) or (
+                original.is_generated and found.name == f"{found.agent}-only"
+            ):
+                original.agents = (found.agent,)
+            if not set(original.agents).intersection(agents):
+                original.agents = ()
+
+    def _leave_in_place(self, original: Original, *, is_whole: bool) -> None:
+        """For a link to a file with a life of its own, such as CONTRIBUTING.md."""
+        real = original.real or ""
+        is_short = original.text.count("\n") <= _SHORT_ENOUGH_TO_IMPORT
+        if is_whole and is_short and not original.markers and paths.extension(real) in ("md", "mdc"):
+            original.text = "@" + real.replace(" ", "\\ ") + "\n"
+            message = f"{original.found.path} led to {real}, which stays; a document imports it"
+        else:
+            message = f"{original.found.path} led to {real}, which stays; agents now get a copy of it"
+        self._faults.append(info("kept-in-place", Location(real), message))
+
+    @property
+    def taken(self) -> dict[str, Sequence[Marker]]:
+        """The files to replace or remove. A link's blocks stay with the first file that had them."""
+        taken: dict[str, Sequence[Marker]] = {}
+        marked = set()
+        for original in self.originals:
+            found = original.found
+            is_empty_entry = found.folder and original.real == found.path and not original.written.strip()
+            needs_no_change = (
+                is_empty_entry and paths.name(found.path) == paths.AGENTS_MD and not original.markers
+            )
+            if self._tree.kind(found.path) and not found.is_other_source and not needs_no_change:
+                taken[found.path] = () if original.real in marked else original.markers
+                marked.add(original.real)
+        return taken
+
+    def moved(self, settled: Settled) -> dict[str, str]:
+        """For each file that is gone, where its text is."""
+        first = {draft.origin: draft.path for draft in reversed(self.drafts)}
+        gone = (o.found for o in self.originals if settled.writes.get(o.found.path, "") is None)
+        return {found.path: first.get(found.path, paths.AGENTS_MD) for found in gone}
+
+    def links_to(self, files: Collection[str]) -> bool:
+        hrefs = (
+            span.text for draft in self.drafts for span in Markdown(draft.body).spans if span.kind == "href"
+        )
+        return bool(files) and any(links.target_of(href, "") in files for href in hrefs)
+
+    @property
+    def written(self) -> dict[str, str]:
+        return {original.found.path: original.written for original in self.originals}
+
+
+def _is_root_source(tree: Tree, found: Found) -> bool:
+    return found.name in ("AGENTS", "instructions") or "\nroot: true" in tree.read_leniently(found.path)
+
+
+def lost_lines(settled: Settled, written: Mapping[str, str]) -> Iterator[Diagnostic]:
+    """Checked on the documents as they will be read back, not on what we meant to write."""
+    if (layout := settled.found.compiled.layout) is None or not settled.found.compiled.outputs:
+        return
+    texts: Iterable[str] = (
+        *(instruction.document.body.text for instruction in layout.instructions),
+        *(file.text for file in layout.source.imports.files.values()),
+        *(settled.found.compiled.outputs[sheet.path].text for sheet in layout.shared.values()),
+    )
+    kept = [prose.words(line) for text in texts for line in text.split("\n")]
+    lines, joined = set(kept), " ".join(filter(None, kept))
+    for path, text in written.items():
+        for line in text.split("\n"):
+            if (wording := prose.words(line)) not in lines and wording not in joined:
+                saved = settled.before.read_leniently(path)
+                at = Location(path, saved.count("\n", 0, max(0, saved.find(line))) + 1)
+                fix = "Move this file's text into .instructions/ by hand, then run the command again."
+                yield error("line-lost", at, "this line would be in no document, so nothing is changed", fix)
+                break

@@ -1,0 +1,55 @@
+"""What can be told from the wording of an instruction, without a model."""
+
+import re
+from collections.abc import Iterator
+from posixpath import commonpath
+
+from instructc.schemas import paths
+from instructc.schemas.markdown import Markdown, Span
+from instructc.schemas.tree import Tree
+
+_PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)/?")
+_COMMAND_HEADING = re.compile(r"(?i)\b(commands?|build(ing)?|test(s|ing)?|lint(ing)?|quick ?start)\b|命令")
+_EMPHATIC = re.compile(r"\b(MUST|NEVER|ALWAYS|DO NOT|CRITICAL|IMPORTANT|REQUIRED)\b|必须|禁止")
+# On macOS and Windows an agent would take these for its own files; Windows reserves the rest.
+_RESERVED = re.compile(r"agents?|claude|gemini|skill|con|prn|aux|nul|com\d|lpt\d")
+
+
+def words(text: str) -> str:
+    """The wording alone: without link targets, `@words`, markup and letter case."""
+    bare = re.sub(r"(?m)\]\([^)\n]*\)|@[^\s`]+|^\s*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
+    return " ".join(re.findall(r"[^\W_]+", bare.lower()))
+
+
+def slug(text: str, otherwise: str = "notes") -> str:
+    """A file name of at most six words."""
+    plain = re.sub(r"^\W*\d+(\.\d+)*[.)]\s|\]\([^)]*\)|['\u2019]", "", text)
+    short = re.sub(r"(?<=\w\w\w)\W*\s\(.*", "", plain)
+    whole = "-".join(re.findall(r"[^\W_]+", short.lower())[:6])
+    name = (whole if len(whole) <= 40 else whole[:41].rsplit("-", 1)[0]) or otherwise
+    return f"{name}-notes" if _RESERVED.fullmatch(name) else name
+
+
+def named_paths(body: Markdown) -> Iterator[tuple[Span, str]]:
+    """The code spans that read as a path with a folder in it."""
+    for span in body.spans:
+        if span.kind == "code" and "/" in span.text and (found := _PATH.fullmatch(span.text.strip("` "))):
+            yield span, found[1]
+
+
+def only_folder(body: Markdown, tree: Tree) -> str:
+    """The folder that a text speaks of alone; else empty."""
+    named = {path for _, path in named_paths(body) if tree.kind(path)}
+    folders = [path if tree.kind(path) == "folder" else paths.parent(path) for path in named]
+    common = commonpath(folders) if folders else ""
+    heading = words(body.headings[0].text).split() if body.headings else []
+    # A path alone is often only an example, or where to read more; the heading must agree.
+    is_subject = any(part in heading for part in common.lower().split("/") if part not in ("src", "lib"))
+    return common if is_subject and tree.is_ours(common) and not common.startswith(".") else ""
+
+
+def is_weighty(body: Markdown) -> bool:
+    """Whether it gives the project's commands, or is full of MUST and NEVER."""
+    has_commands = body.headings and _COMMAND_HEADING.search(body.headings[0].text) and "`" in body.text
+    emphatic = len(_EMPHATIC.findall(body.text))
+    return bool(has_commands) or (emphatic > 0 and emphatic * 12 >= len(body.lines))

@@ -1,0 +1,7 @@
+.PHONY: instructions instructions-check
+
+instructions:
+	instructc build
+
+instructions-check:
+	instructc check

@@ -1,0 +1,136 @@
+"""`absorb` carries hand edits back, or shows both sides and changes nothing."""
+
+import pytest
+
+from tests.repo import bullets, document
+
+STYLE = "---\n# Why it is high\npriority: high  # keep\n---\n\n"
+STYLE += "# Style\n\nSee [[pay]] and [d](../../docs/d.md) for @team.\n\n## Names\n\nBe brief.\n"
+PATH = ".instructions/rules/style.md"
+
+
+@pytest.fixture
+def built(repo):
+    repo.config(title="Shop").write({PATH: STYLE, "docs/d.md": "", "lib/x": ""}).add("specs/pay")
+    repo.add("rules/tests", "# Tests\n\nRun them.", implements="pay", order=10).add(
+        "rules/lib", "# Lib\n\nNo state.", scope="lib/**"
+    )
+    repo.add("rules/py", "# Python\n\nUse types.\n\nNo globals.", scope="*.py").build()
+    return repo
+
+
+def absorb(repo):
+    repo.run("absorb")
+    repo.run("check")
+    return repo
+
+
+def test_an_edit_goes_back_with_links_headings_and_comments_restored(built):
+    built.replace("AGENTS.md", "### Names\n\nBe brief.", "### Naming\n\nBe brief.\nSee [e](docs/e.md).")
+    absorb(built.replace("AGENTS.md", "See [pay]", "Read [pay]"))
+    expected = STYLE.replace("Names", "Naming").replace("See", "Read").replace("@team", "`@team`")
+    assert built.read(PATH) == expected + "See [e](../../docs/e.md).\n"
+
+
+def test_the_source_keeps_its_line_ends(built):
+    built.write({PATH: "\ufeff" + STYLE.replace("\n", "\r\n")})
+    assert absorb(built.replace("AGENTS.md", "brief", "short")).read(PATH) == "\ufeff" + STYLE.replace(
+        "brief", "short"
+    ).replace("\n", "\r\n")
+
+
+def test_edits_of_one_document_in_two_outputs_are_merged_or_refused(built):
+    built.replace(".claude/rules/py.md", "types", "hints").replace(".cursor/rules/py.mdc", "globals", "state")
+    assert absorb(built).read(".instructions/rules/py.md").endswith("Use hints.\n\nNo state.\n")
+    built.replace(".claude/rules/py.md", "hints", "one").replace(".cursor/rules/py.mdc", "hints", "other")
+    assert built.error("absorb")["code"] == "absorb-conflict"
+
+
+def test_an_edit_in_a_part_of_a_long_rule(repo):
+    repo.add("a", bullets("point", 300), scope="*.py").build()
+    absorb(repo.replace(".claude/rules/a.part2.md", "point 250", "changed"))
+    assert repo.read(".instructions/a.md").endswith(
+        bullets("point", 300).replace("point 250", "changed") + "\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("output", "carriers"),
+    [
+        ("AGENTS.md", ["AGENTS.md"]),
+        ("lib/AGENTS.md", [".claude/rules/lib.md", "lib/AGENTS.md"]),
+        ("CLAUDE.md", [".claude/rules/claude-only.md"]),
+        (".claude/rules/py.md", [".claude/rules/deploys.md", ".cursor/rules/deploys.mdc"]),
+    ],
+)
+def test_a_new_section_becomes_a_document_with_its_files_reach(built, output, carriers):
+    absorb(built.append(output, "\n## Deploys\n\nWhen? Never on Friday.\n"))
+    assert built.holding("Never on Friday") == carriers
+    assert any(
+        name.endswith("/deploys.md") for name in built.files() if name.startswith(".instructions/rules")
+    )
+
+
+def test_a_section_between_two_documents_keeps_its_place(built):
+    before = built.replace("AGENTS.md", "## Tests", "## Deploys\n\nNever on Friday.\n\n## Tests").read(
+        "AGENTS.md"
+    )
+    assert absorb(built).read("AGENTS.md") == before
+
+
+def test_a_new_rule_file_becomes_a_document(built):
+    absorb(built.write({".cursor/rules/css.mdc": "---\nglobs: **/*.css\n---\nUse logical properties.\n"}))
+    assert built.read(".instructions/rules/css.md") == document("Use logical properties.", scope="**/*.css")
+    assert built.has(".claude/rules/css.md")
+
+
+def test_a_summary_a_title_and_a_scope_go_back_to_their_keys(built):
+    built.replace("AGENTS.md", "`*.py`: Use types.", "`*.py`: Types: always.").replace(
+        "AGENTS.md", "# Shop", "# Store"
+    )
+    absorb(built.replace(".claude/rules/lib.md", "/lib/**", "/src/lib/**"))
+    assert "summary: 'Types: always.'" in built.read(".instructions/rules/py.md")
+    assert "Store" in built.read(".instructions/config.yaml")
+    assert "src/lib/**" in built.read(".instructions/rules/lib.md")
+
+
+def test_deleting_a_documents_text_retires_it_and_keeps_the_file(built):
+    start, end = (built.read("AGENTS.md").index(title) for title in ("## Style", "## Tests"))
+    absorb(built.replace("AGENTS.md", built.read("AGENTS.md")[start:end], ""))
+    assert built.read(PATH) == STYLE.replace("keep\n", "keep\nstatus: deprecated\n")
+
+
+def test_a_change_to_another_source_is_no_conflict(built):
+    absorb(
+        built.replace("AGENTS.md", "brief", "short").replace(".instructions/rules/tests.md", "Run", "Write")
+    )
+    assert built.holding("Be short.") == built.holding("Write them.") == ["AGENTS.md"]
+
+
+def test_if_the_source_changed_too_both_are_shown(built):
+    fault = built.replace("AGENTS.md", "brief", "short").replace(PATH, "brief", "terse").error("absorb")
+    assert "-Be terse.\n+Be short.\n" in fault["diff"]
+
+
+@pytest.mark.parametrize(("body", "keys"), [("{{ 'Old.' }}", {"template": True}), ("Intro.\n\n@x.md", {})])
+def test_text_from_a_template_or_an_import_is_refused(repo, body, keys):
+    repo.write({"x.md": "Old.\n"}).add("a", body, **keys).build()
+    assert "+New." in repo.replace("AGENTS.md", "Old.", "New.").error("absorb")["diff"]
+
+
+def test_conflict_markers_are_refused(built):
+    built.append("AGENTS.md", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n")
+    assert built.error("absorb")["code"] == "merge-conflict"
+
+
+def test_another_tools_block_is_not_absorbed(built):
+    block = "<!-- nx start -->\nUse nx.\n<!-- nx end -->\n"
+    absorb(built.append("AGENTS.md", f"\n{block}").replace("AGENTS.md", "brief", "short"))
+    assert built.read("AGENTS.md").endswith(block)
+    assert not any(b"Use nx" in data for name, data in built.files().items() if name != "AGENTS.md")
+
+
+def test_a_dry_run_writes_nothing(built):
+    before = built.replace("AGENTS.md", "brief", "short").files()
+    assert f"updated {PATH}" in built.run("absorb", "--dry-run")
+    assert built.files() == before

@@ -1,0 +1,345 @@
+"""`init` adopts what a repository has, and loses nothing."""
+
+import re
+import shutil
+
+import pytest
+from hypothesis import given, settings
+
+from instructc.schemas.output import BANNER
+from tests.repo import PROJECT, Repo, bullets, document
+from tests.trees import FILES, trees
+
+NX = "<!-- nx configuration start-->\nUse nx.\n<!-- nx configuration end-->\n"
+
+
+def sections(*titles, lines=12):
+    return "# Shop\n\nAn online shop.\n" + "".join(f"\n## {t}\n\n{bullets(t, lines)}\n" for t in titles)
+
+
+def init(repo, files, *args):
+    """Onboards, and asserts that the result is current and stable. Returns the diagnostics."""
+    diagnostics = repo.write(files).diagnostics("init", *args)
+    repo.run("check")
+    assert [repo.json(command)["changes"] for command in ("init", "absorb", "build")] == [[], [], []]
+    return diagnostics
+
+
+def source(repo, id):
+    return repo.read(f".instructions/{id}.md")
+
+
+def documents(repo):
+    return [name[14:-3] for name in repo.files() if re.match(r"\.instructions/(?!generated/).*\.md", name)]
+
+
+def codes(diagnostics):
+    return {diagnostic["code"] for diagnostic in diagnostics}
+
+
+def test_a_long_file_is_split_and_comes_out_the_same(repo):
+    text = (
+        sections("2. Style (Python)", "Build commands", "Agents", "发布")
+        + "\nSee [a](./a.md), [b](docs/b.md).\n"
+    )
+    init(repo, {"AGENTS.md": text})
+    assert documents(repo) == [
+        f"guides/{name}" for name in ("agents-notes", "build-commands", "overview", "style", "发布")
+    ]
+    assert repo.read("AGENTS.md") == BANNER + text
+    assert repo.backups() == [text]
+
+
+@pytest.mark.parametrize(
+    "text", [sections("A", "B", "C") + "\n# Second title\n\nMore.\n", "No heading.\n\n---\n\nkey: x\n"]
+)
+def test_odd_shapes_come_out_the_same(repo, text):
+    init(repo, {"AGENTS.md": text, "pkg/AGENTS.md": f"{text}\nOwn.\n"})
+    assert repo.read("pkg/AGENTS.md") == f"{BANNER}{text}\nOwn.\n"
+    assert repo.read("AGENTS.md").startswith(f"{BANNER}{text}\n## Read first\n")
+
+
+@pytest.mark.parametrize(
+    "names", [["CLAUDE.md"], [".claude/CLAUDE.md"], ["CLAUDE.md", ".claude/CLAUDE.md"], ["GEMINI.md"]]
+)
+def test_each_entry_is_read(repo, names):
+    init(repo, {name: f"Rule from {name}.\n" for name in names})
+    assert f"Rule from {names[0]}." in repo.read("AGENTS.md")
+    assert all(
+        repo.run("explain", "--agent", "claude", "--text").count(f"from {name}.") == 1 for name in names
+    )
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize(("real", "link"), [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
+def test_a_link_is_one_document_and_stays_the_entry(repo, real, link, as_text):
+    repo.write({link: real}) if as_text else repo.link(link, real)
+    init(repo, {real: "Keep functions small.\n"})
+    assert documents(repo) == ["guides/overview"]
+    assert repo.read("AGENTS.md") == f"{BANNER}Keep functions small.\n"
+    assert repo.files()["CLAUDE.md"] in ("AGENTS.md", b"AGENTS.md")
+
+
+def test_a_link_to_a_file_with_another_job_becomes_an_import(repo):
+    init(repo.link("AGENTS.md", "CONTRIBUTING.md"), {"CONTRIBUTING.md": "Sign your commits.\n"})
+    assert source(repo, "guides/overview") == "@CONTRIBUTING.md\n"
+    assert repo.holding("Sign your commits") == ["AGENTS.md", "CONTRIBUTING.md"]
+
+
+def test_stubs_and_copies_add_no_document(repo):
+    text = sections("A", lines=2)
+    files = {
+        "AGENTS.md": text,
+        "CLAUDE.md": "# CLAUDE.md\n\n@AGENTS.md\n",
+        ".cursorrules": text.replace("\n", "\r\n"),
+    }
+    init(repo, files | {"lib/AGENTS.md": "No global state.\n", "lib/CLAUDE.md": "@AGENTS.md"})
+    assert documents(repo) == ["guides/lib", "guides/overview"]
+    assert repo.holding("No global state") == [".claude/rules/lib.md", "lib/AGENTS.md"]
+
+
+def test_a_diverged_copy_keeps_its_own_lines_for_claude(repo):
+    text = sections("A", "B", lines=4)
+    found = init(
+        repo,
+        {"AGENTS.md": text + "- Ours.\n", "CLAUDE.md": text.replace("- A 1\n", "- A 1\n- Plan first.\n")},
+    )
+    assert "+- Plan first." in next(d["diff"] for d in found if d["code"] == "diverged-copy")
+    assert repo.read(".claude/rules/claude-only.md") == f"{BANNER}## A\n\n- Plan first.\n"
+    assert repo.holding("Ours.") == ["AGENTS.md"]
+
+
+RULES = [
+    (".cursor/rules/r.mdc", "description:\nglobs: *.proto\nalwaysApply: false", 'scope: "/*.proto"'),
+    (".cursor/rules/r.mdc", "globs: *.sql", 'scope: "*.sql"'),
+    (".cursor/rules/r.mdc", "globs: deploy/**, charts/**", 'scope: ["deploy/**", "charts/**"]'),
+    (".cursor/rules/r.mdc", "globs: web/**/*.{css,scss},db/**", 'scope: ["web/**/*.{css,scss}", "db/**"]'),
+    (".cursor/rules/r.mdc", 'globs: ["a/**", "b/**"]', 'scope: ["a/**", "b/**"]'),
+    (".cursor/rules/r.mdc", 'globs: "a/**", "b/**"', 'scope: ["a/**", "b/**"]'),
+    (".cursor/rules/r.mdc", "globs: [**/*.a, b/*.[ch]]", 'scope: ["**/*.a", "b/*.[ch]"]'),
+    (".cursor/rules/r.mdc", "globs:\n- a/**\n- **/*.b", 'scope: ["a/**", "**/*.b"]'),
+    (".cursor/rules/r.mdc", "globs: app/[id]/*.tsx", 'scope: "app/\\\\[id\\\\]/*.tsx"'),
+    (
+        ".cursor/rules/r.mdc",
+        "description: Money: whole cents only\nglobs: []",
+        "when: 'Money: whole cents only'",
+    ),
+    (".cursor/rules/r.mdc", "description: >-\n  Two\n  lines", "when: Two lines"),
+    (".cursor/rules/r.mdc", "alwaysApply: false", "when: asked for the rule r"),
+    (".cursor/rules/r/RULE.md", "globs: a/*.b", 'scope: "a/*.b"'),
+    (".claude/rules/r.md", 'paths: ["db/**", "/x/*.py", "*.ts"]', 'scope: ["**/db/**", "x/*.py", "*.ts"]'),
+    (".claude/rules/r.md", 'globs: ["**/*.css"]', 'scope: "**/*.css"'),
+    (".github/instructions/r.instructions.md", 'applyTo: "*.proto,a/**"', 'scope: ["*.proto", "a/**"]'),
+    (".windsurf/rules/r.md", "trigger: glob\nglobs: a/*.b", 'scope: "a/*.b"'),
+    (".devin/rules/r.md", "trigger: model_decision\ndescription: Releasing", "when: Releasing"),
+    (".clinerules/r.md", "paths: [a/*.b]", 'scope: "a/*.b"'),
+    (".kiro/steering/r.md", "inclusion: fileMatch\nfileMatchPattern: a/*.b", 'scope: "a/*.b"'),
+    (".rulesync/rules/r.md", 'targets: ["*"]\nglobs: ["**/*.ts"]', 'scope: "**/*.ts"'),
+]
+
+
+@pytest.mark.parametrize(("path", "header", "keys"), RULES)
+def test_a_rule_keeps_its_name_and_its_reach(repo, path, header, keys):
+    code = dict.fromkeys(["a.proto", "db/a.proto", "db/a.sql", "app/[id]/a.tsx"], "")
+    init(repo, code | {path: f"---\n{header}\n---\nPin tags.\n"})
+    assert source(repo, "rules/r") == f"---\n{keys}\n---\nPin tags.\n"
+    assert repo.has(".cursor/rules/r.mdc")
+
+
+def test_nested_rules_apply_within_their_folder(repo):
+    rules = {
+        "web/.cursor/rules/a.mdc": document("A.", alwaysApply=True),
+        "web/.cursor/rules/x/b.mdc": document("B.", globs="**/*.ts"),
+    }
+    init(repo, rules | {"web/a.ts": ""})
+    assert repo.holding("A.\n") == [".claude/rules/web/a.md", "web/AGENTS.md"]
+    assert 'scope: "web/**/*.ts"' in source(repo, "rules/web/x/b")
+
+
+def test_one_rule_in_two_agents_folders_becomes_one(repo):
+    init(
+        repo,
+        {
+            ".claude/rules/a.md": document("Same.", paths="/a/*.py"),
+            ".cursor/rules/b.mdc": document("Same.", globs="b/*.py"),
+        },
+    )
+    assert documents(repo) == ["rules/a"]
+    assert 'scope: ["a/*.py", "b/*.py"]' in source(repo, "rules/a")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "code"),
+    [
+        (".cursor/rules/r.mdc", "---\nalwaysApply: true\nSpell names out.\n", "misread-front-matter"),
+        (".cursor/rules/r.mdc", "Spell names out.\n\n---\nglobs: *.ts\n---\n", "misread-front-matter"),
+        (".cursor/rules/r.mdc", "Spell names out.\n", "misread-front-matter"),
+        (".claude/rules/r.md", "---\npaths: [../x]\n---\nSpell names out.\n", "invalid-scope"),
+        ("AGENTS.md", "Spell names out. @gone.md\n", "not-imported"),
+        ("AGENTS.md", "```\nSpell names out.\n", "unclosed-block"),
+        ("CLAUDE.md", "@team notes/style.md\n", "dead-import"),
+    ],
+)
+def test_an_odd_file_is_a_warning_and_its_text_is_kept(repo, path, text, code):
+    found = init(repo, {path: text, "team notes/style.md": "Spell names out.\n"})
+    assert code in codes(d for d in found if d["severity"] == "warning")
+    assert set(repo.holding("Spell names out.")) - {"team notes/style.md"}
+
+
+@pytest.mark.parametrize("text", [b"caf\xe9\n", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"])
+def test_a_file_that_cannot_be_carried_over_changes_nothing(repo, text):
+    assert repo.write({"AGENTS.md": "Fine.\n", "CLAUDE.md": text}).error("init")["path"] == "CLAUDE.md"
+
+
+def test_a_line_that_would_be_lost_changes_nothing(repo, monkeypatch):
+    monkeypatch.setattr("instructc.compiler.onboard.drafts._sections", lambda original: ["Kept.\n"])
+    fault = repo.write({"AGENTS.md": "Kept.\n\nDropped.\n"}).error("init")
+    assert (fault["code"], fault["line"]) == ("line-lost", 3)
+
+
+def test_what_is_not_the_projects_is_left_alone(repo):
+    folders = ["vendor/x", "tests/fixtures/a", "out", "sub", "templates/app", "node_modules/x"]
+    others = {f"{folder}/AGENTS.md": "Theirs.\n" for folder in folders}
+    others |= dict.fromkeys(
+        ["CLAUDE.local.md", ".claude/rules/mine.md", ".clinerules/workflows/w.md"], "Theirs.\n"
+    )
+    init(
+        repo,
+        others
+        | {"AGENTS.md": "Ours.\n", ".gitignore": "out/\n.claude\n", "sub/.git": "", "a/CLAUDE.md": "A.\n"},
+    )
+    assert repo.holding("Theirs.") == sorted(others)
+    assert documents(repo) == ["guides/a", "guides/overview"]
+    tracked = (
+        repo.remove("sub/.git").write({".claude/settings.local.json": ""}).commit().git("ls-files", ".claude")
+    )
+    assert tracked.stdout == ".claude/rules/a.md\n"
+
+
+def test_another_tools_block_stays_in_place_and_within_the_limit(repo):
+    block = NX.replace("Use nx.", bullets("nx", 60))
+    init(repo, {"AGENTS.md": sections("A", "B", "C", lines=50).replace("## A", f"{block}\n## A")})
+    assert f"An online shop.\n\n{block}\n" in repo.read("AGENTS.md")
+    assert repo.holding("nx 5") == ["AGENTS.md"]
+    repo.run("check", "--strict")
+
+
+def test_over_a_limit_the_weighty_sections_stay(repo):
+    text = sections("History", "People", lines=70) + f"\n## Safety\n\n{bullets('NEVER', 80)}\n"
+    moved = [d for d in init(repo, {"AGENTS.md": text}) if d["code"] == "stepped-down"]
+    assert len(moved) == 1
+    assert "NEVER 79" in repo.read("AGENTS.md")
+
+
+def test_keep_size_raises_the_advisory_limit_but_not_codexs_cut(repo):
+    text = sections("A", "B", "C", lines=90)
+    found = init(repo, {"AGENTS.md": text, "p/AGENTS.md": bullets("p", 150, 220)}, "--keep-size")
+    assert repo.read("AGENTS.md").startswith(BANNER + text)
+    assert [d["message"].split()[0] for d in found if d["code"] == "stepped-down"] == ["guides/p"]
+
+
+def test_a_scope_is_proposed_and_not_set(repo):
+    text = (
+        sections("A", "B", "C")
+        + "\n## Frontend\n\nPages are in `frontend/pages/`, tests in `frontend/e2e`.\n"
+    )
+    found = init(repo, {"AGENTS.md": text, "frontend/pages/a": "", "frontend/e2e/a": ""})
+    assert any('scope: "frontend/**"' in d["message"] for d in found)
+    assert "scope" not in source(repo, "guides/frontend")
+
+
+def test_references_keep_working_or_are_reported(repo):
+    rule = document("See [s](mdc:docs/s.md) and [base](mdc:.cursor/rules/base.mdc).", globs="a/*.b")
+    files = {
+        ".cursor/rules/r.mdc": rule,
+        ".cursor/rules/base.mdc": document(alwaysApply=True),
+        "docs/s.md": "",
+    }
+    found = init(repo, files | {"README.md": "Hi.\nRead .cursor/rules/base.mdc.\n"})
+    assert "See [s](../../docs/s.md) and [base](../../.instructions/rules/base.md)." in repo.read(
+        ".cursor/rules/r.mdc"
+    )
+    assert [(d["path"], d["line"]) for d in found if d["code"] == "moved-file"] == [("README.md", 2)]
+
+
+def test_rulers_sources_stand_in_for_its_outputs(repo):
+    joined = "<!-- Generated by Ruler -->\n\n<!-- Source: .ruler/AGENTS.md -->\n\nOne.\n\n"
+    joined += "<!-- Source: .ruler/b.md -->\n\nTwo.\n"
+    files = {
+        ".ruler/AGENTS.md": "One.\n",
+        ".ruler/b.md": "Two.\n",
+        ".ruler/ruler.toml": 'default_agents = ["gemini-cli"]',
+    }
+    init(repo, files | {"AGENTS.md": joined, "CLAUDE.md": joined, ".gitignore": "/AGENTS.md\n/CLAUDE.md\n"})
+    assert documents(repo) == ["guides/overview", "rules/b"]
+    assert repo.has("GEMINI.md")
+
+
+def test_decision_records_are_read_in_place(repo):
+    record = "# 1. Use Postgres\n\n## Status\n\nAccepted\n\n## Decision\n\nOne database.\n"
+    init(repo, {"doc/why/0001-db.md": record, ".adr-dir": "doc/why\n"})
+    assert "- [Use Postgres](doc/why/0001-db.md): One database." in repo.read("AGENTS.md")
+    assert repo.read("doc/why/0001-db.md") == record
+
+
+def test_an_archcore_tree_comes_with_its_relations(repo):
+    relations = [("sql.rule.md", "implements", "db.adr.md"), ("db.adr.md", "supersedes", "old.adr.md")]
+    state = ",".join(f'{{"source": "{a}", "type": "{kind}", "target": "{b}"}}' for a, kind, b in relations)
+    files = {
+        f".archcore/{n}.md": document("See @a.py", title=n, status="accepted")
+        for n in ("sql.rule", "db.adr", "old.adr")
+    }
+    init(repo, files | {".archcore/.sync-state.json": f'{{"relations": [{state}]}}', "a.py": "ZZ"})
+    assert "See `@a.py`\n\nWhy: [db.adr](.instructions/decisions/db.md)" in repo.read("AGENTS.md")
+    assert "old.adr" not in repo.read("AGENTS.md")
+
+
+def test_the_makefile_gains_two_targets_and_keeps_its_bytes(repo):
+    init(repo, {"Makefile": "all:\r\n\techo"})
+    added = "\n\n.PHONY: instructions instructions-check\n\n"
+    added += "instructions:\n\tinstructc build\n\ninstructions-check:\n"
+    assert repo.read("Makefile") == f"all:\n\techo{added}\tinstructc check\n".replace("\n", "\r\n")
+
+
+def test_an_empty_repository_gets_a_starter_for_the_named_agents(repo):
+    init(repo, {}, "--agents", "Codex,gemini")
+    assert documents(repo) == ["guides/overview", "rules/example"]
+    assert (repo.has("GEMINI.md"), repo.has("CLAUDE.md")) == (True, False)
+
+
+def test_a_dry_run_shows_the_plan_and_what_each_agent_gains(repo):
+    output = repo.write({"CLAUDE.md": "Lint first.\n"}).run("init", "--dry-run")
+    assert "created .instructions/guides/overview.md" in output
+    assert re.search(r"codex +nothing +1 of 1 document, 2 lines at launch", output)
+    assert [path.name for path in repo.root.iterdir()] == ["CLAUDE.md"]
+    assert "instructc==0." in repo.run("init")
+
+
+@given(trees(has_limits=False))
+@settings(max_examples=20)
+def test_init_from_the_outputs_alone_keeps_every_inlined_text_and_its_scope(tmp_path_factory, tree):
+    def delivered(repo):
+        texts = (repo.run("explain", path, "--agent", "claude", "--text") for path in FILES)
+        return [sorted(re.findall(r"ZZ_\d+_", text)) for text in texts]
+
+    first = Repo(tmp_path_factory.mktemp("first")).write(tree.files)
+    first.build()
+    second = Repo(tmp_path_factory.mktemp("second"))
+    init(
+        second,
+        {name: data for name, data in first.files().items() if not name.startswith(".instructions/")},
+        "--keep-size",
+    )
+    assert delivered(second) == delivered(first)
+
+
+def test_the_example_shows_what_init_does(tmp_path):
+    repo = Repo(shutil.copytree(PROJECT / "examples/onboarding/before", tmp_path / "repo"))
+    init(repo, {})
+    assert repo.files() == Repo(PROJECT / "examples/onboarding/after").files()
+
+
+def test_rulesyncs_index_is_kept_out_of_the_launch_text(repo):
+    index = "Please also reference the following rules as needed.\n\nrules[1]:\n  - path: x\n"
+    init(repo, {".rulesync/rules/a.md": "---\nroot: true\n---\nOne.\n", "AGENTS.md": f"{index}\nOne.\n"})
+    assert repo.holding("rules[1]") == [".cursor/rules/rulesync-index.mdc"]
