@@ -32,4 +32,4 @@ lint: setup
 
 # Tests fail when these files are out of date.
 generated: setup
-	$(BIN)/python -m instructc.compiler.json_schema schemas
+	$(BIN)/python -m instructc.compiler.generated

@@ -10,7 +10,7 @@ from instructc.compiler.render import Renderer
 from instructc.compiler.render.parts import longest
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info, listing
-from instructc.schemas.document import PRIORITIES
+from instructc.schemas.kinds import PRIORITIES
 from instructc.schemas.tree import Overlay
 from instructc.targets.base import Agent, Budget
 

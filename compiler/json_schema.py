@@ -1,8 +1,6 @@
-"""The JSON Schemas in `schemas/`, made from the models. Run this module to write them."""
+"""The JSON Schemas in `schemas/`, made from the models."""
 
 import json
-import sys
-from pathlib import Path
 from typing import Any
 
 from instructc.schemas.config import VERSION, Config
@@ -50,8 +48,3 @@ def _one_or_many(node: Any) -> Any:
         rest = {key: value for key, value in node.items() if key not in ("type", "items")}
         return {**rest, "anyOf": [node["items"], {"type": "array", "items": node["items"]}]}
     return {key: _one_or_many(value) for key, value in node.items()}
-
-
-if __name__ == "__main__":
-    for name, text in schemas().items():
-        Path(sys.argv[1], name).write_text(text, "utf-8", newline="\n")

@@ -27,6 +27,16 @@ class Compiled:
     sheets: Mapping[str, Sheet] = field(default_factory=dict)
     moves: Mapping[Move, Budget] = field(default_factory=dict)
 
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
+
+    def readable_layout(self) -> Layout:
+        """Raises InputError if the source tree cannot be read at all."""
+        if self.layout is None:
+            raise InputError(self.diagnostics[-1])
+        return self.layout
+
 
 def compile_source(tree: Tree) -> Compiled:
     faults: list[Diagnostic] = []

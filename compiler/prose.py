@@ -1,7 +1,7 @@
 """What can be told from the wording of an instruction, without a model."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from posixpath import commonpath
 
 from instructc.schemas import paths
@@ -9,6 +9,11 @@ from instructc.schemas.markdown import Markdown, Span
 from instructc.schemas.tree import Tree
 
 _PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)/?")
+_VAGUE_FOLDERS = ("src", "lib", "packages", "scripts", "test")
+_OCCASION = re.compile(
+    r"(?i)\b(how to|releas\w+|deploy\w*|publish\w*|migrat\w+|upgrad\w+"
+    r"|add(ing)?|creating|debugging|procedure)\b"
+)
 _COMMAND_HEADING = re.compile(r"(?i)\b(commands?|build(ing)?|test(s|ing)?|lint(ing)?|quick ?start)\b|命令")
 _EMPHATIC = re.compile(r"\b(MUST|NEVER|ALWAYS|DO NOT|CRITICAL|IMPORTANT|REQUIRED)\b|必须|禁止")
 # On macOS and Windows an agent would take these for its own files; Windows reserves the rest.
@@ -43,8 +48,11 @@ def only_folder(body: Markdown, tree: Tree) -> str:
     folders = [path if tree.kind(path) == "folder" else paths.parent(path) for path in named]
     common = commonpath(folders) if folders else ""
     heading = words(body.headings[0].text).split() if body.headings else []
-    # A path alone is often only an example, or where to read more; the heading must agree.
-    is_subject = any(part in heading for part in common.lower().split("/") if part not in ("src", "lib"))
+    # A path is often only an example, so the heading or a second path must agree.
+    is_subject = any(part in heading for part in common.lower().split("/") if part not in _VAGUE_FOLDERS)
+    is_subject = is_subject or (len(named) > 1 and not heading and common not in _VAGUE_FOLDERS)
+    if any(path.endswith(".md") for path in named) or body.text.count("](") > len(named):
+        return ""  # An index of what to read.
     return common if is_subject and tree.is_ours(common) and not common.startswith(".") else ""
 
 
@@ -53,3 +61,10 @@ def is_weighty(body: Markdown) -> bool:
     has_commands = body.headings and _COMMAND_HEADING.search(body.headings[0].text) and "`" in body.text
     emphatic = len(_EMPHATIC.findall(body.text))
     return bool(has_commands) or (emphatic > 0 and emphatic * 12 >= len(body.lines))
+
+
+def is_procedure(section: Markdown, steps: Sequence[str]) -> bool:
+    """Whether numbered lines are the steps of one task, and not a list of rules."""
+    title = section.headings[0].text if section.headings else section.lines[0]
+    runs = sum(bool(re.search(r"(?i)\brun\b.*`", step)) for step in steps)
+    return bool(_OCCASION.search(title)) or runs * 2 >= len(steps)

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from instructc.schemas.document import DocumentType
 from instructc.schemas.fields import AnyCase, Lint, Model, OneOrMany, Text
+from instructc.schemas.kinds import DocumentType
 
 VERSION = 1
 

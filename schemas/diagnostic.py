@@ -1,7 +1,7 @@
 """The one type in which every fault, warning and remark is reported."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "info"]
@@ -49,6 +49,10 @@ def warning(code: str, at: Location, message: str, fix: str) -> Diagnostic:
 
 def info(code: str, at: Location, message: str, fix: str = "") -> Diagnostic:
     return Diagnostic(code=code, severity="info", path=at.path, line=at.line, message=message, fix=fix)
+
+
+def demoted(diagnostic: Diagnostic) -> Diagnostic:
+    return replace(diagnostic, severity="warning")
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:

@@ -4,43 +4,16 @@ import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import Field
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.fields import AnyCase, Lint, Model, OneOrMany, Text
+from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.markdown import Markdown, first_sentence, one_line
 from instructc.schemas.scope import Scope
-
-DocumentType = Literal["guide", "rule", "decision", "spec", "memory", "skill"]
-Priority = Literal["low", "normal", "high", "must"]
-Relation = Literal["requires", "implements", "supersedes", "overrides", "conflicts", "related"]
-Status = Literal[
-    "active",
-    "accepted",
-    "approved",
-    "implemented",
-    "draft",
-    "proposed",
-    "rejected",
-    "deprecated",
-    "superseded",
-]
-
-TYPES: tuple[DocumentType, ...] = get_args(DocumentType)
-PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-RELATIONS: tuple[Relation, ...] = get_args(Relation)
-FOLDERS: Mapping[DocumentType, str] = {kind: kind if kind == "memory" else f"{kind}s" for kind in TYPES}
-RECORD_TYPES: tuple[DocumentType, ...] = ("decision", "spec", "memory")
-LIVE: frozenset[Status] = frozenset({"active", "accepted", "approved", "implemented"})
-STATUSES: Mapping[DocumentType, tuple[Status, ...]] = {
-    **dict.fromkeys(TYPES, ("active", "draft", "deprecated")),
-    "decision": ("accepted", "proposed", "rejected", "deprecated", "superseded"),
-    "spec": ("approved", "implemented", "draft", "deprecated", "superseded"),
-}
-"""The first is the default."""
 
 
 class Enforce(Model):

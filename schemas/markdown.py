@@ -1,6 +1,7 @@
 """The one Markdown parser: where things stand in a text, so that the rest can keep its bytes."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -103,7 +104,7 @@ class Markdown:
         return [0, *accumulate(map(len, self.lines))]
 
     def line_of(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset)
+        return min(bisect_right(self.offsets, offset), max(1, len(self.lines))) - 1
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -128,11 +129,14 @@ class Markdown:
         starts = (t.map[0] for t in self._tokens if t.level <= (t.type == "list_item_open"))
         return sorted(set(starts))
 
-    def paragraphs(self, from_line: int = 0) -> Iterator[str]:
-        """The text of each paragraph, also in lists and quotes."""
+    def numbered_paragraphs(self) -> Iterator[tuple[int, str]]:
+        """The line and text of each paragraph, also in lists and quotes."""
         for index, token in enumerate(self._tokens):
-            if token.type == "paragraph_open" and token.map[0] >= from_line:
-                yield self._tokens[index + 1].content
+            if token.type == "paragraph_open":
+                yield token.map[0], self._tokens[index + 1].content
+
+    def paragraphs(self) -> Iterator[str]:
+        return (text for _, text in self.numbered_paragraphs())
 
     @cached_property
     def code_lines(self) -> set[int]:
@@ -297,6 +301,11 @@ def one_line(text: str) -> str:
     )
     plain = re.sub(link, lambda m: m[1] or m[2] or m[3] or "", line)
     return _INLINE.sub(disarm, plain).replace("<!--", "<\\!--").strip()
+
+
+def unescaped(line: str) -> str:
+    """The inverse of `one_line`'s escapes, for text that is shown outside Markdown."""
+    return re.sub(r"\\([<`!])", r"\1", line)
 
 
 def first_sentence(paragraph: str, most: int = 160) -> str:

@@ -11,6 +11,11 @@ class Touched(NamedTuple):
     path: str
     action: Literal["created", "updated", "removed"]
 
+    @classmethod
+    def of(cls, path: str, old: object, new: object) -> "Touched":
+        """None stands for no file."""
+        return cls(path, "removed" if new is None else "created" if old is None else "updated")
+
 
 class Usage(NamedTuple):
     """The fullest use of one limit of one agent."""

@@ -28,7 +28,8 @@ def find_secrets(text: str) -> Iterator[tuple[int, int]]:
             yield found.span(group)
 
 
-def masked(text: str) -> str:
-    for start, end in reversed(list(find_secrets(text))):
+def masked(text: str, *, whole: bool = False) -> str:
+    """`whole` says that the text is one credential."""
+    for start, end in [(0, len(text))] if whole else reversed(list(find_secrets(text))):
         text = f"{text[: start + 4]}{'*' * 8}{text[end:]}"
     return text

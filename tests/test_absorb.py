@@ -12,7 +12,7 @@ PATH = ".instructions/rules/style.md"
 @pytest.fixture
 def built(repo):
     repo.config(title="Shop").write({PATH: STYLE, "docs/d.md": "", "lib/x": ""}).add("specs/pay")
-    repo.add("rules/tests", "# Tests\n\nRun them.", implements="pay", order=10).add(
+    repo.add("rules/tests", "# Tests\n\nRun them.", implements="pay").add(
         "rules/lib", "# Lib\n\nNo state.", scope="lib/**"
     )
     repo.add("rules/py", "# Python\n\nUse types.\n\nNo globals.", scope="*.py").build()
@@ -28,7 +28,7 @@ def absorb(repo):
 def test_an_edit_goes_back_with_links_headings_and_comments_restored(built):
     built.replace("AGENTS.md", "### Names\n\nBe brief.", "### Naming\n\nBe brief.\nSee [e](docs/e.md).")
     absorb(built.replace("AGENTS.md", "See [pay]", "Read [pay]"))
-    expected = STYLE.replace("Names", "Naming").replace("See", "Read").replace("@team", "`@team`")
+    expected = STYLE.replace("Names", "Naming").replace("See", "Read")
     assert built.read(PATH) == expected + "See [e](../../docs/e.md).\n"
 
 
@@ -134,3 +134,27 @@ def test_a_dry_run_writes_nothing(built):
     before = built.replace("AGENTS.md", "brief", "short").files()
     assert f"updated {PATH}" in built.run("absorb", "--dry-run")
     assert built.files() == before
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new", "expected"),
+    [
+        ("See @x.md for overview.", "overview", "more", "See @x.md for more."),
+        ("See [[pay]].", ".instructions/specs/pay.md", "x.md", "See [pay](../x.md)."),
+        ("Sub\n---\nText.", "Sub", "SUB", "SUB\n---\nText."),
+        ("Sub\n===\nText.", "Sub", "SUB", "# SUB\nText."),
+        ("Text.", "## Specs", "Also this.\n\n## Specs", "Text.\n\nAlso this."),
+    ],
+)
+def test_the_source_form_of_an_edited_line(repo, body, old, new, expected):
+    repo.write({"x.md": "Imported.\n"}).config(title="T").add("specs/pay").add("a", body).build()
+    assert absorb(repo.replace("AGENTS.md", old, new)).read(".instructions/a.md") == f"{expected}\n"
+
+
+def test_a_moved_section_gets_its_order(repo):
+    repo.config(title="T").add("a", "# A\n\nOne.").add("b", "# B\n\nTwo.").build()
+    moved = repo.replace("AGENTS.md", "## A\n\nOne.\n\n## B\n\nTwo.", "## B\n\nTwo.\n\n## A\n\nOne.").read(
+        "AGENTS.md"
+    )
+    assert absorb(repo).read("AGENTS.md") == moved
+    assert len(repo.json("list")["documents"]) == 2

@@ -175,7 +175,7 @@ def test_one_rule_in_two_agents_folders_becomes_one(repo):
         (".cursor/rules/r.mdc", "Spell names out.\n\n---\nglobs: *.ts\n---\n", "misread-front-matter"),
         (".cursor/rules/r.mdc", "Spell names out.\n", "misread-front-matter"),
         (".claude/rules/r.md", "---\npaths: [../x]\n---\nSpell names out.\n", "invalid-scope"),
-        ("AGENTS.md", "Spell names out. @gone.md\n", "not-imported"),
+        ("AGENTS.md", "Spell names out. @gone.md\n", "dead-import"),
         ("AGENTS.md", "```\nSpell names out.\n", "unclosed-block"),
         ("CLAUDE.md", "@team notes/style.md\n", "dead-import"),
     ],
@@ -343,3 +343,47 @@ def test_rulesyncs_index_is_kept_out_of_the_launch_text(repo):
     index = "Please also reference the following rules as needed.\n\nrules[1]:\n  - path: x\n"
     init(repo, {".rulesync/rules/a.md": "---\nroot: true\n---\nOne.\n", "AGENTS.md": f"{index}\nOne.\n"})
     assert repo.holding("rules[1]") == [".cursor/rules/rulesync-index.mdc"]
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "agent", "text"),
+    [
+        ({"AGENTS.md": "Read CLAUDE.md first.\n", "CLAUDE.md": "Log in UTC.\n"}, "x", "codex", "Log in UTC."),
+        ({"AGENTS.md": "A.\n", "w/AGENTS.md": NX, "w/CLAUDE.md": "@AGENTS.md\n"}, "w/x", "claude", "Use nx."),
+        (
+            {"AGENTS.md": "## Do\n\n- Push\n", "w/CLAUDE.md": "## Never\n\n- Push\n"},
+            "w/x",
+            "claude",
+            "Never\n\n- Push",
+        ),
+        (
+            {".cursor/rules/a.mdc": "---\ndescription: No eval\nglobs: **/*.ts\n---\n"},
+            "a.ts",
+            "cursor",
+            "\nNo eval\n",
+        ),
+        ({"shop.local/AGENTS.md": "Log in UTC.\n"}, "shop.local/x", "claude", "Log in UTC."),
+        ({"CLAUDE.md": "@a.md\n", "a.md": "@b.md\n", "b.md": "@a.md\n"}, "x", "claude", "`a.md`"),
+        ({"AGENTS.md": "A.\n", "CLAUDE.md": "Mine: @~/me.md\n"}, "x", "claude", "Mine: @~/me.md"),
+        (
+            {".gitignore": "w/AGENTS.md\n", "w/AGENTS.md": "A.\n", "w/CLAUDE.md": "B b.\n"},
+            "w/x",
+            "claude",
+            "B b.",
+        ),
+        (
+            {"AGENTS.md": "[a][r]\n\n" + sections("A", "B", lines=150) + "\n[r]: x:y\n"},
+            "x",
+            "codex",
+            "[a][r]\n\n[r]: x:y",
+        ),
+    ],
+)
+def test_text_still_arrives(repo, files, path, agent, text):
+    init(repo, files)
+    assert repo.run("explain", path, "--agent", agent, "--text").count(text) == 1
+
+
+def test_adopting_a_file_that_git_excludes_is_a_warning(repo):
+    repo.write({"AGENTS.md": "Ours.\n"}).commit().write({".git/info/exclude": "CLAUDE.md\n"})
+    assert "ignored-source" in codes(init(repo, {"CLAUDE.md": "Mine.\n"}))

@@ -126,7 +126,7 @@ def test_an_import_cycle_is_an_error(repo):
     assert fault["message"].endswith("x.md -> y.md -> x.md")
 
 
-@pytest.mark.parametrize("name", [".env", "ignored.md", "../outside.md", "linked.md"])
+@pytest.mark.parametrize("name", [".env", "ignored.md", "../../outside.md", "linked.md"])
 def test_private_and_outside_files_are_never_inlined(repo, name):
     repo.write({".env": "ZZ", "ignored.md": "ZZ", "../outside.md": "ZZ", ".gitignore": "ignored.md\n"})
     assert (

@@ -10,12 +10,13 @@ import jsonschema
 import pytest
 import yaml
 
+from instructc.compiler import generated
 from instructc.compiler.json_schema import schemas
 from tests.repo import PROJECT, Repo
 
 
-def test_the_json_schemas_are_current():
-    assert {name: (PROJECT / "schemas" / name).read_text("utf-8") for name in schemas()} == schemas()
+def test_the_json_schemas_and_the_list_of_codes_are_current():
+    assert {path: (PROJECT / path).read_text("utf-8") for path in generated.files()} == generated.files()
 
 
 def test_the_schemas_accept_the_example_and_refuse_a_typo():
@@ -50,7 +51,9 @@ def test_an_installed_copy_builds_an_example(tmp_path, route):
 
     def listing(top):
         return {
-            p.relative_to(top) for p in top.rglob("*") if p.suffix in (".py", ".j2", ".json", ".css", ".js")
+            p.relative_to(top)
+            for p in top.rglob("*")
+            if p.suffix in (".py", ".j2", ".txt", ".json", ".css", ".js")
         }
 
     assert all(

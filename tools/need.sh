@@ -8,3 +8,9 @@ need_node() {
     export PATH=$PWD/build/node/bin:$PATH
   fi
 }
+
+need_chromium() {
+  command -v chromium >/dev/null || command -v google-chrome >/dev/null || {
+    apt-get update -qq && apt-get install -y -qq chromium
+  }
+}

@@ -1,14 +1,16 @@
 """`absorb`: hand edits of outputs, and new hand-written files, go into the source tree."""
 
+from functools import partial
 from pathlib import Path
 
 from instructc.compiler.absorb.edits import Edits
 from instructc.compiler.disk import writer
 from instructc.compiler.disk.commands import describe_all
+from instructc.compiler.disk.git import kept_out
 from instructc.compiler.disk.revision import Revision
 from instructc.compiler.disk.survey import survey
 from instructc.compiler.disk.tree import DiskTree
-from instructc.compiler.onboard import hand_written, tracked_but_ignored
+from instructc.compiler.onboard import hand_written
 from instructc.compiler.onboard.adoption import Adoption, lost_lines
 from instructc.compiler.onboard.finding import Finder
 from instructc.schemas.diagnostic import Diagnostic, has_errors, in_order
@@ -27,7 +29,7 @@ def absorb(root: Path, *, dry_run: bool) -> Outcome:
         if faults or found.compiled.layout is None:
             return Outcome(in_order(faults))
         source = found.compiled.layout.source
-        files = [each for each in Finder(tree, tracked_but_ignored(root)).find() if not each.is_other_source]
+        files = [each for each in Finder(tree, partial(kept_out, root)).find() if not each.is_other_source]
         edited = [change.path for change in found.changes if change.is_absorbable(found.lock)]
         files = [each for each in hand_written(tree, files, source) if each.path not in edited]
         adoption = Adoption(tree, files, source.documents, source.config.agents, faults)

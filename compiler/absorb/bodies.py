@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from instructc.compiler.render.links import rebase_all
 from instructc.schemas import paths
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Edit, Markdown, shift_headings, split_lines
+from instructc.schemas.markdown import Edit, Markdown, code_span, mentioned_path, shift_headings, split_lines
 
 
 class NotInSource(Exception):
@@ -19,9 +19,9 @@ def source_edits(document: Document, rendered: str, edited: str, folder: str) ->
     body = document.body
     levels = {heading.text: heading.level for heading in reversed(body.headings)}
     shift = next((h.level - levels[h.text] for h in Markdown(rendered).headings if h.text in levels), 0)
-    wikilinks = {
-        span.text[2:-2].rpartition("|")[2]: span.text for span in body.spans if span.kind == "wikilink"
-    }
+    labels = {span.text[2:-2].rpartition("|")[2]: span.text for span in body.spans if span.kind == "wikilink"}
+    made = re.finditer(r"\[([^\[\]]+)\]\([^()\s]*\.md\)", rendered)
+    wikilinks = {link[0]: labels[link[1]] for link in made if link[1] in labels}
     old, new = (_restored(text, folder, document, shift, wikilinks) for text in (rendered, edited))
     places = _places([_loose(line) for line in old], [_loose(line) for line in body.lines])
     matcher = SequenceMatcher(None, [line.rstrip() for line in old], [line.rstrip() for line in new], False)
@@ -36,14 +36,20 @@ def source_edits(document: Document, rendered: str, edited: str, folder: str) ->
             span = places[start], places[end - 1] + 1
         else:
             raise NotInSource
-        yield Edit(body.offsets[span[0]], body.offsets[span[1]], "".join(new[first:last]))
+        underlined = (h.end_line for h in body.headings if shift and span[0] <= h.line < span[1])
+        begin, stop = body.offsets[span[0]], body.offsets[max(span[1], *underlined, 0)]
+        text = "".join(new[first:last])
+        for mention in (each for each in body.spans if each.kind == "mention" and begin <= each.start < stop):
+            forms = "|".join(re.escape(code_span(form)) for form in (mention.text, mentioned_path(mention)))
+            text = re.sub(forms, mention.text.replace("\\", "\\\\"), text, count=1)
+        yield Edit(begin, stop, text)
 
 
 def _restored(
     text: str, folder: str, document: Document, shift: int, wikilinks: Mapping[str, str]
 ) -> list[str]:
-    if wikilinks:
-        text = re.sub(r"\[([^\[\]]+)\]\([^()\s]*\.md\)", lambda link: wikilinks.get(link[1], link[0]), text)
+    for link, wikilink in wikilinks.items():
+        text = text.replace(link, wikilink)
     text = rebase_all(text, folder, paths.parent(document.path))
     return split_lines(shift_headings(Markdown(text), -shift) if shift else text)
 

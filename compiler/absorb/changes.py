@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from instructc.schemas.markdown import Markdown, split_lines, trim
@@ -48,10 +49,18 @@ def attribute(blocks: Sequence[Block], text: str) -> Iterator[Outcome]:
     texts: dict[tuple[int, bool], str] = {}
     for key, number, following in zip(owners, numbers, [*numbers[1:], len(lines)], strict=False):
         texts[key] = texts.get(key, "") + "".join(lines[number:following])
-    yield from [Outcome(None, trim(texts[-1, True]))] if (-1, True) in texts else []
+    yield from _new_sections(texts.get((-1, True), ""))
     for index, block in enumerate(blocks):
         yield Outcome(block, trim(texts.get((index, False), "")))
-        yield from [Outcome(None, trim(texts[index, True]))] if (index, True) in texts else []
+        yield from _new_sections(texts.get((index, True), ""))
+
+
+def _new_sections(text: str) -> Iterator[Outcome]:
+    new = Markdown(text)
+    top = max(2, min((heading.level for heading in new.headings), default=0))
+    starts = sorted({0, *(new.offsets[heading.line] for heading in new.headings if heading.level <= top)})
+    sections = (trim(text[start:end]) for start, end in pairwise([*starts, len(text)]))
+    return (Outcome(None, section) for section in sections if section)
 
 
 def _paired(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:

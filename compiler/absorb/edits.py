@@ -1,14 +1,14 @@
 """Collects what the hand edits of outputs mean for the source tree."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import unified_diff
-from itertools import pairwise
-from typing import Any
 
-from instructc.compiler import editing, prose
+from instructc.compiler import prose
 from instructc.compiler.absorb.bodies import NotInSource, source_edits
-from instructc.compiler.absorb.changes import attribute
+from instructc.compiler.absorb.changes import Outcome, attribute
+from instructc.compiler.absorb.pending import Pending
 from instructc.compiler.disk import markers
 from instructc.compiler.disk.alignment import Stretch, align
 from instructc.compiler.disk.lock import Mark, digest, solid_lines
@@ -21,7 +21,7 @@ from instructc.compiler.render.links import rebase_all
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Edit, Markdown, apply_edits, trim
+from instructc.schemas.markdown import Edit, Markdown
 from instructc.schemas.output import Block
 from instructc.schemas.tree import Content, Tree
 
@@ -39,9 +39,7 @@ class Edits:
         self._source = found.compiled.layout.source
         self._names = names
         self._faults = faults
-        self._bodies: dict[Document, dict[Edit, str]] = {}
-        self._keys: dict[str, dict[str, Any]] = {}
-        self._drafts: list[Draft] = []
+        self._pending = Pending()
 
     def take(self, path: str) -> None:
         output = self._found.compiled.outputs.get(path)
@@ -49,14 +47,29 @@ class Edits:
         self.taken[path], self.written[path] = parted.markers, ""
         stretches = align(self._found.lock.records[path][-1], parted.own)
         blocks = list(self._as_built(path, stretches, output.blocks if output else ()))
-        previous = None
-        for block, text in attribute(blocks, parted.own):
+        outcomes = self._with_moves(list(attribute(blocks, parted.own)))
+        sequence: list[Document | Draft] = []
+        bodies = [self._source.ids.exact.get(block.id) for block in blocks if block.role == "body"]
+        for block, text in outcomes:
             if block is None:
-                self._new_text(path, text, previous)
+                previous = next((each for each in reversed(sequence) if isinstance(each, Document)), None)
+                sequence += self._new_text(path, text, previous, next(iter(bodies), None))
                 continue
-            previous = self._source.ids.exact.get(block.id) if block.role in ("body", "note") else previous
             if solid_lines(text) != solid_lines(block.text):
                 self._edited(path, block, text)
+            if block.role == "body" and text and block.id in self._source.ids.exact:
+                sequence.append(self._source.ids.exact[block.id])
+        if sequence != [each for each in bodies if each in sequence]:
+            self._pending.keep_in_order(sequence)
+
+    def _with_moves(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Text that is gone from one place and new in another has moved."""
+        gone = {tuple(solid_lines(b.text)): b for b, text in outcomes if b and b.role == "body" and not text}
+        moved = {
+            text: gone[lines] for b, text in outcomes if not b and (lines := tuple(solid_lines(text))) in gone
+        }
+        kept = (outcome for outcome in outcomes if outcome.block not in moved.values())
+        return [Outcome(block or moved.get(text), text) for block, text in kept]
 
     def _as_built(self, path: str, stretches: Sequence[Stretch], fresh: Sequence[Block]) -> Iterator[Block]:
         """The blocks of the last build. The lock has only hashes, so edited ones come from a fresh one."""
@@ -93,6 +106,8 @@ class Edits:
         document = self._source.ids.exact.get(block.id)
         if block.role == "body" and document:
             self._edited_body(path, document, block.text, text)
+        elif block.role == "body":
+            self._refuse(path, f"{block.id} was removed or renamed since the last build", "", text, None)
         elif set(solid_lines(text)) <= set(solid_lines(block.text)) and not block.text.startswith("---\n"):
             message = f"instructc writes `{block.text.strip().splitlines()[0][:60]}` itself, so it comes back"
             self._faults.append(info("restored-text", Location(path), message))
@@ -112,58 +127,65 @@ class Edits:
             edits = list(source_edits(document, rendered, text, paths.parent(path)))
         except NotInSource:
             return self._refuse(path, f"{document.path} imports those lines", rendered, text, document)
-        self._bodies.setdefault(document, {}).update(dict.fromkeys(edits, path))
+        self._pending.bodies[document].update(dict.fromkeys(edits, path))
         self.written[path] += "".join(edit.text for edit in edits)
         return None
 
     def _edited_setting(self, path: str, block: Block, text: str, document: Document | None) -> bool:
-        """A summary, the title or a scope."""
+        """A summary, a title or a scope."""
+        keys, sheet = self._pending.keys, self._found.compiled.sheets.get(path)
+        document = document if document and paths.within(document.path, paths.SOURCE) else None
         start = block.text.removesuffix(f"{document.summary}\n") if document else block.text
-        sheet = self._found.compiled.sheets.get(path)
-        if document and start != block.text and text.startswith(start) and self._is_own(document):
-            self._keys.setdefault(document.path, {})["summary"] = text.removeprefix(start).strip()
-        elif (
-            path == paths.AGENTS_MD
-            and block.text.startswith("# ")
-            and text.startswith("# ")
-            and text.count("\n") == 1
-        ):
-            self._keys[paths.CONFIG] = {"title": text[2:].strip()}
+        heading = block.text.startswith("#") and re.fullmatch(r"#+ (.+)\n", text)
+        if document and start != block.text and text.startswith(start):
+            keys[document.path]["summary"] = text.removeprefix(start).strip()
+        elif heading and (document or (path == paths.AGENTS_MD and block.text.startswith("# "))):
+            keys[document.path if document else paths.CONFIG]["title"] = heading[1].strip()
         elif block.text.startswith("---\n") and sheet and sheet.agent and len(sheet.bodies) == 1:
-            reach = Reaches(self._tree, self._faults).of_rule(
-                Found(path, "rule", "", sheet.agent.name), f"{text}x"
-            )
-            document = sheet.bodies[0].document
-            unsaid = [
-                p
-                for p in document.meta.scope or ()
-                if p[0] == "!" and "!" not in block.text and reach.patterns
-            ]
-            keys = {"scope": [*reach.patterns, *unsaid] or None, "when": reach.when or None}
-            self._keys.setdefault(document.path, {}).update(
-                keys | ({"summary": reach.summary} if reach.summary else {})
-            )
+            found, document = Found(path, "rule", "", sheet.agent.name), sheet.bodies[0].document
+            reach = Reaches(self._tree, self._faults).of_rule(found, f"{text}x")
+            # A header that could not state the exclusions does not take them back.
+            unsaid = [p for p in document.meta.scope or () if p[0] == "!" and "!" not in block.text]
+            keys[document.path] |= {
+                "scope": [*reach.patterns, *unsaid] if reach.patterns else None,
+                "when": reach.when or None,
+            }
+            keys[document.path] |= {"summary": reach.summary} if reach.summary else {}
         else:
             return False
         return True
 
-    def _is_own(self, document: Document) -> bool:
-        return paths.within(document.path, paths.SOURCE)
-
-    def _new_text(self, path: str, text: str, previous: Document | None) -> None:
+    def _new_text(
+        self, path: str, text: str, previous: Document | None, first: Document | None
+    ) -> list[Draft]:
         self.written[path] += text
-        body = rebase_all(text, paths.parent(path), "")
+        body = Markdown(rebase_all(text, paths.parent(path), ""))
         reach, agents = self._reach_of(path, previous)
-        scope = reach.scope
-        for known in self._source.documents:  # As after a run that was interrupted.
-            if known.scope == scope and prose.words(known.body.text) == prose.words(body):
-                return
-        markdown = Markdown(body)
-        name = prose.slug(markdown.headings[0].text if markdown.headings else body[:200])
-        is_guide = previous is not None and previous.type == "guide"
-        id = self._names.free("guides" if is_guide else "rules", scope.folder or "", name)
-        keys = {"scope": list(reach.patterns), "when": reach.when, "agents": agents}
-        self._drafts.append(Draft(id, keys | {"order": previous.meta.order + 1 if previous else 0}, body))
+        wording = prose.words(body.text)
+        # After a run that was interrupted, the source has it already.
+        if any(
+            d.scope == reach.scope and prose.words(d.body.text) == wording for d in self._source.documents
+        ):
+            return []
+        host = previous or first
+        if host and not body.starts_with_heading and not host.meta.template and host.scope == reach.scope:
+            self._add_to(host, body.text, path, at_start=previous is None)
+            return []
+        name = prose.slug(body.headings[0].text if body.headings else body.text[:200])
+        id = self._names.free(
+            "guides" if host and host.type == "guide" else "rules", reach.scope.folder or "", name
+        )
+        self._pending.drafts.append(
+            Draft(id, {"scope": list(reach.patterns), "when": reach.when, "agents": agents}, body.text)
+        )
+        return self._pending.drafts[-1:]
+
+    def _add_to(self, host: Document, text: str, path: str, *, at_start: bool) -> None:
+        text, end = rebase_all(text, "", paths.parent(host.path)), len(host.body.text)
+        if text not in host.body.text:
+            self._pending.bodies[host][
+                Edit(0, 0, f"{text}\n") if at_start else Edit(end, end, f"\n{text}")
+            ] = path
 
     def _reach_of(self, path: str, previous: Document | None) -> tuple[Reach, list[str]]:
         sheet = self._found.compiled.sheets.get(path)
@@ -180,27 +202,9 @@ class Edits:
 
     def sources(self) -> dict[str, Content]:
         """The new text of each source file. Raises InputError."""
-        texts = {}
-        for document, edits in self._bodies.items():
-            for one, other in pairwise(sorted(edits)):
-                if other.start < one.end or one[:2] == other[:2]:
-                    self._refuse(
-                        edits[other], f"{edits[one]} has another edit there", one.text, other.text, document
-                    )
-            if body := trim(apply_edits(document.body.text, edits)):
-                texts[document.path] = editing.with_body(self._tree.read_source(document.path), body)
-            else:
-                self._keys.setdefault(document.path, {})["status"] = "deprecated"
-        for path, keys in self._keys.items():
-            text, change = texts.get(path) or self._tree.read_leniently(path), editing.setting(keys)
-            is_config = path == paths.CONFIG
-            texts[path] = (
-                editing.edit_yaml(text, change, Location(path))
-                if is_config
-                else editing.edit_front_matter(text, change, path)
+        for document, one, other in self._pending.clashes():
+            made_in = self._pending.bodies[document]
+            self._refuse(
+                made_in[other], f"{made_in[one]} has another edit there", one.text, other.text, document
             )
-        real = {self._tree.file(path) or path: text for path, text in texts.items()}
-        saved: dict[str, Content] = {
-            path: editing.as_saved(self._tree, path, text) for path, text in real.items()
-        }
-        return saved | {draft.path: draft.text({}) for draft in self._drafts}
+        return self._pending.files(self._tree)

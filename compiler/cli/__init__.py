@@ -17,6 +17,11 @@ _COMMANDS = {
     "check": "compile",
     "absorb": "adopt",
     "explain": "explain",
+    "lint": "lint",
+    "help": "lint",
+    **dict.fromkeys(("new", "supersede", "mv", "list", "show"), "record"),
+    "graph": "views",
+    "report": "views",
 }
 """Each command, and the module that defines it."""
 

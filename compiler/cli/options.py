@@ -4,13 +4,17 @@ import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from instructc.compiler.disk.tree import find_root
+from instructc.compiler.disk.tree import DiskTree, find_root
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, suggest
+
+if TYPE_CHECKING:
+    from instructc.compiler.pipeline import Compiled
+    from instructc.compiler.plan.layout import Layout
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -30,6 +34,13 @@ class Place(NamedTuple):
     start: Path
     """Where the command was started."""
 
+    def compile(self) -> tuple["Compiled", "Layout"]:
+        """Raises InputError if the source tree cannot be read at all."""
+        from instructc.compiler.pipeline import compile_source
+
+        compiled = compile_source(DiskTree(self.root))
+        return compiled, compiled.readable_layout()
+
     def inside(self, path: Path, hint: str) -> str:
         """A path that the user typed, from the root. It need not exist."""
         whole = Path(os.path.realpath(self.start / path))
@@ -41,6 +52,17 @@ class Place(NamedTuple):
         """A folder stands for a file in it."""
         inner = self.inside(path, "PATH")
         return paths.child(inner, "*") if os.path.isdir(self.root / inner) else inner
+
+
+def complete_id(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from instructc.compiler.source import load_source
+
+    directory = context.params.get("directory") or context.find_root().params.get("directory") or Path()
+    try:
+        ids = load_source(DiskTree(find_root(directory)), []).ids.exact
+    except InputError:
+        return []
+    return [id for id in ids if f"/{start}" in f"/{id}"]
 
 
 def agent_names(context: click.Context, option: click.Parameter, values: Sequence[str]) -> list[str]:

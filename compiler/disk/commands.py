@@ -1,6 +1,6 @@
 """`build` and `check`, without the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
@@ -15,6 +15,7 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.outcome import Outcome, Touched, Usage
 from instructc.schemas.output import RENDERER
 from instructc.schemas.tree import Content, Symlink, Verbatim
+from instructc.targets.base import Budget
 
 _FORCE = "`instructc build --force` saves a copy and replaces it."
 _MAX_DIFFS = 200
@@ -38,7 +39,9 @@ def build(root: Path, *, force: bool = False, dry_run: bool = False) -> Outcome:
             except InputError as fault:
                 return Outcome([*diagnostics, fault.diagnostic])
             diagnostics += (saved_copy(path, folder) for path in saved)
-    return Outcome(diagnostics, touched(found.changes), usage(found))
+    return Outcome(
+        diagnostics, [Touched.of(c.path, c.old, c.new) for c in found.changes], usage_of(found.budgets)
+    )
 
 
 def check(root: Path) -> Outcome:
@@ -47,7 +50,9 @@ def check(root: Path) -> Outcome:
     # Any change to an output changes the lock, which then needs no word of its own.
     changes = [change for change in found.changes if change.path != paths.LOCK] or found.changes
     return Outcome(
-        found.filtered([*describe_all(found, changes), *hand_written_remarks(found)]), (), usage(found)
+        found.filtered([*describe_all(found, changes), *hand_written_remarks(found)]),
+        (),
+        usage_of(found.budgets),
     )
 
 
@@ -55,15 +60,8 @@ def saved_copy(path: str, folder: str) -> Diagnostic:
     return info("saved-copy", Location(path), f"the old text of {path} is in {folder}/{path}.bak")
 
 
-def touched(changes: Sequence[Change]) -> list[Touched]:
-    return [
-        Touched(c.path, "removed" if c.new is None else "created" if c.old is None else "updated")
-        for c in changes
-    ]
-
-
-def usage(found: Survey) -> list[Usage]:
-    return [Usage(b.agent, b.key, b.subject, b.used, b.limit, b.unit) for b in budgets.fullest(found.budgets)]
+def usage_of(measured: Iterable[Budget]) -> list[Usage]:
+    return [Usage(b.agent, b.key, b.subject, b.used, b.limit, b.unit) for b in budgets.fullest(measured)]
 
 
 def describe_all(found: Survey, changes: Sequence[Change]) -> Iterator[Diagnostic]:

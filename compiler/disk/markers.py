@@ -37,6 +37,7 @@ def part(text: str, ours: Container[str] = ()) -> Parted:
     for start, end in _ranges(markdown):
         if markdown.lines[start].rstrip() not in ours:
             own += "".join(markdown.lines[done:start])
+            own += "\n" * (not own.endswith("\n\n"))
             markers.append(Marker("".join(markdown.lines[start:end]).rstrip() + "\n", len(solid_lines(own))))
             done = end
     return Parted(own + "".join(markdown.lines[done:]), markers, bool(banners))

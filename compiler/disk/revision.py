@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler.disk import markers, writer
-from instructc.compiler.disk.commands import describe_all, usage
+from instructc.compiler.disk.commands import describe_all, usage_of
 from instructc.compiler.disk.markers import Marker
 from instructc.compiler.disk.ownership import NEEDS_FORCE
 from instructc.compiler.disk.survey import Survey, survey
@@ -72,11 +72,8 @@ class Settled:
             if self.saved:
                 message = f"each file that was replaced or removed has a copy in {folder}"
                 diagnostics.append(info("saved-copy", Location(folder), message))
-        changes = [
-            Touched(path, "removed" if new is None else "updated" if disk.kind(path) else "created")
-            for path, new in self.writes.items()
-        ]
-        return Outcome(diagnostics, changes, usage(self.found))
+        changes = [Touched.of(path, disk.kind(path), new) for path, new in self.writes.items()]
+        return Outcome(diagnostics, changes, usage_of(self.found.budgets))
 
 
 def _only(kept: Sequence[Marker]) -> Content:

@@ -97,6 +97,20 @@ def write(tree: DiskTree, changes: Mapping[str, Content], save: Collection[str] 
         shutil.rmtree(tree.root / _STAGING, ignore_errors=True)
 
 
+def write_elsewhere(path: Path, text: str) -> None:
+    """A file that the user named, which is no output. Raises InputError."""
+    staged = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with open(staged, "xb") as file:
+            file.write(text.encode(errors="replace"))
+        os.replace(staged, path)
+    except OSError as failure:
+        with suppress(OSError):
+            os.remove(staged)
+        message = f"this cannot be written: {failure.strerror}"
+        raise InputError(error("write-failed", Location(str(path)), message, "Name another place.")) from None
+
+
 class _Run:
     def __init__(self, tree: DiskTree) -> None:
         self.current = paths.STATE

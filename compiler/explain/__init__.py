@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from instructc.compiler.budgets import entry_files
+from instructc.compiler import budgets
 from instructc.compiler.disk.ownership import compare
 from instructc.compiler.explain.contents import Contents
 from instructc.compiler.explain.rows import Cost, Row, Rows
@@ -16,7 +16,7 @@ from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
 from instructc.schemas.tree import Tree
 from instructc.targets import AGENTS
-from instructc.targets.base import Agent
+from instructc.targets.base import Agent, Budget
 from instructc.targets.loading import Load, Session
 
 
@@ -61,14 +61,21 @@ class Explainer:
                 yield name
 
     @cached_property
-    def _one_file_a_folder(self) -> tuple[str, ...]:
-        return tuple(re.sub(r"(^|/)\.claude/", r"\1", path) for path in entry_files(self.tree))
+    def entries(self) -> list[str]:
+        return budgets.entry_files(self.tree)
 
-    def deliver(self, agent: Agent, session: Session) -> Delivery:
-        """A session that opens no file shows all that could arrive."""
+    def budgets(self) -> list[Budget]:
+        return budgets.fullest(budgets.measure(self.tree, self.agents(), self.entries))
+
+    def deliver(self, agent: Agent, session: Session, entries: Sequence[str] | None = None) -> Delivery:
+        """A session that opens no file shows all that could arrive, in the folders of `entries`."""
         path = session.files[0] if session.files else None
         if path is None:
-            session = replace(session, files=self._one_file_a_folder, any_file=True)
+            files = (
+                re.sub(r"(^|/)\.claude/", r"\1", each)
+                for each in (self.entries if entries is None else entries)
+            )
+            session = replace(session, files=tuple(files), any_file=True)
         order = ("launch", "on-read", "on-request", "never")
         loads = sorted(agent.load(self.tree, session), key=lambda load: order.index(load.arrives))
         rows = Rows(self.contents, self.compiled.layout, agent, path).of(loads)
@@ -76,7 +83,7 @@ class Explainer:
 
     def diagnostics(self) -> list[Diagnostic]:
         layout, outputs = self.compiled.layout, self.compiled.outputs
-        found = [each for each in self.compiled.diagnostics if each.is_error]
+        found = self.compiled.errors
         if layout is None or found:
             return found
         if behind := [change.path for change in compare(self.tree, outputs, self.contents.lock)]:

@@ -7,7 +7,8 @@ from instructc.compiler.graph.conflicts import check_conflicts
 from instructc.compiler.graph.edges import Edge, Edges
 from instructc.compiler.source import Source
 from instructc.schemas.diagnostic import Diagnostic, error, info, listing, warning
-from instructc.schemas.document import LIVE, PRIORITIES, Document, Priority
+from instructc.schemas.document import Document
+from instructc.schemas.kinds import LIVE, PRIORITIES, Priority
 from instructc.schemas.scope import Scope, union
 
 _NEVER_HELD = ("draft", "proposed", "rejected")

@@ -1,12 +1,12 @@
 """Finds a path on which two documents that conflict would both apply."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
 
 from instructc.compiler.graph.edges import Edge
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, error
+from instructc.schemas.file_index import FileIndex
 from instructc.schemas.scope import Scope
 from instructc.schemas.tree import Tree
 from instructc.targets import is_output_path
@@ -14,26 +14,31 @@ from instructc.targets import is_output_path
 _MAX_EXAMPLES = 2000
 
 
-def check_conflicts(tree: Tree, pairs: Iterable[tuple[Edge, Scope, Scope]]) -> Iterator[Diagnostic]:
-    @cache
-    def files_below(folder: str) -> list[str]:
-        found = (path for path in tree.walk(folder) if not paths.within(path, paths.SOURCE))
-        return sorted((path for path in found if not is_output_path(path)), key=lambda path: path[0] == ".")
-
+def check_conflicts(tree: Tree, pairs: Sequence[tuple[Edge, Scope, Scope]]) -> Iterator[Diagnostic]:
+    files = tree.walk() if pairs else ()
+    index = FileIndex(
+        path for path in files if not (paths.within(path, paths.SOURCE) or is_output_path(path))
+    )
     reported = set()
     for edge, ours, theirs in pairs:
-        upper, lower = sorted((ours.base, theirs.base), key=len)
         both = frozenset((edge.source.id, edge.target.id))
-        if both in reported or not (ours and theirs and paths.within(lower, upper)):
-            continue
-        candidates = chain(files_below(lower), _examples(ours, theirs))
-        shared = (p for p in candidates if ours.matches(p) and theirs.matches(p) and not tree.is_ignored(p))
-        if path := next(shared, None):
+        if both not in reported and (path := common_path(index, ours, theirs)):
             reported.add(both)
             where = path if tree.kind(path) else f"a file such as {path}"
             message = f"{edge.source.id} conflicts with {edge.target.id}, and both apply to {where}"
             fix = "Narrow one scope, retire one document, or state the exception with `overrides`."
             yield error("conflict", edge.at, message, fix, edge.target.at("scope"))
+
+
+def common_path(index: FileIndex, one: Scope, other: Scope) -> str | None:
+    """A file of the repository if there is one; else one that could be made."""
+    upper, lower = sorted((one, other), key=lambda scope: (len(scope.base), not scope.is_everywhere))
+    if not (one and other and paths.within(lower.base, upper.base)):
+        return None
+    existing = (path for path in index.matching(lower) if not path.startswith("."))
+    return next(
+        (p for p in chain(existing, _examples(one, other)) if one.matches(p) and other.matches(p)), None
+    )
 
 
 def _examples(ours: Scope, theirs: Scope) -> Iterator[str]:

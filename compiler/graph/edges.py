@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.compiler.source import Source
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
-from instructc.schemas.document import RELATIONS, Document, Relation
+from instructc.schemas.document import Document
+from instructc.schemas.kinds import RELATIONS, Relation
 
 if TYPE_CHECKING:
     import networkx

@@ -1,12 +1,13 @@
 """`init`: a source tree from the files that a repository has today."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from instructc.compiler import prose
 from instructc.compiler.disk import writer
-from instructc.compiler.disk.git import git
+from instructc.compiler.disk.git import kept_out
 from instructc.compiler.disk.lock import read_lock
 from instructc.compiler.disk.revision import Revision, Settled
 from instructc.compiler.disk.tree import DiskTree
@@ -56,19 +57,13 @@ def init(
             return Onboarded(
                 Outcome([info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)])
             )
-        plan = _Plan(tree, tracked_but_ignored(root), agents)
+        plan = _Plan(tree, Finder(tree, partial(kept_out, root)), agents)
         if has_errors(plan.faults):
             return Onboarded(Outcome(in_order(fault for fault in plan.faults if fault.is_error)))
         settled = plan.settle(wants_size_kept)
         originals = [original.found.path for original in plan.adoption.originals if original.written.strip()]
         comparison = list(compare(settled, originals))
         return Onboarded(settled.commit(tree, plan.faults, dry_run=dry_run), comparison)
-
-
-def tracked_but_ignored(root: Path) -> set[str]:
-    return set(
-        git(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore") or ()
-    )
 
 
 def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
@@ -83,10 +78,10 @@ def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> lis
 
 
 class _Plan:
-    def __init__(self, tree: Tree, tracked: Collection[str], agents: Sequence[str]) -> None:
+    def __init__(self, tree: Tree, finder: Finder, agents: Sequence[str]) -> None:
         self.faults: list[Diagnostic] = []
         self._tree = tree
-        self._finder = Finder(tree, tracked)
+        self._finder = finder
         everything = self._finder.find()
         # A run that was interrupted, or a person, may have begun the source tree.
         source = load_source(tree, self.faults) if tree.kind(paths.SOURCE) else None
@@ -127,7 +122,7 @@ class _Plan:
         self.faults += project_files.stale_mentions(
             settled.after, moved, [draft.path for draft in self._drafts]
         )
-        self.faults += self._remarks()
+        self.faults += (*self._remarks(), *self.adoption.marker_remarks())
         return settled
 
     def _fit(self, settled: Settled, wants_size_kept: Callable[[int], bool]) -> Settled:

@@ -1,5 +1,6 @@
 """From found files to new documents, with proof that no line is lost. `init` and `absorb` share it."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from instructc.compiler import prose
@@ -60,22 +61,23 @@ class Adoption:
                 yield reader.read(found)
             except InputError as fault:
                 self._faults.append(fault.diagnostic)
-            if (
-                self._tree.is_ignored(found.path)
-                and not found.folder
-                and self._tree.kind(found.path) == "file"
-            ):
-                message = (
-                    ".gitignore hides this file, but its text is now in the source tree, to be committed"
-                )
+            if found.is_hidden:
+                message = "git ignores this file, but its text is now in the source tree, to be committed"
                 self._faults.append(
                     warning("ignored-source", Location(found.path), message, "Take out what is personal.")
                 )
 
     def _assign_readers(self, agents: Collection[str], led: set[str | None]) -> None:
-        for original in sorted(
-            self.originals, key=lambda o: (not o.found.is_other_source, o.found.kind != "entry")
-        ):
+        def precedence(original: Original) -> tuple[bool, bool, bool]:
+            # An AGENTS.md that only sends its reader to another entry leaves the lead to that one.
+            is_signpost = len(original.text) < 300 and bool(re.search(r"(CLAUDE|GEMINI)\.md", original.text))
+            return (
+                not original.found.is_other_source,
+                original.found.kind != "entry",
+                is_signpost and not original.found.agent,
+            )
+
+        for original in sorted(self.originals, key=precedence):
             found = original.found
             leads = found.kind in ("entry", "launch") or (
                 found.is_other_source and _is_root_source(self._tree, found)
@@ -106,16 +108,42 @@ class Adoption:
         """The files to replace or remove. A link's blocks stay with the first file that had them."""
         taken: dict[str, Sequence[Marker]] = {}
         marked = set()
+        # Where an AGENTS.md has no text of ours to take, it and the stubs that import it stay.
+        untouched = {
+            o.found.folder
+            for o in self.originals
+            if o.found.folder and not o.found.agent and o.found.kind == "entry"
+        }
+        untouched -= {
+            o.found.folder for o in self.originals if prose.words(o.written) and o.real == o.found.path
+        }
         for original in self.originals:
             found = original.found
-            is_empty_entry = found.folder and original.real == found.path and not original.written.strip()
-            needs_no_change = (
-                is_empty_entry and paths.name(found.path) == paths.AGENTS_MD and not original.markers
-            )
-            if self._tree.kind(found.path) and not found.is_other_source and not needs_no_change:
+            stays = found.folder in untouched and found.kind == "entry" and not original.text.strip()
+            if self._tree.kind(found.path) and not found.is_other_source and not stays:
                 taken[found.path] = () if original.real in marked else original.markers
                 marked.add(original.real)
         return taken
+
+    def marker_remarks(self) -> Iterator[Diagnostic]:
+        taken, fix = (
+            self.taken,
+            "If that tool no longer updates it, remove its two comments and run `absorb`.",
+        )
+        shared = {
+            (paths.parent(p), m.text)
+            for p, kept in taken.items()
+            if paths.name(p) == paths.AGENTS_MD
+            for m in kept
+        }
+        for path, kept in taken.items():
+            folder, is_shared = paths.parent(path), paths.name(path) == paths.AGENTS_MD
+            if kept and is_shared and folder:
+                message = f"another tool's block stays in {path}, which Claude Code does not read"
+                yield warning("kept-in-place", Location(path), message, fix)
+            elif not is_shared and any((folder, marker.text) in shared for marker in kept):
+                message = f"another tool keeps the same block in {path} and in AGENTS.md, so it arrives twice"
+                yield warning("loaded-twice", Location(path), message, f"Remove it from {path}.")
 
     def moved(self, settled: Settled) -> dict[str, str]:
         """For each file that is gone, where its text is."""

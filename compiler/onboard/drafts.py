@@ -64,7 +64,7 @@ def _safe(name: str) -> str:
     is_fine = re.fullmatch(r"\w([\w.-]{0,78}\w)?", name) and not prose.slug(name.split(".")[0]).endswith(
         "-notes"
     )
-    return name if is_fine else prose.slug(name)
+    return name if is_fine and not name.endswith(".local") else prose.slug(name)
 
 
 def drafts_of(originals: Sequence[Original], names: Names, last_orders: dict[str, int]) -> Iterator[Draft]:
@@ -111,14 +111,19 @@ def _exceeds(text: str, size: tuple[int, int]) -> bool:
 def _sections(original: Original) -> list[str]:
     body = Markdown(original.text)
     is_root = original.is_primary and not original.found.folder
-    # A later top heading would come out a level deeper, so such a file stays whole while it fits.
-    has_later_title = any(heading.level == 1 and heading.line for heading in body.headings)
-    if not _exceeds(
-        body.text, _PAST_THE_LIMITS if has_later_title else _LONG_AT_THE_ROOT if is_root else _LONG
-    ):
+    # Split, such a file would come out with a heading a level deeper or a definition twice.
+    definitions = {m[1].lower(): m[0] for m in re.finditer(r"(?m)^\[([^\]]+)\]: .*\n", body.text)}
+    is_fragile = definitions or any(heading.level == 1 and heading.line for heading in body.headings)
+    if not _exceeds(body.text, _PAST_THE_LIMITS if is_fragile else _LONG_AT_THE_ROOT if is_root else _LONG):
         return [body.text]
+
+    def completed(text: str) -> str:
+        labels = dict.fromkeys(label.lower() for label in re.findall(r"\[([^\[\]]+)\](?![(:])", text))
+        missing = "".join(definitions[label] for label in labels if definitions.get(label, "") not in text)
+        return trim(f"{text}\n{missing}")
+
     starts = [0, *_cuts(body, 0, len(body.lines)), len(body.lines)]
-    return [trim("".join(body.lines[start:end])) for start, end in pairwise(starts)]
+    return [completed(trim("".join(body.lines[start:end]))) for start, end in pairwise(starts)]
 
 
 def _cuts(body: Markdown, start: int, end: int) -> Iterator[int]:

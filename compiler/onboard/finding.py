@@ -1,7 +1,7 @@
 """Finds the instruction files that people wrote, and tells them from those to leave alone."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -33,6 +33,8 @@ class Found(NamedTuple):
     agent: str = ""
     name: str = ""
     """Of a rule: its path below the rules folder, without the suffix."""
+    is_hidden: bool = False
+    """Whether git ignores it, so that it may be personal."""
 
     @property
     def is_other_source(self) -> bool:
@@ -42,32 +44,36 @@ class Found(NamedTuple):
 @dataclass
 class Finder:
     tree: Tree
-    tracked: Container[str] = ()
-    """Files that git keeps although `.gitignore` names them."""
+    kept_out: Callable[[Collection[str]], set[str] | None]
+    """Which of some files git ignores and does not track; None if it cannot tell."""
     personal: list[str] = field(default_factory=list)
     linked_folders: list[str] = field(default_factory=list)
-    _generated_names: set[str] | None = None
 
     def find(self) -> list[Found]:
         folders = list(project_folders(self.tree))
         sources = [found for folder in folders for found in self._other_sources(folder)]
-        sources = [found for found in sources if self._is_shared(found)]
-        self._generated_names = {paths.name(found.name) for found in sources} if sources else None
-        everything = (found for folder in folders for found in self._native(folder))
-        return sources + list(filter(self._is_shared, {found.path: found for found in everything}.values()))
+        native = {found.path: found for folder in folders for found in self._native(folder)}
+        everything = [
+            found for found in (*sources, *native.values()) if ".local." not in paths.name(found.path).lower()
+        ]
+        files = [found.path for found in everything if self.tree.kind(found.path) == "file"]
+        hidden = self.kept_out(files) if files else set()
+        hidden = set(filter(self.tree.is_ignored, files)) if hidden is None else hidden
+        generated = {paths.name(found.name) for found in sources if found.path not in hidden}
+        shared = {found.folder for found in everything if found.path not in hidden and found.kind != "rule"}
 
-    def _is_shared(self, found: Found) -> bool:
-        path = found.path
-        if ".local." in paths.name(path).lower():
-            return False
-        if not self.tree.is_ignored(path) or path in self.tracked or self.tree.kind(path) == "link":
-            return True
-        names = self._generated_names
-        is_generated = names is not None and (found.kind != "rule" or paths.name(found.name) in names)
-        if is_generated or (found.kind == "entry" and not found.folder):  # An output needs its place.
-            return True
-        self.personal.append(path)
-        return False
+        def is_wanted(found: Found) -> bool:
+            is_output = bool(generated) and (found.kind != "rule" or paths.name(found.name) in generated)
+            is_in_the_way = not found.folder or (found.folder in shared and not found.agent)
+            return not found.is_other_source and (is_output or (found.kind == "entry" and is_in_the_way))
+
+        self.personal = [found.path for found in everything if found.path in hidden and not is_wanted(found)]
+        left_out = set(self.personal)
+        return [
+            f._replace(is_hidden=f.path in hidden and not generated)
+            for f in everything
+            if f.path not in left_out
+        ]
 
     def _native(self, folder: str) -> Iterator[Found]:
         names = self.tree.entries(folder)

@@ -26,6 +26,13 @@ class _Piece(NamedTuple):
     key: str
     level: int
     """Of a heading; else 0."""
+    under: str
+    """The heading above it, unless that is the title. "Do" and "Never" give one line opposite meanings."""
+
+    def is_in(self, keys: set[str]) -> bool:
+        return self.key in keys and (
+            not self.under or bool({f"{self.under}\n{self.key}", f"\n{self.key}"} & keys)
+        )
 
 
 @dataclass
@@ -40,12 +47,13 @@ class _Kept:
 def _pieces(text: str) -> list[_Piece]:
     body = Markdown(text)
     levels = {heading.line: heading for heading in body.headings}
-    pieces = []
+    pieces, under = [], ""
     for start, end in pairwise([*body.breaks, len(body.lines)]):
         block = "".join(body.lines[start:end])
         heading = levels.get(start)
         key = re.sub(r"`|(?<=\]\()\./", "", " ".join((f"# {heading.text}" if heading else block).split()))
-        pieces.append(_Piece(block, key, heading.level if heading else 0))
+        pieces.append(_Piece(block, key, heading.level if heading else 0, "" if heading else under))
+        under = under if heading is None else key if heading.level > 1 else ""
     return pieces
 
 
@@ -63,7 +71,7 @@ def merge(originals: Sequence[Original], documents: Iterable[Document], faults: 
         sharing = {
             id(each): each for piece in pieces if not piece.level for each in holders.get(piece.key, ())
         }
-        keys = {piece.key for piece in pieces}
+        keys = _keys(original.text)
         wider = [each for each in sharing.values() if _stands_for(each, original, keys, faults)]
         if wider:
             original.text = _own_text(original, pieces, wider, faults)
@@ -74,7 +82,7 @@ def merge(originals: Sequence[Original], documents: Iterable[Document], faults: 
 
 
 def _keys(text: str) -> set[str]:
-    return {piece.key for piece in _pieces(text)}
+    return {key for piece in _pieces(text) for key in (piece.key, f"{piece.under}\n{piece.key}")}
 
 
 def _register(holders: dict[str, list[_Kept]], kept: _Kept) -> None:
@@ -109,9 +117,7 @@ def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Di
     is_twin = found.kind == other.found.kind == "rule" and found.agent != other.found.agent
     if is_twin and original.is_generated:
         return _stem(found.name) == _stem(other.found.name)
-    if not is_twin or (
-        keys != kept.keys and (found.name != other.found.name or bool(scope) != bool(kept.scope))
-    ):
+    if not is_twin or (keys != kept.keys and (scope or found.name != other.found.name)):
         return False
     if scope and kept.scope and not (scope.has_exclusions or kept.scope.has_exclusions):
         patterns = tuple(dict.fromkeys([*other.reach.patterns, *original.reach.patterns]))
@@ -130,10 +136,14 @@ def _stem(name: str) -> str:
 def _own_text(original: Original, pieces: list[_Piece], wider: list[_Kept], faults: list[Diagnostic]) -> str:
     known = set().union(*(each.keys for each in wider))
     content = [piece for piece in pieces if not piece.level]
-    shared = sum(len(piece.key) for piece in content if piece.key in known) / sum(len(p.key) for p in content)
-    source = max(wider, key=lambda each: sum(piece.key in each.keys for piece in content))
+    shared = sum(len(piece.key) for piece in content if piece.is_in(known)) / sum(len(p.key) for p in content)
+    source = max(wider, key=lambda each: sum(piece.is_in(each.keys) for piece in content))
     is_output = source.original is None or source.original.found.is_other_source
-    if original.is_primary and shared < 1 and not is_output:
+    if (
+        original.is_primary
+        and not is_output
+        and not all(piece.is_in(known) for piece in pieces if piece.level != 1)
+    ):
         return original.text
     is_copy = shared >= _COPY or (
         is_output and source.original is not None and not original.found.is_other_source
@@ -146,7 +156,7 @@ def _own_text(original: Original, pieces: list[_Piece], wider: list[_Kept], faul
         faults.append(info("merged-copy", Location(path), f"{path} says the same as {source.path}"))
     elif is_copy:
         message = f"{path} is a copy of {source.path} that has diverged; its own {count} lines are kept apart"
-        first = next((piece.text.strip() for piece in content if piece.key not in known), text)
+        first = next((piece.text.strip() for piece in content if not piece.is_in(known)), text)
         diff = "\n\n" + "".join(f"+{line}\n" for line in text.splitlines() if line.strip())
         at = Location(path, original.written.count("\n", 0, max(0, original.written.find(first))) + 1)
         fault = warning(
@@ -161,7 +171,7 @@ def _new_pieces(pieces: list[_Piece], known: set[str], *, by_section: bool) -> I
     starts = sorted({0, *(index for index, piece in enumerate(pieces) if piece.level)})
     for start, end in pairwise([*starts, len(pieces)]):
         section = pieces[start:end]
-        new = [piece for piece in section if piece.key not in known]
+        new = [piece for piece in section if not piece.is_in(known)]
         if by_section and (new or len(section) == 1):
             new = section
         elif new and section[0].level and new[0] is not section[0]:

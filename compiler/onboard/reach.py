@@ -56,6 +56,8 @@ def whole(folder: str) -> Reach:
 class Reaches:
     tree: Tree
     faults: list[Diagnostic]
+    widens: bool = True
+    """Whether a pattern that misses its mark takes the meaning that its author must have had."""
 
     @cached_property
     def _index(self) -> FileIndex:
@@ -128,7 +130,7 @@ class Reaches:
         sign, pattern = "!" * written.startswith("!"), written.removeprefix("!").removeprefix("./")
         pattern = re.sub(r"\\(?=[\w*])", "/", pattern)
         own = _inside(found.folder, agent.as_scope(pattern))
-        if sign:
+        if sign or not self.widens:
             return sign + own
         count = self._count(own, _PLAINLY_MORE * 20)
         for wider in _wider(pattern, found.folder):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 
 from instructc.compiler.disk import markers
 from instructc.compiler.disk.markers import Marker
@@ -112,6 +113,10 @@ class Reader:
             body = "" if header.text("localroot") == "true" else body
         elif not header.is_yaml or not USED_KEYS & header.keys.keys():
             body, original.metadata = text, {}  # No agent gives it meaning, so it is text.
+        else:
+            original.reach = original.reach._replace(summary=header.text("description"))
+        if not body.strip() and found.kind == "rule":
+            body = trim(header.text("description"))
         if found.kind in ("entry", "launch"):
             body, original.markers, _ = markers.part(body)
         if banners and (note := _EXACT_SCOPE.search(body)):
@@ -126,6 +131,23 @@ class Reader:
         if re.fullmatch(r"#+ *(CLAUDE|GEMINI|AGENTS)(\.md)?\s*", original.text) and found.agent:
             original.text = original.written = ""
         return original
+
+    def _is_circular(self, start: str) -> bool:
+        imports, pending = {}, [start]
+        while pending:
+            path = pending.pop()
+            if path not in imports and path not in self._folders and paths.extension(path) == "md":
+                spans = Markdown(self._tree.read_leniently(path)).spans
+                named = (mentioned_path(span) for span in spans if span.kind == "mention")
+                imports[path] = [
+                    real for n in named if (real := self._tree.file(paths.join(paths.parent(path), n)))
+                ]
+                pending += imports[path]
+        try:
+            TopologicalSorter(imports).prepare()
+        except CycleError:
+            return True
+        return False
 
     def _is_dead_link(self, path: str) -> bool:
         target = self._tree.link_target(path) if self._tree.kind(path) == "link" else "/"
@@ -180,6 +202,13 @@ class Reader:
             and paths.within(found.folder, owner or "")
         ):
             yield Edit(span.start, span.end, "")  # Its text arrives by itself.
+        elif (owner and not paths.within(found.folder, owner)) or (owner is None and self._is_circular(path)):
+            why = "it has a scope of its own" if owner else "its imports form a cycle"
+            message = f"`{span.text}` is now a mention and no import, as {why}"
+            self._faults.append(
+                warning("not-imported", Location(found.path), message, "Use `requires` if it must load.")
+            )
+            yield Edit(span.start, span.end, code_span(path))
         elif owner is not None or not (found.kind == "entry" or found.agent == "claude" or is_alone):
             yield Edit(span.start, span.end, code_span(span.text))  # Its agent never expanded this.
         elif path != paths.join(written):

@@ -138,7 +138,9 @@ class Bodies:
                 yield Edit(span.start, span.end, links.link(label, self._locate(target), folder))
         elif span.kind == "mention" and (self._guards_html or not span.in_html):
             before = body.text[span.start - 1 : span.start]
-            if not before.strip() or re.search(r"[./]", span.text):
+            importer = job.setting.importer
+            is_personal_import = span.text.startswith("@~/") and importer and importer.can_import(span.text)
+            if not is_personal_import and (not before.strip() or re.search(r"[./]", span.text)):
                 yield _as_code(body, span, span.text)
         elif span.kind == "comment" and self._guards_html:
             yield from (_as_code(body, word, word.text) for word in mentions_inside(span))

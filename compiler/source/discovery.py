@@ -8,7 +8,8 @@ from instructc.compiler.source.records import is_record_file, parse_records
 from instructc.schemas import paths
 from instructc.schemas.config import Config, Source
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
-from instructc.schemas.document import FOLDERS, RECORD_TYPES, Document, DocumentType
+from instructc.schemas.document import Document
+from instructc.schemas.kinds import FOLDERS, RECORD_TYPES, DocumentType
 from instructc.schemas.tree import Tree
 from instructc.targets import is_output_path
 
@@ -43,15 +44,17 @@ def load_documents(
     documents = []
     for path in own:
         inner = paths.relative(path, paths.SOURCE)
-        documents.append(
-            load(path, paths.stem(inner), _TYPE_OF_FOLDER.get(inner.split("/")[0].lower(), "rule"))
-        )
+        documents.append(load(path, paths.stem(inner), type_of_folder(inner)))
     for source, files in elsewhere:
         if source.type in RECORD_TYPES:
             documents += parse_records(tree, files, source.type, faults)
         else:
             documents += (load(path, paths.stem(path), source.type) for path in files)
     return list({document.path: document for document in documents}.values())
+
+
+def type_of_folder(id: str) -> DocumentType:
+    return _TYPE_OF_FOLDER.get(id.split("/")[0].lower(), "rule")
 
 
 def _own_files(tree: Tree, faults: list[Diagnostic]) -> Iterator[str]:

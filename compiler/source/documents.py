@@ -5,7 +5,8 @@ import re
 from instructc.compiler.source.validation import unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
-from instructc.schemas.document import STATUSES, Document, DocumentType, FrontMatter
+from instructc.schemas.document import Document, FrontMatter
+from instructc.schemas.kinds import STATUSES, DocumentType
 from instructc.schemas.markdown import Markdown, Parts, conflict_line, split_front_matter, trim
 from instructc.schemas.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
 from instructc.schemas.tree import Tree, decode

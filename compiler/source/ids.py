@@ -20,11 +20,15 @@ _UNSAFE = re.compile(
 _MAX_SUGGESTIONS = 20
 
 
+def is_safe(id: str) -> bool:
+    return not _UNSAFE.search(id)
+
+
 class Ids:
     def __init__(self, documents: Iterable[Document], faults: list[Diagnostic]) -> None:
         folded: dict[str, Document] = {}
         for document in documents:
-            if _UNSAFE.search(document.id) or re.search(r"[\x00-\x1f\ud800-\udfff]", document.path):
+            if not is_safe(document.id) or re.search(r"[\x00-\x1f\ud800-\udfff]", document.path):
                 message = (
                     f"the id `{document.id[:80]}`, or this file's name, cannot name a file on every system"
                 )

@@ -67,6 +67,9 @@ class Imports:
                     yield Import(span, target, at)
 
     def _target(self, written: str, at: Location) -> str | None:
+        if written.startswith("~/"):
+            is_for_some = at.path in self._documents and self._documents[at.path].meta.agents
+            return None if is_for_some else self._refuse(written, at, "it lies outside the repository")
         candidates = [paths.join(paths.parent(at.path), written), paths.join(written)]
         for path in candidates:
             if is_entry_path(path) or paths.within(path, paths.GENERATED):
@@ -82,8 +85,9 @@ class Imports:
         if paths.escapes(candidates[0]) or any(self._tree.kind(path) == "link" for path in candidates):
             return self._refuse(written, at, "it lies outside the repository")
         if re.search(r"^\.\.?/|\.md$", written):
-            return self._refuse(
-                written, at, "there is no such file", "Correct the path; write a space as `\\ `."
+            fix = "Correct the path; write a space as `\\ `."
+            self._faults.append(
+                warning("dead-import", at, f"`@{written}` names no file, so it is left as text", fix)
             )
         return None
 
@@ -106,7 +110,7 @@ class Imports:
         )
         return path
 
-    def _refuse(self, written: str, at: Location, why: str, fix: str = "") -> str | None:
+    def _refuse(self, written: str, at: Location, why: str) -> str | None:
         message = f"`@{written}` is left as text and not imported: {why}"
-        self._faults.append(warning("not-imported", at, message, fix or "Put it in backticks, or remove it."))
+        self._faults.append(warning("not-imported", at, message, "Put it in backticks, or remove it."))
         return None

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info
-from instructc.schemas.document import STATUSES, Document, DocumentType, FrontMatter, Status
+from instructc.schemas.document import Document, FrontMatter
+from instructc.schemas.kinds import STATUSES, DocumentType, Status
 from instructc.schemas.markdown import Markdown, first_sentence, split_front_matter
 from instructc.schemas.scope import EVERYWHERE
 from instructc.schemas.tree import Tree

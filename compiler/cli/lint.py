@@ -1,0 +1,50 @@
+"""`lint` and `help`."""
+
+import click
+
+from instructc.compiler import catalogue
+from instructc.compiler.cli import report
+from instructc.compiler.cli.options import Place, format_option, in_repository, strict_option
+from instructc.compiler.cli.terminal import echo, table
+from instructc.schemas.diagnostic import suggest
+
+
+@click.command("lint")
+@strict_option
+@click.option("--fix", is_flag=True, help="Apply the safe fixes.")
+@click.option("--all", "everything", is_flag=True, help="Also report missing paths that git has never seen.")
+@format_option()
+@in_repository
+def lint_command(place: Place, strict: bool, fix: bool, everything: bool, style: str) -> None:
+    """Find rot in the source tree or, without one, in the instruction files."""
+    from instructc.compiler.lint import lint
+
+    outcome = lint(place.root, fix=fix, everything=everything)
+    summary = (
+        f"{report.tally(outcome)} `instructc help CODE` explains a code."
+        if outcome.fails(strict=True)
+        else "No faults found."
+    )
+    report.finish(place.root, outcome, style, strict=strict, summary=summary, shows_budgets=False)
+
+
+@click.command("help")
+@click.argument(
+    "code",
+    required=False,
+    shell_complete=lambda _, __, start: [c for c in catalogue.codes() if c.startswith(start)],
+)
+@in_repository
+def help_command(place: Place, code: str | None) -> None:
+    """Explain a diagnostic's code, or list them all."""
+    codes, context = catalogue.codes(), click.get_current_context().find_root()
+    group = context.command
+    if code is None:
+        echo(table([("Code", "Meaning"), *((each.name, each.summary) for each in codes.values())]))
+    elif code.lower() in codes:
+        echo(codes[code.lower()].explained())
+    elif isinstance(group, click.Group) and (command := group.get_command(context, code)):
+        echo(command.get_help(click.Context(command, context, code)))
+    else:
+        fix = suggest(code, codes, "`instructc help` lists them.")
+        raise click.BadParameter(f"there is no code `{code}`. {fix}", param_hint="CODE")

@@ -1,0 +1,65 @@
+"""`graph` and `report`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from instructc.compiler.cli import report
+from instructc.compiler.cli.options import Place, complete_id, in_repository
+from instructc.compiler.cli.terminal import echo, echo_text, plain
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Location
+from instructc.schemas.outcome import Outcome
+
+
+@click.command("graph")
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option("--depth", type=click.IntRange(min=0), default=1, help="How many relations away from ID.")
+@click.option("--all", "with_delivery", is_flag=True, help="Add scopes and outputs as nodes.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["mermaid", "dot", "json"], case_sensitive=False),
+    default="mermaid",
+)
+@in_repository
+def graph_command(place: Place, id: str | None, depth: int, with_delivery: bool, style: str) -> None:
+    """Print the graph of relations, whole or around one document."""
+    from instructc.compiler.views import diagrams
+
+    compiled, layout = place.compile()
+    graph = diagrams.diagram(compiled, layout, with_delivery=with_delivery)
+    if id:
+        graph = diagrams.around(graph, layout.source.ids.require(id, Location(paths.SOURCE)).id, depth)
+    if style == "json":
+        report.finish(place.root, Outcome(compiled.errors), style, more=diagrams.as_json(graph))
+    echo_text(diagrams.as_dot(graph) if style == "dot" else diagrams.as_mermaid(graph))
+    for paragraph in report.diagnostics_text(layout.source.tree, compiled.errors):
+        echo(f"\n{paragraph}", err=True)
+    sys.exit(int(bool(compiled.errors)))
+
+
+@click.command("report")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: instructc-report.html."
+)
+@in_repository
+def report_command(place: Place, output: Path | None) -> None:
+    """Write one HTML page: budgets, documents, relations, folders and diagnostics."""
+    from instructc.compiler.disk.tree import DiskTree
+    from instructc.compiler.disk.writer import write_elsewhere
+    from instructc.compiler.explain import Explainer
+    from instructc.compiler.lint import inspect
+    from instructc.compiler.views.report import GENERATOR, page
+    from instructc.schemas.diagnostic import in_order
+
+    target = place.start / (output or "instructc-report.html")
+    old = DiskTree(target.parent).read_leniently(target.name)
+    if old and GENERATOR not in old[:200]:
+        raise click.BadParameter(f"{target} exists, and is no report", param_hint="--output")
+    explainer = Explainer(DiskTree(place.root))
+    linted = (finding.diagnostic for finding in inspect(explainer, place.root))
+    diagnostics = in_order([*explainer.compiled.diagnostics, *explainer.diagnostics(), *linted])
+    write_elsewhere(target, page(explainer, place.root.name, diagnostics))
+    echo(f"Wrote {plain(str(target))}")

@@ -1,0 +1,107 @@
+"""`lint`: signs of rot in a source tree or, without one, in a repository's instruction files."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from instructc.compiler import catalogue, editing
+from instructc.compiler.disk import git, writer
+from instructc.compiler.disk.commands import usage_of
+from instructc.compiler.disk.tree import DiskTree
+from instructc.compiler.explain import Explainer, scoped_musts
+from instructc.compiler.lint import subjects, wording
+from instructc.compiler.lint.commands import Commands
+from instructc.compiler.lint.readers import reader_faults
+from instructc.compiler.lint.references import References, dead_scopes
+from instructc.compiler.lint.repetition import repetitions
+from instructc.compiler.lint.subjects import Finding
+from instructc.compiler.onboard import hand_written
+from instructc.compiler.onboard.finding import Finder
+from instructc.compiler.onboard.settings import agents_in_use
+from instructc.compiler.pipeline import reportable
+from instructc.compiler.source import Source
+from instructc.schemas import paths
+from instructc.schemas.diagnostic import Diagnostic, in_order, suggest, warning
+from instructc.schemas.file_index import FileIndex
+from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.tree import Content, Tree
+
+
+def lint(root: Path, *, fix: bool = False, everything: bool = False) -> Outcome:
+    with writer.exclusive(root):
+        tree = DiskTree(root)
+        explainer = Explainer(tree)
+        findings = inspect(explainer, root, everything=everything)
+        repaired = _repaired(tree, findings) if fix else {}
+        if repaired:
+            writer.write(tree, repaired)
+            explainer = Explainer(DiskTree(root))
+            findings = inspect(explainer, root, everything=everything)
+    changes = [Touched(path, "updated") for path in repaired]
+    return Outcome([finding.diagnostic for finding in findings], changes, usage_of(explainer.budgets()))
+
+
+def inspect(explainer: Explainer, root: Path, *, everything: bool = False) -> list[Finding]:
+    """`everything` adds the guesses that are often wrong."""
+    layout = explainer.compiled.layout
+    faults = [each for each in explainer.compiled.diagnostics if each.severity != "info"]
+    if layout is None and faults:
+        return [Finding(fault) for fault in faults]
+    findings = [*_findings(explainer, root, faults, everything), *map(Finding, faults)]
+    repairs = {finding.diagnostic: finding.repair for finding in findings}
+    return [
+        Finding(replace(each, fix=f"{each.fix} `--fix` does that.") if repairs[each] else each, repairs[each])
+        for each in (reportable(layout.source, repairs) if layout else in_order(repairs))
+    ]
+
+
+def _findings(
+    explainer: Explainer, root: Path, faults: list[Diagnostic], everything: bool
+) -> Iterator[Finding]:
+    tree, layout = explainer.tree, explainer.compiled.layout
+    index = FileIndex(tree.walk())
+    found = [each for each in Finder(tree, partial(git.kept_out, root)).find() if not each.is_other_source]
+    found = hand_written(tree, found, layout.source) if layout else found
+    texts = [*(subjects.of_documents(layout) if layout else ()), *subjects.of_files(tree, found, faults)]
+    commands, today = Commands(tree, index), datetime.date.today()
+    for subject in texts:
+        yield from dead_scopes(subject, tree, index)
+        yield from commands.check(subject)
+        yield from wording.hidden_text(subject)
+        yield from wording.secrets(subject)
+        yield from wording.ageing(subject, today)
+        yield from wording.misplaced(subject, tree)
+    yield from References(tree, index).check(texts, partial(git.whereabouts, root), guesses=everything)
+    overrides = layout.graph.edges.of("overrides") if layout else ()
+    yield from repetitions(
+        texts, index, {frozenset((edge.source.path, edge.target.path)) for edge in overrides}
+    )
+    agents = explainer.agents(() if layout else agents_in_use(tree, found))
+    faults += reader_faults(explainer, agents, {each.path for each in found})
+    if layout:
+        faults += (*scoped_musts(layout), *_unknown_codes(layout.source))
+
+
+def _unknown_codes(source: Source) -> Iterator[Diagnostic]:
+    lists = [(d.at("lint"), d.meta.lint.ignore) for d in source.documents if d.meta.lint]
+    for at, ignored in (*lists, (source.config_at["lint"], source.config.lint.ignore)):
+        for code in (code for code in ignored if code not in catalogue.codes()):
+            fix = suggest(code, catalogue.codes(), "`instructc help` lists the codes.")
+            yield warning("unknown-code", at, f"there is no code `{code}` to ignore", fix)
+
+
+def _repaired(tree: Tree, findings: Sequence[Finding]) -> dict[str, Content]:
+    lines: dict[str, list[str]] = {}
+    for diagnostic, repair in findings:
+        path, number = diagnostic.path, diagnostic.line - 1
+        if repair and tree.kind(path) == "file" and not paths.within(path, paths.GENERATED):
+            text = lines.setdefault(path, tree.read_source(path).split("\n"))
+            text[number] = text[number].replace(*repair)
+    texts = {path: "\n".join(text) for path, text in lines.items()}
+    return {
+        path: editing.as_saved(tree, path, text)
+        for path, text in texts.items()
+        if text != tree.read_source(path)
+    }

@@ -1,0 +1,140 @@
+"""`lint`, and the catalogue whose examples are its fixtures."""
+
+import os
+import re
+
+import pytest
+
+from instructc.compiler import catalogue
+from tests.repo import PROJECT, bullets, document
+
+LINT_CODES = catalogue.of_file("lint.txt")
+
+
+def write_example(repo, files):
+    repo.write({path: text.replace("{U+200B}", "\u200b") for path, text in files.items()})
+
+
+def codes(repo, *args):
+    return repo.codes("lint", *args)
+
+
+@pytest.mark.parametrize("code", LINT_CODES)
+def test_the_bad_example_gives_its_snapshot_and_the_good_one_nothing(repo, code):
+    """UPDATE_SNAPSHOTS=1 rewrites the snapshots."""
+    write_example(repo, LINT_CODES[code].bad)
+    output, snapshot = (
+        repo.run("lint", status=int(code == "over-limit")),
+        PROJECT / f"tests/snapshots/{code}.txt",
+    )
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        snapshot.write_text(output, "utf-8")
+    assert set(re.findall(r"(?m)^\w+\[([\w-]+)\]", output)) == {code}
+    assert output == snapshot.read_text("utf-8")
+    write_example(repo, LINT_CODES[code].good)
+    assert codes(repo) == []
+    assert re.search(r"(?s)Bad:.*Good:", repo.run("help", code))
+
+
+def test_every_code_in_the_source_is_in_the_catalogue():
+    source = "".join(
+        p.read_text("utf-8")
+        for top in ("compiler", "schemas", "targets")
+        for p in (PROJECT / top).rglob("*.py")
+    )
+    assert set(re.findall(r'\b(?:error|warning|info|_fault)\(\s*"([a-z0-9-]+)"', source)) <= set(
+        catalogue.codes()
+    )
+    assert [code for code in catalogue.codes() if f'"{code}"' not in source] == []
+
+
+def test_help_suggests_a_code_and_explains_a_command(repo):
+    assert "`dead-link`" in repo.run("help", "dead-lnk", status=2)
+    assert "--dry-run" in repo.run("help", "build")
+
+
+def test_warnings_fail_only_under_strict_and_can_be_silenced(repo):
+    repo.add("a", "[x](gone.md)").add("b", "[x](gone.md)").run("lint", "--strict", status=1)
+    assert codes(repo.add("a", "[x](gone.md)", lint={"ignore": "dead-link"})) == ["dead-link"]
+    repo.config(lint={"ignore": ["dead-link"]}).run("lint", "--strict")
+
+
+def test_git_tells_which_paths_are_gone_and_where_they_went(repo):
+    files = {
+        "src/old.py": bullets("a", 9),
+        "src/dropped.py": "b",
+        "lib/a/x.py": bullets("c", 9),
+        "src/keep.py": "",
+    }
+    repo.write(files).commit().git("mv", "src/old.py", "src/middle.py")
+    repo.commit().git("mv", "src/middle.py", "src/new.py")
+    repo.git("mv", "lib/a", "lib/b")
+    repo.remove("src/dropped.py").commit()
+    repo.add("a", "See `src/old.py`, [it](../src/old.py), `lib/a/`,\n`src/dropped.py` and `src/unborn.py`.")
+    assert sorted(codes(repo)) == ["dead-link", "dead-path", "dead-path", "dead-path"]
+    assert [d["message"] for d in repo.diagnostics("lint", "--fix")] == ["`src/dropped.py` was deleted"]
+    assert repo.read(".instructions/a.md").startswith("See `src/new.py`, [it](../src/new.py), `lib/b/`,")
+
+
+def test_fix_escapes_brackets_and_removes_hidden_text_but_keeps_line_ends(repo):
+    text = document("Run\u202e it. \U0001f468\u200d\U0001f4bb\nB\u200b.", scope="app/[id]/**").replace(
+        "\n", "\r\n"
+    )
+    repo.write({"app/[id]/a.ts": "", ".instructions/a.md": text}).run("lint", "--fix")
+    assert repo.read(".instructions/a.md") == text.replace('"app/[id]/**"', r"'app/\[id\]/**'").replace(
+        "\u200b", ""
+    )
+    assert codes(repo) == ["hidden-text"]
+
+
+def test_a_credential_is_never_printed(repo):
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    repo.add("a", f"Use {token} and [x](gone.md).")
+    assert "possible-secret" in codes(repo)
+    assert token[8:] not in repo.run("lint") + repo.run("lint", "--format", "json")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_dead"),
+    [
+        ("`npm run build`", False),
+        ("`npm run biuld`", True),
+        ("`pnpm test:unit`", True),
+        ("`pnpm install`", False),
+        ("```sh\ncd web && make -j4 V=1 gone  # why\n```", True),
+        ("`make docs-html`, `make <target>`, and make sure", False),
+    ],
+)
+def test_commands(repo, text, is_dead):
+    repo.write(
+        {"web/package.json": '{"scripts": {"build": ""}}', "Makefile": "docs-%: x\n", "AGENTS.md": text}
+    )
+    assert codes(repo) == ["dead-command"] * is_dead
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "keys", "found"),
+    [
+        ("Always use tabs.", "Do not use tabs.", {}, ["likely-conflict"]),
+        ("Always use tabs.", "Do not use tabs.", {"scope": "*.ts"}, []),
+        ("Return typed errors from handlers.", "Return typed errors from handlers.", {"scope": "*.ts"}, []),
+        ("Wait 30 seconds before each retry call.", "Wait 60 seconds before each retry call.", {}, []),
+        (
+            "Check user input at service boundaries with shared schema helpers.",
+            "Check all user input carefully at the service boundaries with shared schema helpers.",
+            {},
+            ["duplicate-text"],
+        ),
+    ],
+)
+def test_repetition_counts_only_on_common_files(repo, one, other, keys, found):
+    assert (
+        codes(repo.write({"a.py": "", "a.ts": ""}).add("a", one, scope="*.py").add("b", other, **keys))
+        == found
+    )
+
+
+def test_what_may_exist_elsewhere_is_not_dead(repo):
+    text = "[a](https://example.com/x) [b](#top) [c](dist/x.js) `dist/y.js` [d](sub/x.md)\n\n"
+    text += "```\n[e](gone.md)\n```\n"
+    assert codes(repo.write({"AGENTS.md": text, ".gitignore": "dist/\n", "sub/.git": ""})) == []
