@@ -42,11 +42,13 @@ def fullest(budgets: Iterable[Budget]) -> list[Budget]:
 
 
 def overruns(budgets: Iterable[Budget], generated: Container[str]) -> Iterator[Diagnostic]:
-    """Outputs fit by themselves, so text that we do not own is the cause of each."""
+    """Instructions fit by themselves, so the cause is text that we do not own, or too many skills."""
     for budget in budgets:
         if budget.is_over:
             foreign = [path for path in budget.files if path not in generated]
             cause = f"; it counts {listing(foreign, 4)}" if foreign and len(budget.files) > 1 else ""
             at = Location((foreign or budget.files)[-1])
             fix = "Shorten the text that instructc does not own, or move it into the source tree."
+            if budget.key == "skill_characters":
+                fix = "Shorten the descriptions: past the limit, a skill is listed by its name alone."
             yield warning("over-limit", at, budget.describe() + cause, fix)

@@ -38,14 +38,18 @@ def misread_mention(
 
 
 def _leaks(layout: Layout, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
-    restricted = {each.id: each for each in layout.instructions if each.agents is not None}
+    restricted = {each.id: each for each in (*layout.instructions, *layout.skills) if each.agents is not None}
     if not restricted:
         return
     tree = Overlay(None, {path: output.content for path, output in outputs.items()})
     session = Session(files=tuple(sheet.path for sheet in layout.shared.values()), any_file=True)
     readers: dict[str, dict[str, str]] = {}
     for agent in layout.source.agents:
-        loaded = {load.path for load in agent.load(tree, session) if load.arrives != "never"}
+        loaded = {
+            load.path
+            for load in (*agent.load(tree, session), *agent.skills(tree, session))
+            if load.arrives != "never"
+        }
         for path in sorted(loaded.union(session.files).intersection(outputs)):
             for id in (block.id for block in outputs[path].blocks if block.id in restricted):
                 if not restricted[id].is_for(agent.name):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from instructc.compiler import enforcement
 from instructc.compiler.delivery import surprises
 from instructc.compiler.fit import fit
 from instructc.compiler.graph import Graph
@@ -53,7 +54,11 @@ def compile_source(tree: Tree) -> Compiled:
             *layout.sheets,
             *(sheet for agent in source.agents for sheet in rule_sheets(layout, moves, agent)),
         ]
-        outputs = list(renderer.everything(sheets, moves))
+        outputs = [
+            *renderer.everything(sheets, moves),
+            *renderer.skills(),
+            *enforcement.outputs(layout, faults),
+        ]
         outputs += list(renderer.pages_for(outputs))
     except InputError as fault:
         faults.append(fault.diagnostic)

@@ -14,6 +14,7 @@ from instructc.schemas.fields import AnyCase, Lint, Model, OneOrMany, Text
 from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.markdown import Markdown, first_sentence, one_line
 from instructc.schemas.scope import Scope
+from instructc.schemas.tree import Verbatim
 
 
 class Enforce(Model):
@@ -72,6 +73,16 @@ class FrontMatter(Model):
     related: OneOrMany[Text] = Field(default=(), description="Documents to link to.")
 
 
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    header: str
+    """The lines of its front matter that are the agents' and not ours."""
+    files: Mapping[str, Verbatim]
+    """Its supporting files, by their paths in its folder."""
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     id: str
@@ -85,6 +96,7 @@ class Document:
     """After its template, if it is one."""
     body_line: int
     key_lines: Mapping[str, int]
+    skill: Skill | None = None
 
     def at(self, key: str = "") -> Location:
         return Location(self.path, self.key_lines.get(key, 1))
@@ -107,8 +119,8 @@ class Document:
 
     @cached_property
     def summary(self) -> str:
-        if self.meta.summary:
-            return one_line(self.meta.summary)
+        if written := self.meta.summary or (self.skill and self.skill.description):
+            return one_line(written)
         prose = (text for text in self.body.paragraphs() if not text.startswith(("@", "![", "[![")))
         return next(filter(None, map(first_sentence, prose)), self.title)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from instructc.schemas.tree import Content, Symlink
+from instructc.schemas.tree import Content, Symlink, Verbatim
 
 RENDERER = 1
 """Raised whenever the same source gives other bytes."""
@@ -23,6 +23,14 @@ class Block(NamedTuple):
     text: str
 
 
+class Setting(NamedTuple):
+    """An item of a list in a settings file that we share with its owner."""
+
+    keys: tuple[str, ...]
+    value: str
+    """As JSON."""
+
+
 @dataclass(frozen=True)
 class Output:
     path: str
@@ -31,7 +39,11 @@ class Output:
     """Together, the text without its banner."""
     link: str = ""
     """The target, if this is a symbolic link."""
+    data: Verbatim | None = None
+    """The bytes, if this is a file that can have no banner."""
+    settings: tuple[Setting, ...] = ()
+    """Our items, if this is a settings file. `text` is then the file without any item."""
 
     @property
     def content(self) -> Content:
-        return Symlink(self.link) if self.link else self.text
+        return Symlink(self.link) if self.link else self.data or self.text

@@ -7,6 +7,8 @@ CONFIG = f"{SOURCE}/config.yaml"
 LOCK = f"{SOURCE}/outputs.lock"
 TEMPLATES = f"{SOURCE}/templates"
 GENERATED = f"{SOURCE}/generated"
+GUARDS = f"{GENERATED}/guard"
+SKILL_MD = "SKILL.md"
 STATE = f"{SOURCE}/.state"
 AGENTS_MD = "AGENTS.md"
 

@@ -49,11 +49,14 @@ class Tree(ABC):
         """Empty for anything but a real folder."""
 
     @abstractmethod
-    def read_bytes(self, path: str, most: int = -1) -> bytes:
+    def read_bytes(self, path: str) -> bytes:
         """Raises InputError if the file cannot be read."""
 
     @abstractmethod
     def link_target(self, path: str) -> str: ...
+
+    def is_executable(self, path: str) -> bool:
+        return False
 
     def kind(self, path: str) -> Kind | None:
         folder, _, name = path.rpartition("/")
@@ -85,18 +88,25 @@ class Tree(ABC):
         except InputError:
             return ""
 
-    def read_source(self, path: str) -> str:
-        """A file whose text we carry into outputs. Raises InputError rather than alter a byte."""
+    def read_verbatim(self, path: str) -> Verbatim:
+        """A file that we copy. Raises InputError."""
+        return Verbatim(self._read_own(path), self.is_executable(self.file(path) or path))
+
+    def _read_own(self, path: str) -> bytes:
         real = self.file(path)
         if real is None or (real != path and self.is_private(real)):
             message = "this is no regular file, nor a link to one that is committed with the repository"
             raise InputError(error("unreadable-file", Location(path), message, "Put the file itself here."))
-        data = self.read_bytes(real, MAX_SOURCE_BYTES + 1)
+        data = self.read_bytes(real)
         if len(data) > MAX_SOURCE_BYTES:
             fix = "Split it, or link to the bulk of it."
             raise InputError(error("file-too-large", Location(path), "the file is larger than 2 MiB", fix))
+        return data
+
+    def read_source(self, path: str) -> str:
+        """A file whose text we carry into outputs. Raises InputError rather than alter a byte."""
         try:
-            text = decode(data)
+            text = decode(self._read_own(path))
         except UnicodeDecodeError as fault:
             line = fault.object.count(b"\n", 0, fault.start) + 1
         else:
@@ -230,16 +240,21 @@ class Overlay(Tree):
             return self._entries[folder]
         return self._base.entries(folder) if self._base else {}
 
-    def read_bytes(self, path: str, most: int = -1) -> bytes:
+    def read_bytes(self, path: str) -> bytes:
         content = self._contents.get(path)
         if isinstance(content, str):
             return content.encode()
         if isinstance(content, Verbatim):
             return content.data
-        return self._base.read_bytes(path, most) if self._base else b""
+        return self._base.read_bytes(path) if self._base else b""
 
     def link_target(self, path: str) -> str:
         content = self._contents.get(path)
         if isinstance(content, Symlink):
             return content.target
         return self._base.link_target(path) if self._base else ""
+
+    def is_executable(self, path: str) -> bool:
+        if path in self._contents:
+            return isinstance(content := self._contents[path], Verbatim) and content.is_executable
+        return bool(self._base and self._base.is_executable(path))

@@ -41,7 +41,9 @@ AGENTS: Mapping[str, type[Agent]] = {
 
 RULE_FILES = [agent.rules for agent in AGENTS.values() if agent.rules]
 _ENTRY_NAMES = {paths.AGENTS_MD, *(name for agent in AGENTS.values() for name in agent.entry_names)}
-OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES))
+SKILL_FOLDERS = list(dict.fromkeys(agent.skill_folders[0] for agent in AGENTS.values()))
+SETTINGS_FILES = [agent.settings_file for agent in AGENTS.values() if agent.settings_file]
+OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES), *SKILL_FOLDERS)
 
 
 def is_entry_path(path: str) -> bool:

@@ -6,10 +6,14 @@ from typing import ClassVar, Literal, NamedTuple
 
 from instructc.schemas import paths
 from instructc.schemas.config import Config
+from instructc.schemas.output import Output
 from instructc.schemas.scope import NOWHERE, Scope
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
 from instructc.targets.loading import Arrival, Load, Session, load_file
+
+SHARED_SKILLS = ".agents/skills"
+GUARD_COMMAND = "instructc guard"
 
 
 class Budget(NamedTuple):
@@ -111,6 +115,10 @@ class Agent:
     rules: ClassVar[RuleFiles | None] = None
     other_rules: ClassVar[Sequence[RuleFiles]] = ()
     """More places where people keep its rules."""
+    skill_folders: ClassVar[Sequence[str]] = (SHARED_SKILLS,)
+    """Where it looks for skills. We write to the first."""
+    settings_file: ClassVar[str] = ""
+    """Where its hooks go."""
     launch_file: ClassVar[str] = ""
     """A file of its own without a scope, which instructc reads but never writes."""
     entry_names: ClassVar[Sequence[str]] = ()
@@ -141,6 +149,10 @@ class Agent:
         """For a file of `rules`."""
         return Header("")
 
+    def enforcement(self, edits: Sequence[Scope], commands: Sequence[str]) -> Output | None:
+        """Its `settings_file`, with what stops these edits and commands."""
+        return None
+
     def can_import(self, path: str) -> bool:
         """Whether `@path` in the private file loads that file."""
         return False
@@ -154,6 +166,21 @@ class Agent:
         for folder, arrives, reason in session.folders()[: None if self.reads_nested else 1]:
             yield from self.load_first(tree, folder, arrives, reason)
         yield from self.load_rules(tree, session)
+
+    def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
+        """The skills that it lists, one for each name."""
+        seen: set[str] = set()
+        for top in (paths.child(above, name) for above in session.above for name in self.skill_folders):
+            for name in sorted(set(tree.entries(tree.resolve(top) or top)) - seen):
+                for load in load_file(tree, f"{top}/{name}/{paths.SKILL_MD}", "on-request", "a skill"):
+                    seen.add(name)
+                    reason = "a skill whose front matter does not start on line 1 is not listed"
+                    is_listed = load.text.startswith("---")
+                    yield (
+                        load
+                        if is_listed
+                        else replace(load, arrives="never", reason=reason, fault="misread-front-matter")
+                    )
 
     def load_first(self, tree: Tree, folder: str, arrives: Arrival, reason: str) -> Iterator[Load]:
         names = (paths.child(folder, name) for name in self.first_of)

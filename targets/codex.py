@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
-from instructc.targets.base import Agent, Budget
+from instructc.targets.base import SHARED_SKILLS, Agent, Budget
 from instructc.targets.loading import Load, Session, cut_at, load_file
 
 
@@ -14,6 +14,7 @@ class Codex(Agent):
     name = "codex"
     default_limits: ClassVar[Mapping[str, int]] = {"chain_bytes": 32768, "reserved_bytes": 0}
     is_observed = True
+    skill_folders = (SHARED_SKILLS, ".codex/skills")
     first_of = ("AGENTS.override.md", paths.AGENTS_MD)
     reads_nested = True
 

@@ -10,7 +10,7 @@ from instructc.schemas.markdown import Markdown
 from instructc.schemas.tree import Tree
 from instructc.schemas.yaml_text import quote
 from instructc.targets import dialect
-from instructc.targets.base import Agent, Header, Mention, Rule, RuleFiles, Trigger
+from instructc.targets.base import SHARED_SKILLS, Agent, Header, Mention, Rule, RuleFiles, Trigger
 from instructc.targets.claude.reader import RULES as CLAUDE_RULES
 from instructc.targets.inlining import Inliner
 from instructc.targets.loading import Load, Session, load_file
@@ -25,6 +25,7 @@ _MENTION = re.compile(r"(?<![\w@])@([\w./~-]*\w)")
 class Copilot(Agent):
     name = "copilot"
     is_observed = True
+    skill_folders = (SHARED_SKILLS, ".github/skills", ".claude/skills")
     rules = RuleFiles(".github/instructions", ".instructions.md")
     launch_file = REPOSITORY_FILE
     reads_nested = True

@@ -1,14 +1,26 @@
 """Cursor: AGENTS.md and CLAUDE.md beside `.cursor/rules`. From its docs and its SDK's loader; not run."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from instructc.schemas import globs, paths
+from instructc.schemas.output import Output, Setting
+from instructc.schemas.scope import Scope
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
-from instructc.targets.base import Agent, Budget, Header, Rule, RuleFiles, Trigger
+from instructc.targets.base import (
+    GUARD_COMMAND,
+    SHARED_SKILLS,
+    Agent,
+    Budget,
+    Header,
+    Rule,
+    RuleFiles,
+    Trigger,
+)
 from instructc.targets.loading import Arrival, Load, Session, cut_at, load_file
 
 _FILE_BYTES = 102_400
@@ -52,6 +64,8 @@ class Cursor(Agent):
     default_limits: ClassVar[Mapping[str, int]] = {"rule_lines": 500}
     rules = RuleFiles(".cursor/rules", ".mdc", has_when=True, title_first=True)
     other_rules = (RuleFiles(".cursor/rules", ".md"),)
+    skill_folders = (SHARED_SKILLS, ".cursor/skills", ".claude/skills", ".codex/skills")
+    settings_file = ".cursor/hooks.json"
     launch_file = ".cursorrules"
     reads_nested = True
 
@@ -60,6 +74,15 @@ class Cursor(Agent):
         lines = [f"description: {dialect.description(trigger.when)}\n"] if trigger.when else []
         lines += [f"globs: {','.join(patterns)}\n"] if patterns else []
         return Header(f"---\n{''.join(lines)}alwaysApply: {'false' if lines else 'true'}\n---\n", is_exact)
+
+    def enforcement(self, edits: Sequence[Scope], commands: Sequence[str]) -> Output:
+        # Cursor also runs Claude Code's hooks, but drops one whose command equals one of its own.
+        hooks = {"beforeShellExecution": {}, "preToolUse": {"matcher": "Write|Delete"}}
+        settings = (
+            Setting(("hooks", event), json.dumps({"command": GUARD_COMMAND, **keys}))
+            for event, keys in hooks.items()
+        )
+        return Output(self.settings_file, '{"version": 1}', settings=tuple(settings))
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         seen: set[str] = set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
-from instructc.targets.base import Agent, Entry, Mention
+from instructc.targets.base import SHARED_SKILLS, Agent, Entry, Mention
 from instructc.targets.inlining import Inliner
 from instructc.targets.loading import Load, Session, load_file, setting
 
@@ -17,6 +17,7 @@ _CODE_OR_MENTION = re.compile(r"(`++).*?\1|`+|(?<!\S)@([./A-Za-z]\S*)", re.DOTAL
 class Gemini(Agent):
     name = "gemini"
     is_observed = True
+    skill_folders = (SHARED_SKILLS, ".gemini/skills")
     entry_names = (_ENTRY,)
     imports_from_html = True
     garbles_mentions = True
@@ -31,6 +32,9 @@ class Gemini(Agent):
     def mentions(self, text: str) -> list[Mention]:
         found = _CODE_OR_MENTION.finditer(text) if "@" in text else ()
         return [Mention(match.start(), match[2]) for match in found if match[2]]
+
+    def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
+        return (load for load in super().skills(tree, session) if paths.within(load.path, session.cwd))
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         def failure(written: str, path: str) -> str:

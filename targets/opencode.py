@@ -6,13 +6,14 @@ from dataclasses import replace
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
-from instructc.targets.base import Agent
+from instructc.targets.base import SHARED_SKILLS, Agent
 from instructc.targets.loading import Load, Session, load_file, setting
 
 
 class Opencode(Agent):
     name = "opencode"
     is_observed = True
+    skill_folders = (SHARED_SKILLS, ".opencode/skills", ".claude/skills")
     first_of = (paths.AGENTS_MD, "CLAUDE.md")
     reads_nested = True
 

@@ -84,8 +84,11 @@ class Repo:
     def backups(self):
         return [path.read_text("utf-8") for path in (self.root / ".instructions/.state").rglob("*.bak")]
 
+    def invoke(self, *args, **options):
+        return CliRunner().invoke(main, ["-C", str(self.root), *args], catch_exceptions=False, **options)
+
     def run(self, *args, status=0, **options):
-        result = CliRunner().invoke(main, ["-C", str(self.root), *args], catch_exceptions=False, **options)
+        result = self.invoke(*args, **options)
         assert result.exit_code == status, result.output
         return result.output
 

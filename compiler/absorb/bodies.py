@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
 from instructc.compiler.render.links import rebase_all
+from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas import paths
 from instructc.schemas.document import Document
 from instructc.schemas.markdown import Edit, Markdown, code_span, mentioned_path, shift_headings, split_lines
@@ -50,7 +51,8 @@ def _restored(
 ) -> list[str]:
     for link, wikilink in wikilinks.items():
         text = text.replace(link, wikilink)
-    text = rebase_all(text, folder, paths.parent(document.path))
+    if not is_skill_file(document.path):  # A skill's folder is as deep in the source tree as in an output.
+        text = rebase_all(text, folder, paths.parent(document.path))
     return split_lines(shift_headings(Markdown(text), -shift) if shift else text)
 
 

@@ -11,7 +11,7 @@ from instructc.compiler.absorb.changes import Outcome, attribute
 from instructc.compiler.absorb.pending import Pending
 from instructc.compiler.disk import markers
 from instructc.compiler.disk.alignment import Stretch, align
-from instructc.compiler.disk.lock import Mark, digest, solid_lines
+from instructc.compiler.disk.lock import Mark, digest, record_of, solid_lines
 from instructc.compiler.disk.markers import Marker
 from instructc.compiler.disk.survey import Survey
 from instructc.compiler.onboard.drafts import Draft, Names
@@ -22,7 +22,7 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info
 from instructc.schemas.document import Document
 from instructc.schemas.markdown import Edit, Markdown
-from instructc.schemas.output import Block
+from instructc.schemas.output import Block, Output
 from instructc.schemas.tree import Content, Tree
 
 _BY_HAND = "Make the change in the source by hand. Then `instructc build --force` saves a copy of the output."
@@ -43,6 +43,8 @@ class Edits:
 
     def take(self, path: str) -> None:
         output = self._found.compiled.outputs.get(path)
+        if any(mark.role == "file" for mark in self._found.lock.records[path][-1]):
+            return self._take_supporting_file(path, output)
         parted = markers.part(self._tree.read_source(path), set(solid_lines(output.text if output else "")))
         self.taken[path], self.written[path] = parted.markers, ""
         stretches = align(self._found.lock.records[path][-1], parted.own)
@@ -61,6 +63,18 @@ class Edits:
                 sequence.append(self._source.ids.exact[block.id])
         if sequence != [each for each in bodies if each in sequence]:
             self._pending.keep_in_order(sequence)
+        return None
+
+    def _take_supporting_file(self, path: str, output: Output | None) -> None:
+        _, _, name, inner = path.split("/", 3)
+        skill = next((d for d in self._source.documents if d.skill and d.skill.name == name), None)
+        new, source = self._tree.read_verbatim(path), f"{paths.parent(skill.path) if skill else ''}/{inner}"
+        is_as_built = output and record_of(output) in self._found.lock.records[path]
+        if is_as_built and self._pending.copies.setdefault(source, new) == new:
+            self.taken[path] = ()
+        else:
+            texts = map(self._tree.read_leniently, (source, path))
+            self._refuse(path, "its source or another copy has changed too", next(texts), next(texts), skill)
 
     def _with_moves(self, outcomes: list[Outcome]) -> list[Outcome]:
         """Text that is gone from one place and new in another has moved."""
@@ -77,7 +91,7 @@ class Edits:
         bodies = {block.id: block for block in fresh if block.role == "body"}
         for stretch in stretches:
             for mark in stretch.marks:
-                if mark.role == "link":
+                if mark.role == "link" or mark.role == "file" or mark.role == "setting":
                     continue
                 if not stretch.is_edited or mark.hash in by_hash:
                     yield Block(
@@ -168,7 +182,11 @@ class Edits:
         ):
             return []
         host = previous or first
-        if host and not body.starts_with_heading and not host.meta.template and host.scope == reach.scope:
+        if (
+            host
+            and not host.meta.template
+            and (host.skill or (not body.starts_with_heading and host.scope == reach.scope))
+        ):
             self._add_to(host, body.text, path, at_start=previous is None)
             return []
         name = prose.slug(body.headings[0].text if body.headings else body.text[:200])

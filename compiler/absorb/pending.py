@@ -22,6 +22,7 @@ class Pending:
         """Each edit, with the output that it was made in."""
         self.keys: dict[str, dict[str, Any]] = defaultdict(dict)
         self.drafts: list[Draft] = []
+        self.copies: dict[str, Content] = {}
 
     def keep_in_order(self, sequence: Sequence[Document | Draft]) -> None:
         """Raises `order` where that is needed to keep this sequence."""
@@ -64,4 +65,4 @@ class Pending:
                 texts[path] = editing.edit_front_matter(text, change, path)
         real = {tree.file(path) or path: text for path, text in texts.items()}
         saved: dict[str, Content] = {path: editing.as_saved(tree, path, text) for path, text in real.items()}
-        return saved | {draft.path: draft.text({}) for draft in self.drafts}
+        return saved | self.copies | {draft.path: draft.text({}) for draft in self.drafts}

@@ -22,6 +22,7 @@ _COMMANDS = {
     **dict.fromkeys(("new", "supersede", "mv", "list", "show"), "record"),
     "graph": "views",
     "report": "views",
+    **dict.fromkeys(("guard", "memory", "mcp"), "runtime"),
 }
 """Each command, and the module that defines it."""
 

@@ -26,10 +26,13 @@ Next:
 @click.option(
     "--keep-size", is_flag=True, help="Record today's size as the advisory limit, and move nothing."
 )
+@click.option("--skills", is_flag=True, help="Move the repository's skills into the source tree too.")
 @click.option("--agents", callback=agent_names, multiple=True, metavar="A,B", help="Build for just these.")
 @format_option()
 @in_repository
-def init_command(place: Place, dry_run: bool, keep_size: bool, agents: Sequence[str], style: str) -> None:
+def init_command(
+    place: Place, dry_run: bool, keep_size: bool, skills: bool, agents: Sequence[str], style: str
+) -> None:
     """Make a source tree from the repository's instruction files, and build."""
     from instructc.compiler.onboard import init
 
@@ -39,11 +42,11 @@ def init_command(place: Place, dry_run: bool, keep_size: bool, agents: Sequence[
         question = "The text is longer than Claude Code advises. Move some one link away (fit), or keep it"
         return bool(click.prompt(question, type=click.Choice(["fit", "keep"]), default="fit") == "keep")
 
-    done = init(place.root, agents, wants_size_kept, dry_run=dry_run)
+    done = init(place.root, agents, wants_size_kept, skills=skills, dry_run=dry_run)
     paragraphs = [report.write_summary(done.outcome, dry_run=dry_run)]
     if not done.outcome.changes and not done.outcome.fails():
         paragraphs = ["Nothing was changed."]
-    elif not done.outcome.fails():
+    elif done.comparison and not done.outcome.fails():
         rows = [
             (agent, _in_words(old, "file"), _in_words(new, "document")) for agent, old, new in done.comparison
         ]

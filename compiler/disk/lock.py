@@ -30,7 +30,7 @@ _ITEM = re.compile(
 class Mark(NamedTuple):
     """What the lock keeps of a block. A link is one mark, with its target for an id."""
 
-    role: Role | Literal["link"]
+    role: Role | Literal["link", "file", "setting"]
     id: str
     lines: int = 0
     hash: str = ""
@@ -60,9 +60,17 @@ def digest(lines: Iterable[str]) -> str:
     return blake2b("\n".join(lines).encode(), digest_size=8).hexdigest()
 
 
+def mark_of_file(data: bytes) -> Mark:
+    return Mark("file", "", 1, blake2b(data.replace(b"\r\n", b"\n"), digest_size=8).hexdigest())
+
+
 def record_of(output: Output) -> Record:
     if output.link:
         return (Mark("link", output.link),)
+    if output.data:
+        return (mark_of_file(output.data.data),)
+    if output.settings:
+        return tuple(Mark("setting", f"{'.'.join(each.keys)} {each.value}") for each in output.settings)
     solid = ((block, solid_lines(block.text)) for block in output.blocks)
     return tuple(Mark(block.role, block.id, len(lines), digest(lines)) for block, lines in solid if lines)
 

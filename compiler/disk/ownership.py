@@ -1,16 +1,24 @@
 """Compares the outputs with the disk and the lock: what may be written, and what belongs to a person."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from instructc.compiler.disk import markers
-from instructc.compiler.disk.lock import Lock, Mark, Record, first_mismatch, record_of, solid_lines
+from instructc.compiler.disk import markers, settings
+from instructc.compiler.disk.lock import (
+    Lock,
+    Mark,
+    Record,
+    first_mismatch,
+    mark_of_file,
+    record_of,
+    solid_lines,
+)
 from instructc.schemas import paths
 from instructc.schemas.markdown import conflict_line
-from instructc.schemas.output import Output
-from instructc.schemas.tree import Content, Symlink, Tree, decode
-from instructc.targets import is_output_path
+from instructc.schemas.output import ANY_BANNER, Output
+from instructc.schemas.tree import Content, Symlink, Tree, Verbatim, decode
+from instructc.targets import SETTINGS_FILES, is_output_path
 
 State = Literal[
     "missing", "stale", "orphaned", "conflicted", "edited", "unrecorded", "hand-written", "link-as-text"
@@ -30,17 +38,25 @@ class Change:
 
     @property
     def needs_copy(self) -> bool:
-        return self.state in NEEDS_FORCE or self.state == "conflicted"
+        return self.state in NEEDS_FORCE or self.state == "conflicted" or self._is_unvouched
+
+    @property
+    def _is_unvouched(self) -> bool:
+        """Only the lock says that this file is ours."""
+        return (
+            self.new is None and isinstance(self.old, Verbatim) and not paths.within(self.path, paths.GUARDS)
+        )
 
     def is_absorbable(self, lock: Lock) -> bool:
         """Whether this is text that began as an output, even if its banner is gone."""
         was_text = any(mark.hash for record in lock.records.get(self.path, ()) for mark in record)
-        return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str)
+        return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str | Verbatim)
 
 
 def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
     # A lock is input like any other: it cannot name a file that we would never write.
-    recorded = (path for path in lock.records if is_output_path(path) and paths.join(path) == path)
+    ours = (path for path in lock.records if is_output_path(path) or path in SETTINGS_FILES)
+    recorded = (path for path in ours if paths.join(path) == path)
     for path in sorted({*outputs, *(path for path in recorded if _may_remove(tree, path))}):
         if change := _compare(tree, path, outputs.get(path), lock):
             yield change
@@ -55,6 +71,15 @@ def _may_remove(tree: Tree, path: str) -> bool:
 def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
     new, records = output.content if output else None, lock.records.get(path, ())
     kind = tree.kind(path)
+    if path in SETTINGS_FILES:
+        must_change, new = settings.merged(tree, path, output, lock)
+        return (
+            Change(path, "stale" if kind else "missing", tree.read_leniently(path) if kind else None, new)
+            if must_change
+            else None
+        )
+    if kind == "file" and (output.data if output else any(m.role == "file" for r in records for m in r)):
+        return _compare_bytes(tree, path, output, records)
     if kind not in ("file", "link"):
         return Change(path, "missing", None, new)
     old: Content = (
@@ -70,6 +95,20 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
     if not isinstance(old, str):
         return Change(path, "hand-written", old, new) if output else None
     return _compare_text(path, old, output, lock)
+
+
+def _compare_bytes(tree: Tree, path: str, output: Output | None, records: Sequence[Record]) -> Change | None:
+    old, new = Verbatim(tree.read_bytes(path), tree.is_executable(path)), output.data if output else None
+    record = (mark_of_file(old.data),)
+    if new and record == (mark_of_file(new.data),):
+        return None if old.is_executable == new.is_executable else Change(path, "stale", old, new)
+    # Such a file has no banner, so that of its skill must vouch for it.
+    main = "/".join([*path.split("/")[:3], paths.SKILL_MD])
+    if new is None and tree.kind(main) and not ANY_BANNER.search(tree.read_leniently(main)):
+        return None
+    if record in records or paths.within(path, paths.GUARDS):
+        return Change(path, "stale" if new else "orphaned", old, new)
+    return Change(path, "edited" if records else "hand-written", old, new)
 
 
 def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Change | None:

@@ -88,6 +88,8 @@ def _differs(tree: Tree, path: str, new: Content) -> bool:
         return new != Symlink(tree.link_target(path))
     if isinstance(new, Symlink):  # A link that git checked out as text stays so.
         return tree.read_leniently(path).strip() != new.target
+    if isinstance(new, Verbatim) and new.is_executable and not tree.is_executable(path):
+        return True
     return path == paths.LOCK or tree.read_bytes(path) != (
         new.data if isinstance(new, Verbatim) else new.encode()
     )

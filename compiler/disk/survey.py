@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler import budgets
-from instructc.compiler.disk import writer
+from instructc.compiler.disk import settings, writer
 from instructc.compiler.disk.lock import JOURNAL, Lock, format_lock, read_lock
 from instructc.compiler.disk.ownership import Change, compare
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
@@ -54,11 +54,12 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         return Survey(compiled, compiled.diagnostics)
     try:
         lock = read_lock(tree)
-        compared = list(compare(tree, compiled.outputs, lock))
+        outputs = {path: settings.claimed(tree, output, lock) for path, output in compiled.outputs.items()}
+        compared = list(compare(tree, outputs, lock))
     except InputError as fault:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     changes = [change for change in compared if change.state != "link-as-text"]
-    text = format_lock(compiled.outputs.values())
+    text = format_lock(outputs.values())
     if text.split() != lock.text.split() or tree.kind(JOURNAL):
         changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
     writes = {change.path: change.new for change in changes}

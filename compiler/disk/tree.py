@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
+from instructc.compiler import witness
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.tree import Kind, Tree
-
-_MAX_BYTES = 64 * 1024 * 1024
 
 
 def find_root(start: Path) -> Path:
@@ -21,13 +21,15 @@ def find_root(start: Path) -> Path:
 
 
 class DiskTree(Tree):
-    """It lists each folder once, so make a new one after a write."""
+    """It reads each folder and file once, so make a new one after a write."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         super().__init__()
         self.root = Path(root)
         self._prefix = os.path.join(root, "")
         self._listings: dict[str, dict[str, Kind]] = {}
+        self._files: dict[str, tuple[bytes, bool]] = {}
+        self._links: dict[str, str] = {}
 
     def entries(self, folder: str) -> Mapping[str, Kind]:
         listing = self._listings.get(folder)
@@ -37,31 +39,35 @@ class DiskTree(Tree):
 
     def _list(self, folder: str) -> dict[str, Kind]:
         try:
-            with os.scandir(self._prefix + folder) as found:
-                return {entry.name: _kind(entry) for entry in found}
+            return cast(dict[str, Kind], witness.list_folder(self._prefix + folder))
         except OSError as fault:
             if paths.within(folder, paths.SOURCE):  # Skipping it would remove its documents' outputs.
                 raise _unreadable(folder, fault) from None
             return {}
 
-    def read_bytes(self, path: str, most: int = -1) -> bytes:
-        try:
-            with open(self._prefix + path, "rb", buffering=0) as file:
-                size = os.fstat(file.fileno()).st_size
-                return file.read(min(size + 1, _MAX_BYTES if most < 0 else most))
-        except OSError as fault:
-            raise _unreadable(path, fault) from None
+    def read_bytes(self, path: str) -> bytes:
+        if path not in self._files:
+            try:
+                self._files[path] = witness.read_file(self._prefix + path)
+            except OSError as fault:
+                raise _unreadable(path, fault) from None
+        return self._files[path][0]
+
+    def is_executable(self, path: str) -> bool:
+        self.read_bytes(path)
+        return self._files[path][1]
 
     def link_target(self, path: str) -> str:
-        return os.readlink(self._prefix + path).replace(os.sep, "/")
+        return self._links.setdefault(path, os.readlink(self._prefix + path).replace(os.sep, "/"))
 
-
-def _kind(entry: os.DirEntry[str]) -> Kind:
-    if entry.is_file(follow_symlinks=False):
-        return "file"
-    if entry.is_symlink() or getattr(entry, "is_junction", bool)():
-        return "link"
-    return "folder" if entry.is_dir() else "special"
+    def seen(self) -> witness.Seen:
+        """All that has been asked of it. Folders come first, so that no changed kind of file is opened."""
+        real = (folder for folder in list(self._listings) if self.kind(folder) == "folder")
+        return {
+            **{f"{folder}/": witness.of_folder(self._listings[folder]) for folder in real},
+            **{path: witness.of_link(target) for path, target in self._links.items()},
+            **{path: witness.of_file(*file) for path, file in self._files.items()},
+        }
 
 
 def _unreadable(path: str, fault: OSError) -> InputError:

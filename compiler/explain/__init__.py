@@ -77,7 +77,10 @@ class Explainer:
             )
             session = replace(session, files=tuple(files), any_file=True)
         order = ("launch", "on-read", "on-request", "never")
-        loads = sorted(agent.load(self.tree, session), key=lambda load: order.index(load.arrives))
+        loads = sorted(
+            [*agent.load(self.tree, session), *agent.skills(self.tree, session)],
+            key=lambda load: order.index(load.arrives),
+        )
         rows = Rows(self.contents, self.compiled.layout, agent, path).of(loads)
         return Delivery(agent, loads, rows, path is not None)
 
@@ -86,7 +89,11 @@ class Explainer:
         found = self.compiled.errors
         if layout is None or found:
             return found
-        if behind := [change.path for change in compare(self.tree, outputs, self.contents.lock)]:
+        if behind := [
+            change.path
+            for change in compare(self.tree, outputs, self.contents.lock)
+            if change.state != "link-as-text"
+        ]:
             message = f"this shows the files on disk, but a build would change {listing(behind, 3)}"
             found.append(warning("stale-output", Location(behind[0]), message, "Run `instructc build`."))
         return reportable(layout.source, [*found, *scoped_musts(layout)])

@@ -31,7 +31,7 @@ class Contents:
             Block(mark.role, mark.id, stretch.text)
             for stretch in stretches
             for mark in stretch.marks
-            if stretch.text and mark.role != "link"
+            if stretch.text and mark.role != "link" and mark.role != "file" and mark.role != "setting"
         )
 
     def pointed_at(self, blocks: Iterable[Block]) -> Iterator[str]:

@@ -135,7 +135,12 @@ class Rows:
             return replace(row, reason=self._why(instruction, row.reason))
         if instruction is None:
             return Row(id, None, "never", graph.state_of(document))
-        is_out_of_scope = self._path and not instruction.whens and not instruction.scope.matches(self._path)
+        is_out_of_scope = (
+            self._path
+            and instruction.scope
+            and not instruction.whens
+            and not instruction.scope.matches(self._path)
+        )
         if id in self._pointers and not is_out_of_scope:
             row = self._pointers[id]
             return replace(row, reason=self._why(instruction, self._why_a_pointer(instruction, row)))
@@ -146,6 +151,9 @@ class Rows:
         return self._passed.get(id) or Row(id, None, "never", "in no file that this agent reads")
 
     def _why(self, instruction: Instruction | None, reason: str) -> str:
+        if instruction and instruction.document.meta.enforce:
+            has_hook = self._agent.settings_file and instruction.is_for(self._agent.name)
+            reason += f"; enforced by {'a hook' if has_hook else '`guard --diff` only'}"
         if instruction is None or not instruction.required_by:
             return reason
         return f"{reason}; required by {listing((each.id for each in instruction.required_by), 3)}"

@@ -47,7 +47,7 @@ class Graph:
             document.id: Instruction(
                 document,
                 document.scope,
-                (document.meta.when,) if document.meta.when else (),
+                (document.meta.when,) if document.meta.when and not document.skill else (),
                 frozenset(document.meta.agents) if document.meta.agents else None,
                 document.meta.priority,
             )
@@ -107,11 +107,13 @@ class Graph:
             message = f"{required.id} reaches more agents than it names, as {names} requires it"
             self._faults.append(info("widened-agents", required.document.at("agents"), message))
         required.agents = agents
+        required.required_by = tuple(requirers)
+        if required.document.skill:  # It is listed everywhere as it is.
+            return
         required.scope = union(each.scope for each in everyone)
         whens = (when for each in everyone for when in each.whens)
         required.whens = () if required.scope.is_everywhere else tuple(dict.fromkeys(whens))
         required.priority = max((each.priority for each in everyone), key=PRIORITIES.index)
-        required.required_by = tuple(requirers)
         required.depth = 1 + max(each.depth for each in requirers)
 
     def _apply(self, edge: Edge) -> Iterator[Diagnostic]:
@@ -123,7 +125,7 @@ class Graph:
             yield error("invalid-relation", edge.at, message, "Use `requires` or `related`.", target.at())
         elif target.id not in self.live:
             yield from self._to_dead(edge)
-        elif edge.relation != "requires":
+        elif edge.relation != "requires" or source.skill or target.skill:
             self.live[source.id].notes.append(edge)
 
     def _to_dead(self, edge: Edge) -> Iterator[Diagnostic]:

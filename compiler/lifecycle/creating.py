@@ -40,7 +40,11 @@ def draft(
         **keys,
     }
     text = body if body.startswith("# ") else f"# {title}\n\n{body or SKELETONS[kind]}"
+    if kind == "skill":
+        keys = {"description": title, **keys}
+        name = re.sub("[^a-z0-9]+", "-", name).strip("-") or "skill"
     id = Names(layout.source.tree).free(FOLDERS[kind], name)
+    id = f"{id}/SKILL" if kind == "skill" else id
     return {f"{paths.SOURCE}/{id}.md": editing.new_document(keys, text)}
 
 

@@ -11,6 +11,7 @@ from instructc.compiler.plan.layout import Layout
 from instructc.compiler.render import links
 from instructc.compiler.source.discovery import type_of_folder
 from instructc.compiler.source.ids import is_safe
+from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.document import Document
@@ -28,9 +29,10 @@ def move(layout: Layout, old_name: str, new_name: str) -> dict[str, Content]:
         id = paths.child(id.rstrip("/"), paths.name(old.id))
     elif "/" not in id:
         id = paths.child(paths.parent(paths.relative(old.path, paths.SOURCE)), id)
-    path = f"{paths.SOURCE}/{id}.md"
+    path = f"{paths.SOURCE}/{id}/{paths.SKILL_MD}" if is_skill_file(old.path) else f"{paths.SOURCE}/{id}.md"
+    is_misplaced = is_skill_file(old.path) != is_skill_file(path)
     is_unread = re.search(r"(^|/)\.|\.local$|^(generated|templates)/", id) or source.tree.is_ignored(path)
-    if not is_safe(id) or is_unread or source.tree.kind(path):
+    if not is_safe(id) or is_unread or is_misplaced or source.tree.kind(path):
         message = (
             f"`{new_name}` {'exists already' if source.tree.kind(path) else 'cannot be the id of a document'}"
         )
@@ -45,7 +47,9 @@ def move(layout: Layout, old_name: str, new_name: str) -> dict[str, Content]:
             text = renaming.rewritten(document)
             if text != source.tree.read_source(document.path):
                 changes[document.path] = editing.as_saved(source.tree, document.path, text)
-    return changes | {old.path: None}
+    supporting = old.skill.files if old.skill else {}
+    changes |= {f"{paths.parent(path)}/{name}": data for name, data in supporting.items()}
+    return changes | dict.fromkeys([old.path, *(f"{paths.parent(old.path)}/{name}" for name in supporting)])
 
 
 @dataclass
@@ -65,6 +69,8 @@ class _Renaming:
         keys: dict[str, Any] = {"id": None} if document.meta.id else {}
         if not document.meta.type and type_of_folder(self.id) != document.type:
             keys["type"] = document.type
+        if document.skill and "name" in document.key_lines:
+            keys["name"] = paths.name(self.id)
         is_due = keys and document is self.old
         return editing.edit_front_matter(text, editing.setting(keys), document.path) if is_due else text
 
@@ -95,7 +101,9 @@ class _Renaming:
                 base = links.base_of(tree, span.text, before)
                 if links.target_of(span.text, base) == self.old.path:
                     new = links.retarget(span.text, after, self.path)
-                elif base == before:
+                elif base == before and not (
+                    is_skill_file(document.path) and not span.text.startswith("../")
+                ):
                     new = links.rebase(span.text, before, after, reversibly=True)
             elif span.kind == "mention":
                 near, far = (paths.join(base, mentioned_path(span)) for base in (before, ""))

@@ -78,7 +78,10 @@ def ageing(subject: Subject, today: datetime.date) -> Iterator[Finding]:
                         "relative-date", at, f"`{found[0]}` means another time each day", "Write the date."
                     )
                 )
-    if document.type == "decision" and not _REASON.search(subject.text) and len(subject.text) < 1500:
+    needs_reason = document.type == "decision" or (
+        document.type == "memory" and document.meta.kind == "feedback"
+    )
+    if needs_reason and not _REASON.search(subject.text) and len(subject.text) < 1500:
         fix = "Say why, so that a reader can tell when it no longer holds."
         yield Finding(warning("missing-why", document.at(), f"{document.id} gives no reason", fix))
 

@@ -16,6 +16,7 @@ from instructc.compiler.onboard.adoption import Adoption, lost_lines
 from instructc.compiler.onboard.comparison import Reached, compare
 from instructc.compiler.onboard.drafts import Draft
 from instructc.compiler.onboard.finding import Finder, Found
+from instructc.compiler.onboard.skills import adopt_skills
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source import Source, load_source
 from instructc.schemas import paths
@@ -47,23 +48,27 @@ class Onboarded:
 
 
 def init(
-    root: Path, agents: Sequence[str], wants_size_kept: Callable[[int], bool], *, dry_run: bool
+    root: Path, agents: Sequence[str], wants_size_kept: Callable[[int], bool], *, skills: bool, dry_run: bool
 ) -> Onboarded:
     """`wants_size_kept` is asked if that many documents would step down for an advisory limit."""
     with writer.exclusive(root):
         tree = DiskTree(root)
+        remarks: list[Diagnostic] = []
+        base = adopt_skills(tree, remarks) if skills else Revision(tree)
+        if tree.kind(paths.LOCK) and skills:
+            return Onboarded(base.settle().commit(tree, remarks, dry_run=dry_run))
         if tree.kind(paths.LOCK):
             fix = "`instructc build` compiles it; `instructc absorb` takes in new hand-written files."
             return Onboarded(
                 Outcome([info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)])
             )
-        plan = _Plan(tree, Finder(tree, partial(kept_out, root)), agents)
+        plan = _Plan(tree, Finder(tree, partial(kept_out, root)), agents, base)
         if has_errors(plan.faults):
             return Onboarded(Outcome(in_order(fault for fault in plan.faults if fault.is_error)))
         settled = plan.settle(wants_size_kept)
         originals = [original.found.path for original in plan.adoption.originals if original.written.strip()]
         comparison = list(compare(settled, originals))
-        return Onboarded(settled.commit(tree, plan.faults, dry_run=dry_run), comparison)
+        return Onboarded(settled.commit(tree, [*plan.faults, *remarks], dry_run=dry_run), comparison)
 
 
 def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
@@ -78,10 +83,11 @@ def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> lis
 
 
 class _Plan:
-    def __init__(self, tree: Tree, finder: Finder, agents: Sequence[str]) -> None:
+    def __init__(self, tree: Tree, finder: Finder, agents: Sequence[str], skills: Revision) -> None:
         self.faults: list[Diagnostic] = []
         self._tree = tree
         self._finder = finder
+        self._skills = skills
         everything = self._finder.find()
         # A run that was interrupted, or a person, may have begun the source tree.
         source = load_source(tree, self.faults) if tree.kind(paths.SOURCE) else None
@@ -137,9 +143,14 @@ class _Plan:
     def _try(self, final: Compiled | None = None) -> Settled:
         """With `final`, the outputs are known, and get their exceptions in `.gitignore`."""
         revision = Revision(
-            self._tree, taken={**dict.fromkeys(self._finder.linked_folders, ()), **self.adoption.taken}
+            self._tree,
+            taken={
+                **dict.fromkeys(self._finder.linked_folders, ()),
+                **self.adoption.taken,
+                **self._skills.taken,
+            },
         )
-        sources = {draft.path: draft.text(self._moved) for draft in self._drafts}
+        sources = {**{draft.path: draft.text(self._moved) for draft in self._drafts}, **self._skills.edits}
         files = [paths.CONFIG, paths.LOCK, *sources, *(final.outputs if final else ())]
         view = Overlay(self._tree, dict.fromkeys(self._finder.linked_folders))
         revision.edits |= project_files.exceptions(

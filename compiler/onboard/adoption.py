@@ -171,7 +171,7 @@ def lost_lines(settled: Settled, written: Mapping[str, str]) -> Iterator[Diagnos
     if (layout := settled.found.compiled.layout) is None or not settled.found.compiled.outputs:
         return
     texts: Iterable[str] = (
-        *(instruction.document.body.text for instruction in layout.instructions),
+        *(instruction.document.body.text for instruction in (*layout.instructions, *layout.skills)),
         *(file.text for file in layout.source.imports.files.values()),
         *(settled.found.compiled.outputs[sheet.path].text for sheet in layout.shared.values()),
     )

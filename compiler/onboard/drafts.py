@@ -48,10 +48,11 @@ class Names:
     """Gives out ids that no file has, in any letter case."""
 
     def __init__(self, tree: Tree) -> None:
-        self._taken = {path.casefold() for path in tree.walk(paths.SOURCE, everything=True)}
+        files = tree.walk(paths.SOURCE, everything=True)
+        self._taken = {path.casefold().replace("/skill.md", ".md") for path in files}
 
     def free(self, *parts: str) -> str:
-        wanted = "/".join(_safe(name) for part in parts for name in part.split("/") if name)
+        wanted = "/".join(safe_name(name) for part in parts for name in part.split("/") if name)
         id, number = wanted, 1
         while (path := f"{paths.SOURCE}/{id}.md".casefold()) in self._taken:
             number += 1
@@ -60,7 +61,7 @@ class Names:
         return id
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
     is_fine = re.fullmatch(r"\w([\w.-]{0,78}\w)?", name) and not prose.slug(name.split(".")[0]).endswith(
         "-notes"
     )

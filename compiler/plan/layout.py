@@ -8,7 +8,7 @@ from instructc.compiler.plan.sheets import Line, Move, Sheet, line_for, view
 from instructc.compiler.source import Source
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, info, listing, warning
-from instructc.targets import RULE_FILES
+from instructc.targets import RULE_FILES, SKILL_FOLDERS
 from instructc.targets.base import Agent, Trigger
 
 MAX_READS = 4
@@ -26,7 +26,9 @@ class Layout:
         self.lists_all_folders = False
         self.is_whole_folder = cache(self._is_whole_folder)
         self._own: dict[str, Sheet] = {}
-        self.instructions = [each for each in graph.live.values() if self._has_readers(each, faults)]
+        delivered = [each for each in graph.live.values() if self._has_readers(each, faults)]
+        self.instructions = [each for each in delivered if not each.document.skill]
+        self.skills = [each for each in delivered if each.document.skill]
         shared = [each for each in self.instructions if self.is_shared(each)]
         folders = {
             each.scope.folder
@@ -55,6 +57,12 @@ class Layout:
         return instruction.agents is None or any(
             not agent.private_file for agent in self.audience(instruction)
         )
+
+    def skill_folders(self, instruction: Instruction) -> list[str]:
+        """Where one of the agents' folders is a link to another, one copy serves both."""
+        wanted = [agent.skill_folders[0] for agent in self.audience(instruction)]
+        real = (path if (path := self.source.tree.resolve(top)) in SKILL_FOLDERS else top for top in wanted)
+        return sorted({f"{top}/{paths.name(instruction.id)}" for top in real})
 
     def is_too_deep(self, moves: set[Move]) -> bool:
         """Whether a document lies more than MAX_READS away from the root AGENTS.md."""
@@ -91,6 +99,7 @@ class Layout:
         tree = self.source.tree
         closed = (
             paths.SOURCE,
+            *SKILL_FOLDERS,
             *(r.folder if r.folder.startswith(".github/") else r.folder.split("/")[0] for r in RULE_FILES),
         )
         if not folder or any(paths.within(folder, each) for each in closed) or not tree.is_ours(folder):

@@ -58,6 +58,22 @@ class Renderer:
             nested = [Line("folders", sheet, False) for sheet in self._layout.shared.values() if sheet.folder]
             yield self._index(_ALL_FOLDERS, lines.INDEX_TITLES["folders"], self._layout.root, nested)
 
+    def skills(self) -> Iterator[Output]:
+        first_at: dict[str, Document] = {}
+        for instruction in self._layout.skills:
+            document, skill = instruction.document, instruction.document.skill
+            for folder in self._layout.skill_folders(instruction) if skill else ():
+                assert skill
+                if (first := first_at.setdefault(folder, document)) is not document:
+                    message = f"{first.id} and {document.id} would both be the skill `{skill.name}`"
+                    raise InputError(error("duplicate-id", document.at(), message, "Rename one.", first.at()))
+                passages = [self._passage(instruction, Setting(folder))]
+                header = f"---\n{skill.header}---\n"
+                yield self._templates.render(
+                    Page(f"{folder}/{paths.SKILL_MD}", "rule.md.j2", "", passages, header=header)
+                )
+                yield from (Output(f"{folder}/{path}", data=data) for path, data in skill.files.items())
+
     def pages_for(self, outputs: Sequence[Output]) -> Iterator[Output]:
         """The rendered bodies that these outputs point at, and of the templates that any text links to."""
         named = {

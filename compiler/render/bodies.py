@@ -10,6 +10,7 @@ from instructc.compiler.graph import Graph, Instruction
 from instructc.compiler.render import links
 from instructc.compiler.source import Source
 from instructc.compiler.source.imports import MARKDOWN, Import
+from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document
@@ -128,6 +129,8 @@ class Bodies:
 
     def _span_edits(self, job: _Job, start: Location, body: Markdown, span: Span) -> Iterator[Edit]:
         folder = job.setting.folder
+        if job.instruction.document.skill and _is_the_skills_own(span, start.path):
+            return
         if span.kind == "href":
             base = links.base_of(self._source.tree, span.text, paths.parent(start.path))
             yield Edit(span.start, span.end, links.rebase(span.text, base, folder))
@@ -244,6 +247,13 @@ class Bodies:
                 direct.append(path)
                 follow(path, 1)
         return direct
+
+
+def _is_the_skills_own(span: Span, path: str) -> bool:
+    """Its supporting files move with it, and no agent expands an `@word` there."""
+    target = links.target_of(span.text, paths.parent(path)) if span.kind == "href" else None
+    is_inside = target is not None and is_skill_file(path) and paths.within(target, paths.parent(path))
+    return is_inside or span.kind in ("mention", "comment")
 
 
 def _covers(wide: Instruction, narrow: Instruction) -> bool:

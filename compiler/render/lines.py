@@ -38,6 +38,7 @@ _INDEX_LINES: dict[Group, str] = {
     "memory": "before you start: the team's notes",
 }
 _NOTES = {
+    "requires": "Read first: {}",
     "overrides": "Exception: where this differs from {}, this applies.",
     "implements": "Why: {}",
     "related": "See also: {}",
@@ -119,6 +120,10 @@ def _record(instruction: Instruction, sheet: Sheet, path: str, folder: str) -> s
     reach = [f"for {scope.describe()}"] if scope and scope.folder != sheet.folder else []
     reach += [_situations(instruction)] if instruction.whens else []
     start = f"- {link(document.title, path, folder)}" + (f" ({'; '.join(reach)})" if reach else "")
+    if document.type == "memory" and len(start) > _MEMORY_LINE:
+        room = _MEMORY_LINE - len(f"- {link('', path, folder)}") - 8
+        title = document.title if len(document.title) <= room else f"{document.title[: max(0, room)]}…"
+        start = f"- {link(title, path, folder)}"
     text = start if document.summary == document.title else f"{start}: {document.summary}"
     if document.type == "memory" and len(text) > _MEMORY_LINE:
         room = _MEMORY_LINE - len(start) - 3

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from instructc.compiler.source import skills
 from instructc.compiler.source.documents import parse_document, unreadable
 from instructc.compiler.source.records import is_record_file, parse_records
 from instructc.schemas import paths
@@ -44,7 +45,10 @@ def load_documents(
     documents = []
     for path in own:
         inner = paths.relative(path, paths.SOURCE)
-        documents.append(load(path, paths.stem(inner), type_of_folder(inner)))
+        if skills.is_skill_file(path):
+            documents.append(load(path, paths.parent(inner), "skill"))
+        else:
+            documents.append(load(path, paths.stem(inner), type_of_folder(inner)))
     for source, files in elsewhere:
         if source.type in RECORD_TYPES:
             documents += parse_records(tree, files, source.type, faults)
@@ -64,12 +68,18 @@ def _own_files(tree: Tree, faults: list[Diagnostic]) -> Iterator[str]:
         if top in (paths.GENERATED, paths.TEMPLATES) or name.startswith("."):
             continue
         for path in tree.walk(top, everything=True) if kind == "folder" else [top]:
-            if "/." in path[1:] or path.endswith(".local.md"):
+            if "/." in path[1:] or path.endswith(".local.md") or _supports_a_skill(tree, path):
                 continue
             if problem := _why_not_read(tree, path, all_ignored):
                 faults.append(warning("skipped-file", Location(path), *problem))
             elif paths.extension(path) in _EXTENSIONS:
                 yield path
+
+
+def _supports_a_skill(tree: Tree, path: str) -> bool:
+    folders = paths.chain(paths.parent(path))[3:] if type_of_folder(path.split("/")[1]) == "skill" else ()
+    mains = (paths.child(folder, name) for folder in folders for name in tree.entries(folder))
+    return next(filter(skills.is_skill_file, mains), path) != path
 
 
 def _why_not_read(tree: Tree, path: str, all_ignored: bool) -> tuple[str, str] | None:

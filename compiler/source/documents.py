@@ -1,7 +1,9 @@
 """Reads one document."""
 
 import re
+from collections.abc import Mapping
 
+from instructc.compiler.source import skills
 from instructc.compiler.source.validation import unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
@@ -33,7 +35,13 @@ def parse_document(
     parts = _split(tree, path)
     start = Location(path, parts.header_line)
     parsed = read_yaml(parts.header, start) if parts.header else Parsed(None, {})
-    meta = validate(FrontMatter, parsed, start, parts.header or "", faults)
+    keys = (
+        {key.lower(): value for key, value in parsed.value.items()} if isinstance(parsed.value, dict) else {}
+    )
+    is_skill = str(keys.get("type") or default_type).lower() == "skill"
+    meta = validate(
+        FrontMatter, skills.our_keys(parsed) if is_skill else parsed, start, parts.header or "", faults
+    )
     key_lines = {str(keys[0]): line for keys, line in parsed.lines.items() if len(keys) == 1}
 
     def at(key: str) -> Location:
@@ -44,11 +52,11 @@ def parse_document(
         message = f"a {kind} cannot have the status `{meta.status}`"
         faults.append(error("invalid-value", at("status"), message, suggest("", STATUSES[kind])))
     faults += unknown_agents(meta.agents or (), at("agents"))
-    faults += (_no_value(key, at(key)) for key in _empty_keys(parsed))
+    faults += (_no_value(key, at(key)) for key in _empty_keys(keys))
     body, body_line = parts.body, parts.body_line
     if meta.template:
         body = _expand(body, Location(path, body_line), config, faults)
-    return Document(
+    document = Document(
         id=meta.id or default_id,
         path=path,
         type=kind,
@@ -59,6 +67,7 @@ def parse_document(
         body_line=body_line + body[: len(body) - len(body.lstrip())].count("\n"),
         key_lines=key_lines,
     )
+    return skills.complete(tree, document, keys, parts, faults) if is_skill else document
 
 
 def unreadable(path: str, default_id: str, kind: DocumentType) -> Document:
@@ -95,11 +104,8 @@ def _split(tree: Tree, path: str) -> Parts:
     return parts
 
 
-def _empty_keys(parsed: Parsed) -> list[str]:
+def _empty_keys(keys: Mapping[str, object]) -> list[str]:
     """Taking the default for one of these would send the document to everyone."""
-    keys = (
-        {key.lower(): value for key, value in parsed.value.items()} if isinstance(parsed.value, dict) else {}
-    )
     return [
         key
         for key, empty in (("scope", None), ("agents", None), ("agents", []))

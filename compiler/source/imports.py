@@ -31,7 +31,9 @@ class Imports:
         self.of: dict[str, list[Import]] = {}
         self.files: dict[str, Markdown] = {}
         self._odd: set[str] = set()
-        self._pending = [(d.path, d.body, d.body_line) for d in self._documents.values() if not d.is_record]
+        self._pending = [
+            (d.path, d.body, d.body_line) for d in self._documents.values() if not (d.is_record or d.skill)
+        ]
         while self._pending:
             path, text, first_line = self._pending.pop()
             if "@" in text.text and (found := list(self._scan(path, text, first_line))):

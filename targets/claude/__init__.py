@@ -1,15 +1,20 @@
 """Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from instructc.schemas import paths
 from instructc.schemas.markdown import count_lines
+from instructc.schemas.output import Output, Setting
+from instructc.schemas.scope import Scope
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
-from instructc.targets.base import Agent, Budget, Entry, Header, Mention, Rule, Trigger
+from instructc.targets.base import GUARD_COMMAND, Agent, Budget, Entry, Header, Mention, Rule, Trigger
 from instructc.targets.claude import patterns, reader, syntax
 from instructc.targets.loading import Load, Session
+from instructc.targets.rule_header import read_header
 
 _INNER_ENTRY = ".claude/CLAUDE.md"
 # Started in a subfolder, headless Claude Code skips an import from above it.
@@ -23,10 +28,13 @@ class Claude(Agent):
         "rule_lines": 200,
         "import_depth": 4,
         "reserved_lines": 0,
+        "skill_characters": 23_500,
     }
     is_observed = True
     forgets_scoped_text = True
     rules = reader.RULES
+    skill_folders = (".claude/skills",)
+    settings_file = ".claude/settings.json"
     entry_names = ("CLAUDE.md",)
 
     @property
@@ -54,6 +62,36 @@ class Claude(Agent):
             # Copilot takes `!x` for "every other file". In braces, only Claude reads it.
             translated = [f"{{{pattern}}}" if pattern[0] == "!" else pattern for pattern in translated]
         return Header(f"---\npaths:{dialect.yaml_list(translated)}\n---\n", is_exact)
+
+    def enforcement(self, edits: Sequence[Scope], commands: Sequence[str]) -> Output:
+        translated = (patterns.translate(scope) for scope in edits if not scope.has_exclusions)
+        # A wider entry would refuse harmless neighbours too; there the hook alone decides.
+        denied = [f"Edit({pattern})" for found, is_exact in translated if is_exact for pattern in found]
+        denied += (f"Bash({command} *)" for command in commands)
+        entries = (
+            Setting(("permissions", "deny"), json.dumps(d)) for d in denied if not re.search(r"\(.*[()].", d)
+        )
+        hook = {
+            "matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write",
+            "hooks": [{"type": "command", "command": GUARD_COMMAND}],
+        }
+        return Output(
+            self.settings_file, "{}", settings=(*entries, Setting(("hooks", "PreToolUse"), json.dumps(hook)))
+        )
+
+    def other_budgets(self, tree: Tree) -> Iterator[Budget]:
+        yield from super().other_budgets(tree)
+        if skills := {load.path: read_header(load.text) for load in self.skills(tree, Session())}:
+            listed = (
+                header for header in skills.values() if header.text("disable-model-invocation") != "true"
+            )
+            used = sum(
+                len(f"- {h.text('name')}: {h.text('description')}{h.text('when_to_use')}\n") for h in listed
+            )
+            most = self.limits["skill_characters"]
+            yield Budget(
+                self.name, "skill_characters", "the list of skills", used, most, "characters", tuple(skills)
+            )
 
     def can_import(self, path: str) -> bool:
         return syntax.is_importable(path)

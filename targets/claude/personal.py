@@ -41,9 +41,9 @@ class _Mounted(Tree):
         tree, rest = self._split(folder)
         return tree.entries(rest)
 
-    def read_bytes(self, path: str, most: int = -1) -> bytes:
+    def read_bytes(self, path: str) -> bytes:
         tree, rest = self._split(path)
-        return tree.read_bytes(rest, most)
+        return tree.read_bytes(rest)
 
     def link_target(self, path: str) -> str:
         tree, rest = self._split(path)

@@ -1,0 +1,98 @@
+"""`guard`, `memory` and `mcp`."""
+
+import sys
+
+import click
+
+from instructc.compiler.cli import report
+from instructc.compiler.cli.options import Place, format_option, in_repository
+from instructc.compiler.cli.terminal import table
+from instructc.compiler.disk.tree import DiskTree
+from instructc.schemas.outcome import Outcome
+from instructc.schemas.secrets import masked
+
+
+@click.command("guard")
+@click.option(
+    "--diff", "base", metavar="BASE", help="Fail if a denied path has changed since this git revision."
+)
+@format_option()
+@in_repository
+def guard_command(place: Place, base: str | None, style: str) -> None:
+    """Enforce rules: as an agent's hook on standard input, or with --diff in CI."""
+    if base is None:
+        from instructc.compiler.guard import hook
+
+        if sys.stdin.isatty():
+            raise click.UsageError("without --diff, this reads an agent's tool call from standard input")
+        sys.exit(hook(str(place.start)))
+    from instructc.compiler.guard.diff import changed_since, denied
+
+    if (changed := changed_since(place.root, base)) is None:
+        raise click.BadParameter(
+            f"git finds no commit that `{base}` shares with HEAD. Fetch more history.", param_hint="--diff"
+        )
+    compiled, layout = place.compile()
+    outcome = Outcome([*compiled.errors, *denied(layout, changed)])
+    summary = report.tally(outcome) if outcome.fails() else "No denied path has changed."
+    report.finish(place.root, outcome, style, summary=summary)
+
+
+@click.group("memory")
+def memory_command() -> None:
+    """Look at Claude Code's notes, and share one with the team."""
+
+
+@memory_command.command("list")
+@format_option()
+@in_repository
+def list_notes(place: Place, style: str) -> None:
+    """List this repository's auto memory and subagent memory."""
+    from instructc.compiler.disk.home import personal_session
+    from instructc.compiler.memory import Memory
+
+    memory = Memory(DiskTree(place.root), personal_session(place.root))
+    notes = [
+        {
+            "name": n.name,
+            "owner": n.owner,
+            "type": n.type,
+            "description": masked(n.description),
+            "path": n.path,
+        }
+        for n in memory.notes
+    ]
+    rows = [list(note.values())[:4] for note in notes]
+    text = (
+        table([("Name", "Of", "Type", "Description"), *rows])
+        if rows
+        else "Claude Code has no notes on this repository."
+    )
+    report.finish(place.root, Outcome(list(memory.faults())), style, summary=text, more={"notes": notes})
+
+
+@memory_command.command("promote")
+@click.argument("name")
+@click.option("--personal", is_flag=True, help="Allow a note of type `user`.")
+@format_option()
+@in_repository
+def promote_note(place: Place, name: str, personal: bool, style: str) -> None:
+    """Copy a note into the source tree, as a draft."""
+    from instructc.compiler.cli.record import edit_source
+    from instructc.compiler.disk.home import personal_session
+    from instructc.compiler.memory import Memory
+
+    memory = Memory(DiskTree(place.root), personal_session(place.root))
+    advice = "Review it in a pull request. No agent gets it until you remove its `status` line."
+    edit_source(place, style, lambda layout: memory.promote(layout, name, allows_personal=personal), advice)
+
+
+@click.command("mcp")
+@in_repository
+def mcp_command(place: Place) -> None:
+    """Serve the source tree to an agent, over standard input and output."""
+    try:
+        from instructc.compiler.server import serve
+    except ImportError:
+        raise click.ClickException("this needs the extra `mcp`: install `instructc[mcp]`") from None
+    serve(place.root)
