@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREES := . examples/minimal examples/monorepo examples/onboarding/after
 
-.PHONY: setup instructions instructions-check test conformance lint generated
+.PHONY: setup instructions instructions-check test conformance bench lint generated
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q instructc compiler schemas targets
 	touch $@
 
 instructions: setup
@@ -23,6 +24,9 @@ test: setup
 # CLIENTS=latest takes the newest releases in place of the pinned ones.
 conformance: setup
 	tests/conformance/run $(CLIENTS)
+
+bench: setup
+	tools/bench $(SIZES)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,7 +1,9 @@
 """Holds the text that loads without a trigger to each reader's limits, giving way no more than needed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from instructc.compiler.plan.layout import Layout
@@ -28,12 +30,11 @@ class _Limit(NamedTuple):
 
 def fit(layout: Layout, renderer: Renderer, faults: list[Diagnostic]) -> dict[Move, Budget]:
     """The moves to make, each with the budget that forced it."""
-    for layout.lists_all_folders in (False, True):
-        fitter = _Fitter(layout, renderer)
-        if layout.source.config.overflow == "fit":
-            fitter.give_way()
-        if not layout.is_too_deep(fitter.moves):
-            break
+    fitter = _Fitter(layout, renderer)
+    fitter.give_way()
+    if layout.is_too_deep(fitter.moves):
+        fitter.list_all_folders()
+        fitter.give_way()
     faults += fitter.report()
     return fitter.causes
 
@@ -50,6 +51,7 @@ class _Fitter:
         self._copies = [sheet for sheet in layout.sheets if sheet.entry and sheet.entry.copies_root]
         tree = layout.source.tree
         self._tree = Overlay(None, {path: tree.read_leniently(path) for path in layout.source.imports.files})
+        self._size = cache(self._measure_size)
         self._stale = set(layout.sheets)
         self._render()
         self._budgets = {
@@ -75,9 +77,18 @@ class _Fitter:
         self._render()
         return next(b for b in self._launch_budgets(limit.agent, limit.folder) if b.key == limit.key)
 
-    def _set(self, moves: set[Move]) -> None:
-        self._stale.update(move.sheet for move in self.moves ^ moves)
-        self.moves = moves
+    def _make(self, moves: Sequence[Move]) -> None:
+        self.moves.update(moves)
+        self._stale.update(move.sheet for move in moves)
+
+    def _unmake(self, moves: Sequence[Move]) -> None:
+        self.moves.difference_update(moves)
+        self._stale.update(move.sheet for move in moves)
+
+    def list_all_folders(self) -> None:
+        self._layout.lists_all_folders = True
+        self._stale.add(self._layout.root)
+        self._budgets = {limit: self._measure(limit) for limit in self._budgets}
 
     def _sheets_in(self, budget: Budget) -> list[Sheet]:
         sheets = [
@@ -86,67 +97,76 @@ class _Fitter:
         return [self._layout.root, *sheets] if any(sheet in self._copies for sheet in sheets) else sheets
 
     def give_way(self) -> None:
-        if not any(budget.is_over for budget in self._budgets.values()):
+        may_move = self._layout.source.config.overflow == "fit"
+        if not may_move or not any(budget.is_over for budget in self._budgets.values()):
             return
-        count = -1
+        count, earlier = -1, set(self.moves)
         while count != len(self.moves):  # A pointer can be longer than the body that it replaces.
             count = len(self.moves)
             for limit in self._budgets:
                 self._meet(limit)
         self._budgets = {limit: self._measure(limit) for limit in self._budgets}
-        self._restore()
+        self._restore([move for move in reversed(self.causes) if move not in earlier])
 
     def _meet(self, limit: _Limit) -> None:
         budget = self._measure(limit)
         if not budget.is_over:
             return
-        before = self.moves
-        ladder = [move for move in self._ladder(self._sheets_in(budget), budget) if move not in before]
+        sheets, made = self._sheets_in(budget), 0
+        folds = self._folds(sheets, is_must=False)
+        steps = self._steps(sheets, budget)
+        ladder: list[Move] = [*folds, *steps, *self._folds(sheets, is_must=True)]
 
-        def fits_without(last: int) -> bool:
-            self._set(before | set(ladder[: len(ladder) - last]))
-            return not self._measure(limit).is_over
+        def excess_after(count: int) -> int:
+            nonlocal made
+            self._make(ladder[made:count])
+            self._unmake(ladder[count:made])
+            made = count
+            return (measured := self._measure(limit)).used - measured.limit
 
-        taken = ladder[: len(ladder) - longest(len(ladder), fits_without)]
-        self._set(before | set(taken))
-        self.causes |= dict.fromkeys(taken, budget)
+        # No step frees more than its size, so the search can start where their sum meets the excess.
+        excess = excess_after(len(folds))
+        freed = accumulate(self._size(step, budget.unit) for step in steps)
+        too_few = (
+            len(folds) + sum(1 for _ in takewhile(lambda total: total < excess, freed)) if excess > 0 else 0
+        )
+        too_few += longest(len(ladder) - too_few, lambda more: excess_after(too_few + more) > 0)
+        excess_after(min(too_few + 1, len(ladder)))
+        self.causes |= dict.fromkeys(ladder[:made], budget)
 
-    def _ladder(self, sheets: list[Sheet], budget: Budget) -> list[Move]:
-        """Every move, the least harmful first."""
+    def _folds(self, sheets: list[Sheet], *, is_must: bool) -> list[Fold]:
+        folds = (Fold(sheet, group, is_must) for group in _FOLD_ORDER for sheet in reversed(sheets))
+        return [fold for fold in folds if fold not in self.moves]
 
-        def folds(is_must: bool) -> list[Move]:
-            return [Fold(sheet, group, is_must) for group in _FOLD_ORDER for sheet in reversed(sheets)]
+    def _steps(self, sheets: list[Sheet], budget: Budget) -> list[Step]:
+        """The least harmful first."""
 
         def harm(step: Step) -> tuple[int, int, int, int, str]:
-            each = step.instruction
-            return (
-                PRIORITIES.index(each.priority),
-                each.depth,
-                -len(step.sheet.folder),
-                -self._size(step, budget),
-                each.id,
-            )
+            each, size = step.instruction, self._size(step, budget.unit)
+            return PRIORITIES.index(each.priority), each.depth, -len(step.sheet.folder), -size, each.id
 
-        steps = [Step(sheet, each) for sheet in sheets for each in sheet.bodies if each.priority != "must"]
-        return [*folds(False), *sorted(steps, key=harm), *folds(True)]
+        bodies = ((sheet, each) for sheet in sheets for each in sheet.bodies if each.priority != "must")
+        return sorted((Step(*body) for body in bodies if body not in self.moves), key=harm)
 
-    def _size(self, step: Step, budget: Budget) -> int:
+    def _measure_size(self, step: Step, unit: str) -> int:
         text = self._renderer.size(step)
-        return text.count("\n") if budget.unit == "lines" else len(text.encode())
+        return text.count("\n") if unit == "lines" else len(text.encode())
 
-    def _restore(self) -> None:
+    def _restore(self, moves: Sequence[Move]) -> None:
         """Undo what turns out not to be needed: `must` pointers, then bodies, then other pointers."""
-        steps = [move for move in reversed(self.causes) if isinstance(move, Step)]
+        steps = [move for move in moves if isinstance(move, Step)]
         steps.sort(key=lambda step: (-PRIORITIES.index(step.instruction.priority), -step.instruction.depth))
-        folds = [move for move in reversed(self.causes) if isinstance(move, Fold)]
+        folds = [move for move in moves if isinstance(move, Fold)]
         for fold in (fold for fold in folds if fold.is_must):
             self._undo(fold)
-        misses: dict[Sheet, int] = defaultdict(int)
+        missed: dict[Sheet, list[tuple[int, int]]] = defaultdict(list)
         held: set[object] = set()
         for step in steps:
-            is_free = step.instruction not in held and misses[step.sheet] < _MAX_MISSES
-            if is_free and self._has_room(step) and not self._undo(step):
-                misses[step.sheet] += 1
+            size, misses = (self._size(step, "lines"), self._size(step, "bytes")), missed[step.sheet]
+            no_larger = sum(lines <= size[0] and length <= size[1] for lines, length in misses)
+            is_hopeful = step.instruction not in held and len(misses) < _MAX_MISSES and no_larger < 2
+            if is_hopeful and self._has_room(step) and not self._undo(step):
+                misses.append(size)
             if step in self.moves:  # What requires it stays down too.
                 held.update(step.instruction.required_by)
         for fold in (fold for fold in folds if not fold.is_must):
@@ -156,17 +176,19 @@ class _Fitter:
         budgets = (self._budgets[limit] for limit in self._limits_on[step.sheet])
         sized = (budget for budget in budgets if budget.unit in _POINTER_SIZE)
         # Without its last pointer, a file also loses a heading.
-        return all(self._size(step, b) <= b.limit - b.used + 2 * _POINTER_SIZE[b.unit] for b in sized)
+        return all(self._size(step, b.unit) <= b.limit - b.used + 2 * _POINTER_SIZE[b.unit] for b in sized)
 
     def _undo(self, move: Move) -> bool:
-        before = self.moves
-        is_idle = isinstance(move, Fold) and move.group not in view(move.sheet, before).folded
-        self._set(before - {move})
+        if isinstance(move, Fold) and move.group not in view(move.sheet, self.moves).folded:
+            self.moves.remove(move)
+            del self.causes[move]
+            return True
+        self._unmake([move])
         measured = {}
-        for limit in () if is_idle else self._limits_on[move.sheet]:
+        for limit in self._limits_on[move.sheet]:
             measured[limit] = self._measure(limit)
             if measured[limit].is_over:
-                self._set(before)
+                self._make([move])
                 return False
         self._budgets |= measured
         del self.causes[move]
@@ -189,7 +211,8 @@ class _Fitter:
             Step(s, each) for s in self._sheets_in(budget) for each in view(s, self.moves).bodies
         )
         sizes = sorted(
-            ((self._size(step, budget), step.instruction) for step in kept), key=lambda p: (-p[0], p[1].id)
+            ((self._size(step, budget.unit), step.instruction) for step in kept),
+            key=lambda p: (-p[0], p[1].id),
         )
         largest = listing((f"{each.id} ({size:,} {budget.unit})" for size, each in sizes), 10)
         raising = f", or raise `limits.{agent.name}.{budget.key}`" if budget.key in agent.limits else ""

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from instructc.schemas.config import VERSION, Config
 from instructc.schemas.document import FrontMatter
 from instructc.targets import AGENTS
@@ -10,7 +12,9 @@ from instructc.targets import AGENTS
 
 def schemas() -> dict[str, str]:
     """Each file's name and text."""
-    front_matter, config = FrontMatter.model_json_schema(), Config.model_json_schema()
+    front_matter, config = (TypeAdapter[Any](model).json_schema() for model in (FrontMatter, Config))
+    for model in (front_matter, config, *front_matter["$defs"].values(), *config["$defs"].values()):
+        model["additionalProperties"] = False
     front_matter["properties"]["agents"]["anyOf"][0]["items"] = {"enum": list(AGENTS)}
     front_matter["not"] = {"required": ["scope", "when"]}
     config["properties"]["agents"]["items"] = {"enum": list(AGENTS)}

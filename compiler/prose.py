@@ -22,13 +22,13 @@ _RESERVED = re.compile(r"agents?|claude|gemini|skill|con|prn|aux|nul|com\d|lpt\d
 
 def words(text: str) -> str:
     """The wording alone: without link targets, `@words`, markup and letter case."""
-    bare = re.sub(r"(?m)\]\([^)\n]*\)|@[^\s`]+|^\s*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
+    bare = re.sub(r"(?m)\]\([^()\n]*\)|@[^\s`]+|^\s*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
     return " ".join(re.findall(r"[^\W_]+", bare.lower()))
 
 
 def slug(text: str, otherwise: str = "notes") -> str:
     """A file name of at most six words."""
-    plain = re.sub(r"^\W*\d+(\.\d+)*[.)]\s|\]\([^)]*\)|['\u2019]", "", text)
+    plain = re.sub(r"^\W*\d+(\.\d+)*[.)]\s|\]\([^()]*\)|['\u2019]", "", text)
     short = re.sub(r"(?<=\w\w\w)\W*\s\(.*", "", plain)
     whole = "-".join(re.findall(r"[^\W_]+", short.lower())[:6])
     name = (whole if len(whole) <= 40 else whole[:41].rsplit("-", 1)[0]) or otherwise

@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping
 from hashlib import blake2b
 
+from instructc.schemas import paths
+
 Seen = dict[str, str]
 """A digest for each file that was read, and for each `folder/` that was listed."""
-_STATE = ".state"
+_STATE = paths.name(paths.STATE)
 
 
 def list_folder(path: str) -> dict[str, str]:
@@ -64,3 +66,13 @@ def _digest(path: str, expected: str) -> str:
         if expected.startswith("->")
         else of_file(*read_file(path))
     )
+
+
+def find_root(start: "str | os.PathLike[str]") -> str:
+    """The nearest folder with a source tree; else the top of the git repository; else `start`."""
+    folder = first = os.path.realpath(start)
+    while not any(os.path.lexists(os.path.join(folder, name)) for name in (paths.SOURCE, ".git")):
+        if folder == os.path.dirname(folder):
+            return first
+        folder = os.path.dirname(folder)
+    return folder

@@ -1,44 +1,41 @@
 """`.instructions/config.yaml`."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from pydantic import Field
-
-from instructc.schemas.fields import AnyCase, Lint, Model, OneOrMany, Text
+from instructc.schemas.fields import Count, Lint, Name, Text, key
 from instructc.schemas.kinds import DocumentType
 
 VERSION = 1
 
 
-class Source(Model):
-    path: Text = Field(description="A folder or file, from the repository root.")
-    type: AnyCase[DocumentType] = Field(default="decision", description="The type of the documents there.")
+@dataclass(frozen=True)
+class Source:
+    path: Text = field(metadata={"description": "A folder or file, from the repository root."})
+    type: DocumentType = key("decision", "The type of the documents there.")
 
 
-class ClaudeOptions(Model):
-    entry: AnyCase[Literal["import", "symlink", "inline"]] = Field(
-        default="import", description="How CLAUDE.md gives Claude Code the text of AGENTS.md."
+@dataclass(frozen=True)
+class ClaudeOptions:
+    entry: Literal["import", "symlink", "inline"] = key(
+        "import", "How Claude Code gets the text of AGENTS.md."
     )
 
 
-class Config(Model):
+@dataclass(frozen=True)
+class Config:
     """Settings of an instructc source tree."""
 
-    version: int = Field(default=VERSION, description="The version of the source format.")
-    title: Text | None = Field(default=None, description="The first heading of AGENTS.md.")
-    agents: OneOrMany[AnyCase[Text]] = Field(
-        default=("claude", "codex", "cursor"), description="Whom to build for. AGENTS.md is always written."
+    version: int = key(VERSION, "The version of the source format.")
+    title: Text | None = key(None, "The first heading of AGENTS.md.")
+    agents: tuple[Name, ...] = key(("claude", "codex", "cursor"), "AGENTS.md is always written.")
+    overflow: Literal["fit", "error"] = key("fit", "Over a limit: move text one link away, or fail.")
+    nested: bool = key(True, "Whether to write AGENTS.md below the root.")
+    limits: Mapping[Name, Mapping[Name, Count]] = key(
+        {}, "Each agent's, where they differ from the defaults."
     )
-    overflow: AnyCase[Literal["fit", "error"]] = Field(
-        default="fit", description="Over a limit: move text one link away, or fail."
-    )
-    nested: bool = Field(default=True, description="Whether to write AGENTS.md below the root.")
-    limits: dict[AnyCase[str], dict[AnyCase[str], Annotated[int, Field(ge=0)]]] = Field(
-        default={}, description="Each agent's limits, where they differ from the defaults."
-    )
-    claude: ClaudeOptions = Field(default_factory=ClaudeOptions)
-    sources: OneOrMany[Source] = Field(
-        default=(), description="Records outside the source tree, read in place."
-    )
-    vars: dict[str, Any] = Field(default={}, description="Values for templates.")
-    lint: Lint = Field(default_factory=Lint)
+    claude: ClaudeOptions = field(default_factory=ClaudeOptions)
+    sources: tuple[Source, ...] = key((), "Records outside the source tree, read in place.")
+    vars: Mapping[str, Any] = key({}, "Values for templates.")
+    lint: Lint = field(default_factory=Lint)

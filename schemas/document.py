@@ -6,71 +6,49 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import Field
-
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Location
-from instructc.schemas.fields import AnyCase, Lint, Model, OneOrMany, Text
+from instructc.schemas.fields import Lint, Name, Text, key
 from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.markdown import Markdown, first_sentence, one_line
 from instructc.schemas.scope import Scope
 from instructc.schemas.tree import Verbatim
 
 
-class Enforce(Model):
-    deny_edit: OneOrMany[Text] = Field(default=(), description="Patterns of files that no agent may edit.")
-    deny_command: OneOrMany[Text] = Field(
-        default=(), description="Prefixes of commands that no agent may run."
-    )
+@dataclass(frozen=True)
+class Enforce:
+    deny_edit: tuple[Text, ...] = key((), "Patterns of files that no agent may edit.")
+    deny_command: tuple[Text, ...] = key((), "Prefixes of commands that no agent may run.")
 
 
-class FrontMatter(Model):
+@dataclass(frozen=True)
+class FrontMatter:
     """The front matter of an instructc document."""
 
-    type: AnyCase[DocumentType] | None = Field(
-        default=None, description="Default: from the top folder, else rule."
-    )
-    id: Text | None = Field(default=None, description="Default: the path below .instructions/, without .md.")
-    title: Text | None = Field(default=None, description="Default: the first heading.")
-    summary: Text | None = Field(
-        default=None, description="Stands for the body in a pointer. Default: its first sentence."
-    )
-    status: AnyCase[Status] | None = Field(default=None, description="Only live documents reach an agent.")
-    scope: OneOrMany[str] | None = Field(
-        default=None, description="Patterns as in .gitignore. Default: everywhere."
-    )
-    when: Text | None = Field(
-        default=None, description="A situation in which the agent fetches the document."
-    )
-    priority: AnyCase[Priority] = Field(
-        default="normal", description="Who keeps their place when space runs out."
-    )
-    order: int = Field(default=0, description="Position in a shared file.")
-    agents: OneOrMany[AnyCase[Text]] | None = Field(
-        default=None, description="Only these agents. Default: all."
-    )
-    date: datetime.date | None = Field(default=None, description="When it was written or decided.")
-    expires: datetime.date | None = Field(
-        default=None, description="When it needs review. Builds ignore this."
-    )
-    template: bool = Field(default=False, description="Whether the body is a Jinja template.")
+    type: DocumentType | None = key(None, "Default: from the top folder, else rule.")
+    id: Text | None = key(None, "Default: the path below .instructions/, without .md.")
+    title: Text | None = key(None, "Default: the first heading.")
+    summary: Text | None = key(None, "Stands for the body in a pointer. Default: its first sentence.")
+    status: Status | None = key(None, "Only live documents reach an agent.")
+    scope: tuple[str, ...] | None = key(None, "Patterns as in .gitignore. Default: everywhere.")
+    when: Text | None = key(None, "A situation in which the agent fetches the document.")
+    priority: Priority = key("normal", "Who keeps their place when space runs out.")
+    order: int = key(0, "Position in a shared file.")
+    agents: tuple[Name, ...] | None = key(None, "Only these agents. Default: all.")
+    date: datetime.date | None = key(None, "When it was written or decided.")
+    expires: datetime.date | None = key(None, "When it needs review. Builds ignore this.")
+    template: bool = key(False, "Whether the body is a Jinja template.")
     enforce: Enforce | None = None
-    kind: AnyCase[Literal["feedback", "project", "reference"]] = Field(
-        default="project", description="Of a memory."
-    )
+    kind: Literal["feedback", "project", "reference"] = key("project", "Of a memory.")
     lint: Lint | None = None
-    tags: OneOrMany[str] = ()
+    tags: tuple[str, ...] = ()
     metadata: Any = None
-    requires: OneOrMany[Text] = Field(default=(), description="Documents that go wherever this one does.")
-    implements: OneOrMany[Text] = Field(default=(), description="The decisions or specs behind this one.")
-    supersedes: OneOrMany[Text] = Field(default=(), description="Documents that this one replaces.")
-    overrides: OneOrMany[Text] = Field(
-        default=(), description="Wider documents that this one is an exception to."
-    )
-    conflicts: OneOrMany[Text] = Field(
-        default=(), description="Documents that must not apply to the same file."
-    )
-    related: OneOrMany[Text] = Field(default=(), description="Documents to link to.")
+    requires: tuple[Text, ...] = key((), "Documents that go wherever this one does.")
+    implements: tuple[Text, ...] = key((), "The decisions or specs behind this one.")
+    supersedes: tuple[Text, ...] = key((), "Documents that this one replaces.")
+    overrides: tuple[Text, ...] = key((), "Wider documents that this one is an exception to.")
+    conflicts: tuple[Text, ...] = key((), "Documents that must not apply to the same file.")
+    related: tuple[Text, ...] = key((), "Documents to link to.")
 
 
 @dataclass(frozen=True)

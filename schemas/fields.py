@@ -1,41 +1,22 @@
-"""What the front matter and config models share: forgiving spelling, strict keys."""
+"""What the front matter and config models share. They are dataclasses, which are quick to import."""
 
-from typing import Annotated, Any, TypeVar
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
 
 T = TypeVar("T")
 
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | dict) else value
+Text = Annotated[str, "filled"]
+Name = Annotated[str, "filled", "lower"]
+"""Text that is read in any letter case, as keys and enumerated values are."""
+Count = Annotated[int, "not negative"]
 
 
-AnyCase = Annotated[T, BeforeValidator(_lower)]
-OneOrMany = Annotated[tuple[T, ...], BeforeValidator(_listed)]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+def key(default: T, description: str) -> T:
+    if isinstance(default, dict):
+        return field(default_factory=lambda: default, metadata={"description": description})
+    return field(default=default, metadata={"description": description})
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy_keys(cls, data: Any) -> Any:
-        """Keys are read in any letter case, and a known key without a value takes its default."""
-        if not isinstance(data, dict):
-            return data
-        lowered = {key.lower(): value for key, value in data.items()}
-        return {
-            key: value for key, value in lowered.items() if value is not None or key not in cls.model_fields
-        }
-
-
-class Lint(Model):
-    ignore: OneOrMany[AnyCase[Text]] = Field(
-        default=(), description="Codes of warnings and remarks to silence."
-    )
+@dataclass(frozen=True)
+class Lint:
+    ignore: tuple[Name, ...] = key((), "Codes of warnings and remarks to silence.")

@@ -10,9 +10,16 @@ if TYPE_CHECKING:
 _WILDCARD = re.compile(r"\\.?|\[.*\]|[*?/!\s]")
 
 
+def _tamed(line: str) -> str:
+    """A pattern with many wildcards would backtrack for hours. With their middle left out, it hides more."""
+    names = [re.sub(r"\*+(?:[^*]+\*+){3,}", "*", name) for name in line.split("/")]
+    wild = [at for at, name in enumerate(names) if "*" in name]
+    return "/".join([*names[: wild[0]], "**", *names[wild[-1] :]] if len(wild) > 3 else names)
+
+
 class IgnoreRules:
     def __init__(self, text: str) -> None:
-        self._lines = [line for line in text.split("\n") if line.strip() and line[0] != "#"]
+        self._lines = [_tamed(line) for line in text.split("\n") if line.strip() and line[0] != "#"]
         self._verdicts: dict[tuple[str, bool], bool | None] = {}
         # Most paths hold the plain text of no pattern, and need no matching.
         last_parts = [line.rstrip("/ ").rpartition("/")[2] for line in self._lines]

@@ -30,6 +30,11 @@ _INLINE = re.compile(
 _ATTRIBUTE = re.compile(r"""\s(?:href|src)=["']([^"'<>]+)""")
 _DEFINITION = re.compile(r"\[(?!\^).*?\]:\s*(?:<([^<>\n]*)>|(\S+))", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<header>.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_ATX = re.compile(r"(#{1,6})(?:[ \t](.*))?$")
+_MAY_HIDE_A_HEADING = re.compile(
+    r"(?m)```|~~~|^[ \t]*(?:[=-]+[ \t]*$|[<|:\[])|^[ \t]+#|#[ \t]*$|^#.*\||[\r\0]"
+)
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!:[ ]\d)[.!?](?=\s)|[\u3002\uff01\uff1f]"
 )
@@ -113,15 +118,18 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """Those at the top level: a heading in a quote or a list is part of that block."""
+        if not _MAY_HIDE_A_HEADING.search(self.text):  # Then the parser would find just these lines.
+            found = ((number, _ATX.match(line)) for number, line in enumerate(self.lines) if line[0] == "#")
+            return [Heading(len(m[1]), (m[2] or "").strip(), number, number + 1) for number, m in found if m]
         return [
             Heading(int(token.tag[1]), self._tokens[index + 1].content, *token.map)
             for index, token in enumerate(self._tokens)
             if token.type == "heading_open" and not token.level
         ]
 
-    @property
+    @cached_property
     def starts_with_heading(self) -> bool:
-        return bool(self.headings) and self.headings[0].line == self.blocks[0].line
+        return bool(self.headings) and not "".join(self.lines[: self.headings[0].line]).strip()
 
     @cached_property
     def breaks(self) -> list[int]:
@@ -171,6 +179,11 @@ class Markdown:
                     found += (s._replace(in_list=in_list, in_html=in_html) for s in self._scan(start, end))
         return found
 
+    @property
+    def references(self) -> list[Span]:
+        """The spans, if any could be a link or an `@word`. Most texts have none, and need no parsing."""
+        return self.spans if re.search(r"@|\][(:\]]|(?:href|src)=", self.text) else []
+
     def _scan(self, start: int, end: int) -> Iterator[Span]:
         for match in _INLINE.finditer(self.text, start, end):
             if match["mention"]:
@@ -210,7 +223,7 @@ def mentioned_path(mention: Span) -> str:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `splitlines`, only `\\n` ends one."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return _LINE.findall(text)
 
 
 def count_lines(text: str) -> int:

@@ -10,6 +10,8 @@ GENERATED = f"{SOURCE}/generated"
 GUARDS = f"{GENERATED}/guard"
 SKILL_MD = "SKILL.md"
 STATE = f"{SOURCE}/.state"
+JOURNAL = f"{STATE}/journal"
+"""The locks of builds that began to write and did not finish."""
 AGENTS_MD = "AGENTS.md"
 
 

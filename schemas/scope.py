@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from posixpath import commonpath
 
 from instructc.schemas import globs
@@ -89,8 +89,12 @@ class Scope:
         """True only if every file of `other` is one of ours; may miss such a case."""
         return all(any(ours.covers(theirs) for ours in self.clauses) for theirs in other.clauses)
 
-    def describe(self) -> str:
+    @cached_property
+    def _description(self) -> str:
         return ", ".join(clause.describe() for clause in self.clauses)
+
+    def describe(self) -> str:
+        return self._description
 
 
 EVERYWHERE = Scope((Clause((Glob("**"),), written=("**",)),))
@@ -116,19 +120,26 @@ def parse_scope(patterns: Sequence[str], kind_of: Callable[[str], str | None] = 
     exclude: list[Glob] = []
     count = 0
     for pattern in written:
-        expanded = _expand(pattern.removeprefix("!"))
+        expanded = _checked(pattern.removeprefix("!"))
         count += len(expanded) if len(expanded) > 1 else 0
         if count > globs.MAX_EXPANSIONS:
             raise _too_many_expansions()
-        for plain in expanded:
-            _refuse_mistakes(plain)
-            (exclude if pattern.startswith("!") else include).extend(_canonical(plain, kind_of))
+        for itself, below in (_canonical(plain) for plain in expanded):
+            kind = kind_of(itself.literal) if itself and itself.literal else None
+            found = filter(None, (None if kind == "folder" else itself, None if kind == "file" else below))
+            (exclude if pattern.startswith("!") else include).extend(found)
     if not include:
         raise ScopeError(
             "the scope includes no file",
             'Add a pattern to include, such as "**", or remove `scope` to apply everywhere.',
         )
-    return Scope((Clause(tuple(dict.fromkeys(include)), tuple(dict.fromkeys(exclude)), written),))
+    return _shared(tuple(dict.fromkeys(include)), tuple(dict.fromkeys(exclude)), written)
+
+
+@lru_cache(maxsize=4096)
+def _shared(include: tuple[Glob, ...], exclude: tuple[Glob, ...], written: tuple[str, ...]) -> Scope:
+    """Documents with one scope share what is worked out about it."""
+    return Scope((Clause(include, exclude, written),))
 
 
 def _too_many_expansions() -> ScopeError:
@@ -163,20 +174,28 @@ def _refuse_mistakes(pattern: str) -> None:
             )
 
 
-def _canonical(pattern: str, kind_of: Callable[[str], str | None]) -> list[Glob]:
+@lru_cache(maxsize=4096)
+def _checked(pattern: str) -> list[str]:
+    expanded = _expand(pattern)
+    for plain in expanded:
+        _refuse_mistakes(plain)
+    return expanded
+
+
+@lru_cache(maxsize=4096)
+def _canonical(pattern: str) -> tuple[Glob | None, Glob | None]:
+    """For a file of that name, and for what is below a folder of that name."""
     anchored = "/" in pattern.rstrip("/")
     segments = [] if anchored else ["**"]
     for segment in pattern.split("/"):
         if segment not in ("", ".") and (segment != "**" or segments[-1:] != ["**"]):
             segments.append(segment if segment == "**" else re.sub(r"(?<!\\)\*+", "*", segment))
     if pattern.endswith("/"):
-        return [Glob("/".join([*segments, "*/**" if segments[-1:] == ["**"] else "**"]))]
+        return None, Glob("/".join([*segments, "*/**" if segments[-1:] == ["**"] else "**"]))
     if segments[-1:] in (["*"], ["**"], []):  # As in git, `src/*` takes in src's folders too.
         folder = segments[:-2] if segments[-2:-1] == ["**"] else segments[:-1]
-        return [Glob("/".join([*folder, "**"]))]
+        return None, Glob("/".join([*folder, "**"]))
     itself = Glob("/".join(segments))
-    below = Glob(itself.text + "/**")
-    kind = (
-        kind_of(itself.literal) if itself.literal else "file" if _NAMES_FILES.search(segments[-1]) else None
+    return itself, None if not itself.literal and _NAMES_FILES.search(segments[-1]) else Glob(
+        f"{itself.text}/**"
     )
-    return [itself] if kind == "file" else [below] if kind == "folder" else [itself, below]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from instructc.schemas import globs
 from instructc.schemas.globs import Glob
@@ -22,6 +23,7 @@ def _unescaped(token: str) -> str:
     return token[1] if token[0] == "\\" and token[1:] not in _WILDCARDS else token
 
 
+@lru_cache(maxsize=4096)
 def plain_globs(scope: Scope, unsayable: str = "") -> tuple[list[str], bool]:
     """For readers in minimatch's family: anchored, with no negation. Also whether they are exact."""
     odd = re.compile(rf"[\\,{{}}\"'{re.escape(unsayable)}]|^\[[!^\]]")

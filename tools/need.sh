@@ -14,3 +14,9 @@ need_chromium() {
     apt-get update -qq && apt-get install -y -qq chromium
   }
 }
+
+need_actionlint() {
+  export PATH=$PWD/build/actionlint/bin:$PATH
+  command -v actionlint >/dev/null ||
+    micromamba create --quiet --yes --prefix "$PWD/build/actionlint" --channel conda-forge actionlint
+}

@@ -58,7 +58,7 @@ def _restored(
 
 def _loose(line: str) -> str:
     """Without what rendering may change in a line."""
-    return re.sub(r"\]\([^)]*\)|[`\s@]|^#+", "", line)
+    return re.sub(r"\]\([^()]*\)|[`\s@]|^#+", "", line)
 
 
 def _places(part: list[str], whole: list[str]) -> dict[int, int]:

@@ -9,7 +9,7 @@ import click
 from instructc import __version__
 from instructc.compiler.cli import report
 from instructc.compiler.cli.options import Place, agent_names, dry_run_option, format_option, in_repository
-from instructc.compiler.cli.terminal import count, table
+from instructc.compiler.cli.terminal import count, progress, table
 
 if TYPE_CHECKING:
     from instructc.compiler.onboard.comparison import Reached
@@ -39,10 +39,12 @@ def init_command(
     def wants_size_kept(moves: int) -> bool:
         if keep_size or not (moves and style == "text" and sys.stdin.isatty() and sys.stdout.isatty()):
             return keep_size
+        stop_progress()
         question = "The text is longer than Claude Code advises. Move some one link away (fit), or keep it"
         return bool(click.prompt(question, type=click.Choice(["fit", "keep"]), default="fit") == "keep")
 
-    done = init(place.root, agents, wants_size_kept, skills=skills, dry_run=dry_run)
+    with progress("Reading the repository") as stop_progress:
+        done = init(place.root, agents, wants_size_kept, skills=skills, dry_run=dry_run)
     paragraphs = [report.write_summary(done.outcome, dry_run=dry_run)]
     if not done.outcome.changes and not done.outcome.fails():
         paragraphs = ["Nothing was changed."]
@@ -76,6 +78,7 @@ def absorb_command(place: Place, dry_run: bool, style: str) -> None:
     """Carry hand edits of outputs, and new hand-written rules, into the source tree."""
     from instructc.compiler.absorb import absorb
 
-    outcome = absorb(place.root, dry_run=dry_run)
+    with progress("Absorbing"):
+        outcome = absorb(place.root, dry_run=dry_run)
     summary = report.write_summary(outcome, dry_run=dry_run)
     report.finish(place.root, outcome, style, summary=summary, shows_budgets=False, lists_all=dry_run)

@@ -1,34 +1,69 @@
 """`build` and `check`."""
 
+import sys
+import time
+from pathlib import Path
+
 import click
 
+from instructc.compiler import witness
 from instructc.compiler.cli import report
 from instructc.compiler.cli.options import Place, dry_run_option, format_option, in_repository, strict_option
+from instructc.compiler.cli.terminal import echo, loggable, progress
+from instructc.schemas.outcome import Outcome
+
+_PAUSE = 0.2
 
 
 @click.command("build")
 @dry_run_option
 @click.option("--force", is_flag=True, help="Replace hand-written and edited outputs, after saving a copy.")
+@click.option("--watch", is_flag=True, help="Build again after each change, until interrupted.")
 @format_option()
 @in_repository
-def build_command(place: Place, dry_run: bool, force: bool, style: str) -> None:
+def build_command(place: Place, dry_run: bool, force: bool, watch: bool, style: str) -> None:
     """Compile the source tree, and write what has changed."""
-    from instructc.compiler.disk.commands import build
+    from instructc.compiler.disk.commands import build, remember
 
-    outcome = build(place.root, force=force, dry_run=dry_run)
-    report.finish(
-        place.root, outcome, style, summary=report.write_summary(outcome, dry_run=dry_run), lists_all=dry_run
-    )
+    def say(outcome: Outcome) -> str:
+        return (
+            loggable(report.as_text(place.root, outcome, report.write_summary(outcome, dry_run=False))) + "\n"
+        )
+
+    while True:
+        with progress("Building"):
+            built = build(place.root, force=force, dry_run=dry_run)
+            if not dry_run:
+                remember(built, say)
+        summary = report.write_summary(built.outcome, dry_run=dry_run)
+        report.show(place.root, built.outcome, style, summary=summary, lists_all=dry_run)
+        if not watch:
+            sys.exit(int(built.outcome.fails()))
+        force = False  # It covers what was there at the start, not edits made while we watch.
+        try:
+            _wait_for_change(place.root, built.seen())
+        except KeyboardInterrupt:
+            return
+
+
+def _wait_for_change(root: Path, seen: witness.Seen) -> None:
+    echo("\nWatching for changes. Ctrl-C stops.\n", err=True)
+    start = time.monotonic()
+    while witness.is_unchanged(str(root), seen):
+        time.sleep(max(_PAUSE, 10 * (time.monotonic() - start)))  # A tenth of a core at most.
+        start = time.monotonic()
+    time.sleep(_PAUSE)  # An editor may save in several steps.
 
 
 @click.command("check")
 @strict_option
-@format_option()
+@format_option("github", "sarif")
 @in_repository
 def check_command(place: Place, strict: bool, style: str) -> None:
     """Fail if a build would change anything."""
     from instructc.compiler.disk.commands import check
 
-    outcome = check(place.root)
+    with progress("Checking"):
+        outcome = check(place.root)
     summary = report.tally(outcome) if outcome.fails(strict=strict) else "All outputs are current."
     report.finish(place.root, outcome, style, strict=strict, summary=summary, shows_budgets=False)

@@ -5,7 +5,7 @@ import click
 from instructc.compiler import catalogue
 from instructc.compiler.cli import report
 from instructc.compiler.cli.options import Place, format_option, in_repository, strict_option
-from instructc.compiler.cli.terminal import echo, table
+from instructc.compiler.cli.terminal import echo, progress, table
 from instructc.schemas.diagnostic import suggest
 
 
@@ -13,13 +13,14 @@ from instructc.schemas.diagnostic import suggest
 @strict_option
 @click.option("--fix", is_flag=True, help="Apply the safe fixes.")
 @click.option("--all", "everything", is_flag=True, help="Also report missing paths that git has never seen.")
-@format_option()
+@format_option("github", "sarif")
 @in_repository
 def lint_command(place: Place, strict: bool, fix: bool, everything: bool, style: str) -> None:
     """Find rot in the source tree or, without one, in the instruction files."""
     from instructc.compiler.lint import lint
 
-    outcome = lint(place.root, fix=fix, everything=everything)
+    with progress("Linting"):
+        outcome = lint(place.root, fix=fix, everything=everything)
     summary = (
         f"{report.tally(outcome)} `instructc help CODE` explains a code."
         if outcome.fails(strict=True)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from instructc.compiler.disk.tree import DiskTree, find_root
+from instructc.compiler.disk.tree import DiskTree
+from instructc.compiler.witness import find_root
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, suggest
 
@@ -92,7 +93,7 @@ def in_repository(command: Callable[..., None]) -> Callable[..., None]:
         from instructc.schemas.outcome import Outcome
 
         start = (directory or click.get_current_context().obj or Path()).resolve()
-        place = Place(find_root(start), start)
+        place = Place(Path(find_root(start)), start)
         try:
             command(place, **options)
         except InputError as fault:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
+from instructc.compiler.cli import ci
 from instructc.compiler.cli.terminal import count, echo, echo_json, plain, table
 from instructc.compiler.disk.tree import DiskTree
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
@@ -30,23 +31,31 @@ _MOST_DIFF_LINES = 40
 _WIDTH = 160
 
 
-def finish(
+def finish(root: Path, outcome: Outcome, style: str, *, strict: bool = False, **options: Any) -> NoReturn:
+    """`show`, and exit with the outcome's status."""
+    show(root, outcome, style, **options)
+    sys.exit(int(outcome.fails(strict=strict)))
+
+
+def show(
     root: Path,
     outcome: Outcome,
     style: str,
     *,
-    strict: bool = False,
     summary: str = "",
     shows_budgets: bool = True,
     lists_all: bool = False,
     more: Mapping[str, object] | None = None,
-) -> NoReturn:
-    """Print, and exit with the outcome's status. `more` adds fields to the JSON."""
+) -> None:
+    """`more` adds fields to the JSON."""
     if style == "json":
         echo_json({**as_json(outcome), **(more or {})})
+    elif style == "sarif":
+        echo_json(ci.sarif(root, outcome))
+    elif style == "github":
+        ci.to_github(root, outcome, summary)
     else:
-        _show(root, outcome, summary, shows_budgets, lists_all)
-    sys.exit(int(outcome.fails(strict=strict)))
+        echo(as_text(root, outcome, summary, shows_budgets=shows_budgets, lists_all=lists_all))
 
 
 def as_json(outcome: Outcome) -> dict[str, object]:
@@ -59,7 +68,9 @@ def as_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def _show(root: Path, outcome: Outcome, summary: str, shows_budgets: bool, lists_all: bool) -> None:
+def as_text(
+    root: Path, outcome: Outcome, summary: str, *, shows_budgets: bool = True, lists_all: bool = False
+) -> str:
     paragraphs = [
         *diagnostics_text(DiskTree(root), outcome.diagnostics),
         "\n".join(
@@ -70,7 +81,7 @@ def _show(root: Path, outcome: Outcome, summary: str, shows_budgets: bool, lists
         ),
         _budgets(outcome.budgets) if shows_budgets else "",
     ]
-    echo("\n\n".join(filter(None, paragraphs)))
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def tally(outcome: Outcome) -> str:

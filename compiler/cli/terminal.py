@@ -4,7 +4,10 @@ import json
 import os
 import re
 import sys
-from collections.abc import Container, Sequence
+import threading
+import time
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -20,9 +23,39 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def loggable(text: str) -> str:
+    return _WORKFLOW_COMMAND.sub(lambda found: f"{found[0]} ", text)
+
+
 def echo(text: str = "", *, err: bool = False) -> None:
-    safe = _WORKFLOW_COMMAND.sub(lambda found: f"{found[0]} ", text)
-    click.echo(safe, err=err, color=False if os.environ.get("NO_COLOR") else None)
+    click.echo(loggable(text), err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[], None]]:
+    """On a terminal, a line that counts the seconds of long work. It gives a function that ends it early."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    done, start = threading.Event(), time.monotonic()
+
+    def tick() -> None:
+        line = ""
+        while not done.wait(0.5):
+            line = f"{label}... {time.monotonic() - start:.0f} s"
+            click.echo(f"\r{line}", nl=False, err=True)
+        click.echo(f"\r{' ' * len(line)}\r" * bool(line), nl=False, err=True)
+
+    def stop() -> None:
+        done.set()
+        ticker.join()
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield stop
+    finally:
+        stop()
 
 
 def echo_text(text: str) -> None:

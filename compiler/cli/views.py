@@ -7,7 +7,7 @@ import click
 
 from instructc.compiler.cli import report
 from instructc.compiler.cli.options import Place, complete_id, in_repository
-from instructc.compiler.cli.terminal import echo, echo_text, plain
+from instructc.compiler.cli.terminal import echo, echo_text, plain, progress
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.outcome import Outcome
@@ -58,8 +58,9 @@ def report_command(place: Place, output: Path | None) -> None:
     old = DiskTree(target.parent).read_leniently(target.name)
     if old and GENERATOR not in old[:200]:
         raise click.BadParameter(f"{target} exists, and is no report", param_hint="--output")
-    explainer = Explainer(DiskTree(place.root))
-    linted = (finding.diagnostic for finding in inspect(explainer, place.root))
-    diagnostics = in_order([*explainer.compiled.diagnostics, *explainer.diagnostics(), *linted])
-    write_elsewhere(target, page(explainer, place.root.name, diagnostics))
+    with progress("Making the report"):
+        explainer = Explainer(DiskTree(place.root))
+        linted = (finding.diagnostic for finding in inspect(explainer, place.root))
+        diagnostics = in_order([*explainer.compiled.diagnostics, *explainer.diagnostics(), *linted])
+        write_elsewhere(target, page(explainer, place.root.name, diagnostics))
     echo(f"Wrote {plain(str(target))}")

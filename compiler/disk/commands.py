@@ -1,11 +1,13 @@
 """`build` and `check`, without the terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
+from typing import NamedTuple
 
-from instructc.compiler import budgets
+from instructc.compiler import budgets, stamp, witness
 from instructc.compiler.disk import writer
 from instructc.compiler.disk.ownership import NEEDS_FORCE, Change
 from instructc.compiler.disk.survey import Survey, hand_written_remarks, survey
@@ -14,34 +16,66 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors, info
 from instructc.schemas.outcome import Outcome, Touched, Usage
 from instructc.schemas.output import RENDERER
-from instructc.schemas.tree import Content, Symlink, Verbatim
+from instructc.schemas.tree import Content, Overlay, Symlink, Verbatim
 from instructc.targets.base import Budget
 
 _FORCE = "`instructc build --force` saves a copy and replaces it."
+_WORTH_A_STAMP = 300
+"""In files and folders."""
 _MAX_DIFFS = 200
 _MAX_DIFF_LINES = 4000
 
 
-def build(root: Path, *, force: bool = False, dry_run: bool = False) -> Outcome:
+class Built(NamedTuple):
+    outcome: Outcome
+    tree: DiskTree
+    written: Mapping[str, Content]
+
+    def seen(self) -> witness.Seen:
+        """What the next build will find, if nobody changes anything."""
+        seen, after = self.tree.seen(), Overlay(self.tree, self.written)
+        for folder in {step for path in self.written for step in paths.chain(paths.parent(path))}:
+            seen[f"{folder}/"] = witness.of_folder(after.entries(folder))
+        for path, content in self.written.items():
+            seen.pop(path, None)
+            if isinstance(content, Symlink):
+                seen[path] = witness.of_link(content.target)
+            elif content is not None:
+                seen[path] = witness.of_file(after.read_bytes(path), after.is_executable(path))
+        return dict(sorted(seen.items(), key=lambda item: not item[0].endswith("/")))
+
+
+def build(root: Path, *, force: bool = False, dry_run: bool = False) -> Built:
     with writer.exclusive(root):
         tree = DiskTree(root)
         found = survey(tree)
-        refusals = (
-            [] if force else list(describe_all(found, [c for c in found.changes if c.state in NEEDS_FORCE]))
-        )
-        diagnostics = found.filtered(refusals)
+        refused = [] if force else [change for change in found.changes if change.state in NEEDS_FORCE]
+        diagnostics = found.filtered(list(describe_all(found, refused)))
         if has_errors(diagnostics):
-            return Outcome(diagnostics)
+            return Built(Outcome(diagnostics), tree, {})
         saved = [change.path for change in found.changes if change.needs_copy]
-        if found.changes and not dry_run:
+        writes = {} if dry_run else found.writes
+        if writes:
             try:
-                folder = writer.write(tree, found.writes, saved)
+                folder = writer.write(tree, writes, saved)
             except InputError as fault:
-                return Outcome([*diagnostics, fault.diagnostic])
+                return Built(Outcome([*diagnostics, fault.diagnostic]), tree, {})
             diagnostics += (saved_copy(path, folder) for path in saved)
-    return Outcome(
-        diagnostics, [Touched.of(c.path, c.old, c.new) for c in found.changes], usage_of(found.budgets)
+    changes = [Touched.of(change.path, change.old, change.new) for change in found.changes]
+    return Built(Outcome(diagnostics, changes, usage_of(found.budgets)), tree, writes)
+
+
+def remember(built: Built, say: Callable[[Outcome], str]) -> None:
+    """Leaves a stamp, if the tree is large enough for one to pay. A failure only costs time."""
+    root, outcome = built.tree.root, built.outcome
+    if outcome.fails() or len(seen := built.seen()) < _WORTH_A_STAMP:
+        return
+    said = say(
+        Outcome([each for each in outcome.diagnostics if each.code != "saved-copy"], (), outcome.budgets)
     )
+    with writer.exclusive(root), suppress(InputError, OSError):
+        writer.write(DiskTree(root), {})  # The seal needs the folder.
+        writer.write(DiskTree(root), {stamp.PATH: Verbatim(stamp.sealed(str(root), seen, said))})
 
 
 def check(root: Path) -> Outcome:

@@ -4,17 +4,16 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple, cast
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
-from instructc.schemas.output import RENDERER, Output, Role
+from instructc.schemas.output import RENDERER, Block, Output, Role
 from instructc.schemas.tree import Tree
 
 VERSION = 1
-JOURNAL = f"{paths.STATE}/journal"
-"""The locks of builds that began to write and did not finish."""
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _ITEM = re.compile(
@@ -46,6 +45,9 @@ class Lock:
     records: Mapping[str, Sequence[Record]] = field(default_factory=dict)
     """A path has several after a merge conflict or an interrupted build."""
 
+    def names(self, path: str) -> bool:
+        return f"{_quoted(path)}:" in self.text
+
     @property
     def has_conflict(self) -> bool:
         return bool(re.search(r"(?m)^<{7}", self.text))
@@ -71,8 +73,13 @@ def record_of(output: Output) -> Record:
         return (mark_of_file(output.data.data),)
     if output.settings:
         return tuple(Mark("setting", f"{'.'.join(each.keys)} {each.value}") for each in output.settings)
-    solid = ((block, solid_lines(block.text)) for block in output.blocks)
-    return tuple(Mark(block.role, block.id, len(lines), digest(lines)) for block, lines in solid if lines)
+    return tuple(mark for mark in map(_mark_of, output.blocks) if mark.lines)
+
+
+@lru_cache(maxsize=50_000)
+def _mark_of(block: Block) -> Mark:
+    lines = solid_lines(block.text)
+    return Mark(block.role, block.id, len(lines), digest(lines))
 
 
 def first_mismatch(record: Record, lines: Sequence[str]) -> tuple[int, Mark | None] | None:
@@ -110,7 +117,7 @@ def read_lock(tree: Tree) -> Lock:
     text = tree.read_leniently(paths.LOCK) if tree.kind(paths.LOCK) == "file" else ""
     records: dict[str, list[Record]] = {}
     numbers = {"version": VERSION, "renderer": RENDERER}
-    for part in (tree.read_leniently(JOURNAL), text):
+    for part in (tree.read_leniently(paths.JOURNAL), text):
         marks: list[Mark] = []
         found: list[tuple[str, list[Mark]]] = []
         for item in _ITEM.finditer(part):

@@ -50,7 +50,9 @@ class Change:
     def is_absorbable(self, lock: Lock) -> bool:
         """Whether this is text that began as an output, even if its banner is gone."""
         was_text = any(mark.hash for record in lock.records.get(self.path, ()) for mark in record)
-        return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str | Verbatim)
+        # The journal names files that an interrupted run had yet to write.
+        is_recorded = self.state == "edited" or (self.state == "hand-written" and lock.names(self.path))
+        return is_recorded and was_text and isinstance(self.old, str | Verbatim)
 
 
 def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
@@ -88,7 +90,7 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
     if old == new:
         return None
     target = old.target if isinstance(old, Symlink) else str(old).strip()
-    if output and output.link == target:
+    if output and output.link and output.link == target:
         return Change(path, "link-as-text", old, old)
     if target == paths.AGENTS_MD and (Mark("link", target),) in records:
         return Change(path, "stale" if output else "orphaned", old, new)

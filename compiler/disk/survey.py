@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from instructc.compiler import budgets
 from instructc.compiler.disk import settings, writer
-from instructc.compiler.disk.lock import JOURNAL, Lock, format_lock, read_lock
+from instructc.compiler.disk.lock import Lock, format_lock, read_lock
 from instructc.compiler.disk.ownership import Change, compare
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.schemas import paths
@@ -60,7 +60,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     changes = [change for change in compared if change.state != "link-as-text"]
     text = format_lock(outputs.values())
-    if text.split() != lock.text.split() or tree.kind(JOURNAL):
+    if text.split() != lock.text.split() or tree.kind(paths.JOURNAL):
         changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
     writes = {change.path: change.new for change in changes}
     after = Overlay(tree, writes)

@@ -11,15 +11,6 @@ from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.tree import Kind, Tree
 
 
-def find_root(start: Path) -> Path:
-    """The nearest folder with a source tree; else the top of the git repository; else `start`."""
-    start = start.resolve()
-    for folder in (start, *start.parents):
-        if os.path.lexists(folder / paths.SOURCE) or os.path.lexists(folder / ".git"):
-            return folder
-    return start
-
-
 class DiskTree(Tree):
     """It reads each folder and file once, so make a new one after a write."""
 

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from instructc.compiler.disk.lock import JOURNAL
 from instructc.compiler.disk.tree import DiskTree
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
@@ -49,7 +48,7 @@ def exclusive(root: Path) -> Iterator[None]:
 def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic]:
     """Why these files cannot be written."""
     folders = {
-        step for path in (*changes, JOURNAL, f"{BACKUPS}/x") for step in paths.chain(paths.parent(path))
+        step for path in (*changes, paths.JOURNAL, f"{BACKUPS}/x") for step in paths.chain(paths.parent(path))
     }
     for folder in sorted(folders):
         kind = None if folder in changes else tree.kind(folder)
@@ -130,7 +129,7 @@ class _Run:
             path: self._stage(path, content) for path, content in changes.items() if content is not None
         }
         if isinstance(lock := changes.get(paths.LOCK), str):
-            self._put(JOURNAL, self._tree.read_leniently(JOURNAL) + lock)
+            self._put(paths.JOURNAL, self._tree.read_leniently(paths.JOURNAL) + lock)
         folders = {""}
         for self.current in changes:
             if self.current not in staged:
@@ -142,7 +141,7 @@ class _Run:
                 folders.add(folder)
             os.replace(staged[self.current], self._root + self.current)
         if paths.LOCK in changes:
-            os.remove(self._root + JOURNAL)
+            os.remove(self._root + paths.JOURNAL)
         return copies
 
     def _check_access(self, changes: Mapping[str, Content]) -> None:
@@ -162,8 +161,13 @@ class _Run:
             os.symlink(content.target, staged)
             return staged
         mode = 0o777 if isinstance(content, Verbatim) and content.is_executable else 0o666
-        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content.encode() if isinstance(content, str) else content.data)
+        descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
+        try:
+            data = content.encode(errors="replace") if isinstance(content, str) else content.data
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
         if self._tree.kind(path) == "file":
             kept = os.stat(self._root + path).st_mode & 0o666
             os.chmod(staged, kept | (os.stat(staged).st_mode & 0o111))

@@ -140,7 +140,7 @@ class Edges:
             )
         if not cycles and len(chain := networkx.dag_longest_path(graph)) > MAX_IMPORT_CHAIN:
             message = f"the imports go more than {MAX_IMPORT_CHAIN} deep: {_path(chain)}"
-            self._faults.append(
+            raise InputError(
                 error("import-too-deep", at[chain[0], chain[1]], message, "Import the files directly.")
             )
         return not cycles

@@ -20,6 +20,7 @@ _FILLER = re.compile(
     r"an?|all|always|and|any|are|avoid|be|cannot|do(es)?n?|dont|each|every|forbidden|is|its?|make|mustn?|never"
     r"|not?|of|please|s|shall|shouldn?|sure|t|that|the|this|to|we|your?"
 )
+_SENTENCE = re.compile(r"(?:`[^`]*`|[^.!?`]|[.!?](?!\s))+")
 _ABOUT_ITSELF = re.compile(r"(?i)^\W*(this (file|document|rule)|applies to)\b|\b(agents|claude)\.md\b")
 _SHORTEST_DUPLICATE = 4
 _SHORTEST_CONFLICT = 2
@@ -109,8 +110,8 @@ def _sentences(subject: Subject) -> Iterator[_Sentence]:
         if paragraph.rstrip("* ").endswith(":"):  # It introduces what follows, and says little by itself.
             is_under_negative = bool(_NEGATIVE_CONTEXT.search(paragraph))
             continue
-        for found in re.finditer(r"(?:`[^`]*`|[^.!?`]|[.!?](?!\s))+", paragraph):
-            text = re.sub(r"\]\([^)]*\)", "", found[0])
+        for found in () if _ABOUT_ITSELF.search(paragraph) else _SENTENCE.finditer(paragraph[:5000]):
+            text = re.sub(r"\]\([^()]*\)", "", found[0])
             is_negative = bool(_NEGATIVE.search(re.sub(r"`[^`]*`", "", text))) or "\u274c" in text
             words = tuple(
                 _stem(word)
@@ -118,7 +119,7 @@ def _sentences(subject: Subject) -> Iterator[_Sentence]:
                 if not _FILLER.fullmatch(word)
             )
             # Under "Don't", a plain order is an example of a fault.
-            is_order = (is_negative or not is_under_negative) and not _ABOUT_ITSELF.search(paragraph)
+            is_order = is_negative or not is_under_negative
             if is_order and len(words) >= _SHORTEST_CONFLICT:
                 start = found.end() - len(found[0].lstrip())
                 yield _Sentence(

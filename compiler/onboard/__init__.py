@@ -24,7 +24,7 @@ from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_or
 from instructc.schemas.markdown import Markdown
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.output import ANY_BANNER
-from instructc.schemas.tree import Overlay, Tree
+from instructc.schemas.tree import Content, Overlay, Tree
 
 _STARTER = (
     Draft(
@@ -63,12 +63,22 @@ def init(
                 Outcome([info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)])
             )
         plan = _Plan(tree, Finder(tree, partial(kept_out, root)), agents, base)
+        if tree.kind(paths.JOURNAL):
+            plan = _resumed(tree, plan, base)
         if has_errors(plan.faults):
             return Onboarded(Outcome(in_order(fault for fault in plan.faults if fault.is_error)))
         settled = plan.settle(wants_size_kept)
         originals = [original.found.path for original in plan.adoption.originals if original.written.strip()]
         comparison = list(compare(settled, originals))
         return Onboarded(settled.commit(tree, [*plan.faults, *remarks], dry_run=dry_run), comparison)
+
+
+def _resumed(tree: Tree, plan: "_Plan", skills: Revision) -> "_Plan":
+    """The first plan again, if a run was interrupted while it wrote that plan's documents."""
+    view = Overlay(tree, dict.fromkeys(plan.existing))
+    again = _Plan(view, Finder(view, plan.finder.kept_out), (), skills)
+    planned = again.sources()
+    return again if all(planned.get(path) == tree.read_leniently(path) for path in plan.existing) else plan
 
 
 def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
@@ -86,12 +96,15 @@ class _Plan:
     def __init__(self, tree: Tree, finder: Finder, agents: Sequence[str], skills: Revision) -> None:
         self.faults: list[Diagnostic] = []
         self._tree = tree
-        self._finder = finder
+        self.finder = finder
         self._skills = skills
-        everything = self._finder.find()
+        everything = self.finder.find()
         # A run that was interrupted, or a person, may have begun the source tree.
         source = load_source(tree, self.faults) if tree.kind(paths.SOURCE) else None
         documents = source.documents if source else ()
+        self.existing = [
+            each.path for each in documents if paths.within(each.path, paths.SOURCE) and not each.skill
+        ]
         self._has_config = bool(tree.kind(paths.CONFIG))
         if source and self._has_config:
             agents = source.config.agents
@@ -114,6 +127,9 @@ class _Plan:
             self._drafts = list(_STARTER)
         self._moved: dict[str, str] = {}
         self._project = project_files.makefile(tree, self.faults)
+
+    def sources(self) -> dict[str, Content]:
+        return {draft.path: draft.text(self._moved) for draft in self._drafts}
 
     def settle(self, wants_size_kept: Callable[[int], bool]) -> Settled:
         settled = self._try()
@@ -145,16 +161,16 @@ class _Plan:
         revision = Revision(
             self._tree,
             taken={
-                **dict.fromkeys(self._finder.linked_folders, ()),
+                **dict.fromkeys(self.finder.linked_folders, ()),
                 **self.adoption.taken,
                 **self._skills.taken,
             },
         )
-        sources = {**{draft.path: draft.text(self._moved) for draft in self._drafts}, **self._skills.edits}
+        sources = self.sources() | self._skills.edits
         files = [paths.CONFIG, paths.LOCK, *sources, *(final.outputs if final else ())]
-        view = Overlay(self._tree, dict.fromkeys(self._finder.linked_folders))
+        view = Overlay(self._tree, dict.fromkeys(self.finder.linked_folders))
         revision.edits |= project_files.exceptions(
-            view, files, self._finder.personal, self.faults if final else []
+            view, files, self.finder.personal, self.faults if final else []
         )
         revision.edits |= self._project | ({} if self._has_config else {paths.CONFIG: self._settings.text()})
         revision.edits |= sources
@@ -175,5 +191,5 @@ class _Plan:
                 message,
                 "Remove it, and stop generating rules from it.",
             )
-        for path in self._finder.personal:
+        for path in self.finder.personal:
             yield info("kept-in-place", Location(path), f"{path} is left alone, since git ignores it")

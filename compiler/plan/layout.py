@@ -145,7 +145,7 @@ class Layout:
                 is_must = any(each.priority == "must" for each in sheet.bodies) or any(
                     x.is_must for x in sheet.lines
                 )
-                self._host_above(paths.parent(folder)).lines.append(Line("folders", sheet, is_must))
+                self._host_above(paths.parent(folder)).lines.append(Line(sheet, ("folders", is_must)))
         for sheet in self.shared.values():
             sheet.lines.sort(key=lambda line: line.subject.folder if isinstance(line.subject, Sheet) else "")
 

@@ -1,6 +1,7 @@
 """A planned file, and how far a plan has given way to the limits."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from instructc.compiler.graph import Instruction
@@ -10,12 +11,23 @@ Group = Literal["more", "folders", "scoped", "situations", "decisions", "specs",
 """Lines of one group fold into one index. "more" holds the documents that have stepped down."""
 
 
+_RECORD_GROUPS: dict[str, Group] = {"decision": "decisions", "spec": "specs", "memory": "memory"}
+
+
 class Line(NamedTuple):
     """Stands for an instruction, or for the AGENTS.md of a folder."""
 
-    group: Group
     subject: "Instruction | Sheet"
-    is_must: bool
+    kind: tuple[Group, bool]
+    """Its group, and whether it is `must`: the lines that fold together."""
+
+    @property
+    def group(self) -> Group:
+        return self.kind[0]
+
+    @property
+    def is_must(self) -> bool:
+        return self.kind[1]
 
 
 @dataclass(eq=False)
@@ -31,6 +43,11 @@ class Sheet:
     trigger: Trigger | None = None
     """Set for a file of an agent's rule folder."""
     entry: Entry | None = None
+
+    @cached_property
+    def pointers(self) -> list[Line]:
+        """The line that would stand for each body."""
+        return [line_for(instruction, "more") for instruction in self.bodies]
 
 
 class Fold(NamedTuple):
@@ -49,8 +66,9 @@ Move = Fold | Step
 
 def line_for(instruction: Instruction, group: Group) -> Line:
     """A record's line has the group of its type."""
-    records: dict[str, Group] = {"decision": "decisions", "spec": "specs", "memory": "memory"}
-    return Line(records.get(instruction.document.type, group), instruction, instruction.priority == "must")
+    return Line(
+        instruction, (_RECORD_GROUPS.get(instruction.document.type, group), instruction.priority == "must")
+    )
 
 
 class View(NamedTuple):
@@ -63,15 +81,15 @@ class View(NamedTuple):
 
 def view(sheet: Sheet, moves: "set[Move]") -> View:
     bodies = [each for each in sheet.bodies if (sheet, each) not in moves]
-    stepped = [each for each in sheet.bodies if (sheet, each) in moves]
-    lines = [*(line_for(instruction, "more") for instruction in stepped), *sheet.lines]
+    kept = set(bodies)
+    lines = [line for line in sheet.pointers if line.subject not in kept] + sheet.lines
+    folds = {kind for kind in {line.kind for line in lines} if (sheet, *kind) in moves}
     folded: dict[Group, list[Line]] = {}
-    for line in lines:
-        if (sheet, line.group, line.is_must) in moves:
-            folded.setdefault(line.group, []).append(line)
+    for line in lines if folds else ():
+        if line.kind in folds:
+            folded.setdefault(line.kind[0], []).append(line)
     # An index of one line saves nothing.
     folded = {group: hidden for group, hidden in folded.items() if len(hidden) > 1}
-    shown = [
-        line for line in lines if line.group not in folded or (sheet, line.group, line.is_must) not in moves
-    ]
-    return View(bodies, shown, folded)
+    return View(
+        bodies, [line for line in lines if line.kind[0] not in folded or line.kind not in folds], folded
+    )

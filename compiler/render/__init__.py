@@ -33,6 +33,7 @@ class Renderer:
         self._bodies = Bodies(layout.source, layout.graph, self._link_target, faults)
         self._live = layout.graph.live
         self._linked: dict[Instruction, None] = {}
+        self._passages_made: dict[object, Passage] = {}
         self._entries: dict[tuple[Line, Sheet, str], lines.Entry] = {}
 
     def sheet(self, sheet: Sheet, moves: set[Move]) -> Output:
@@ -43,7 +44,7 @@ class Renderer:
     def size(self, step: Step) -> str:
         """About the text that a step down takes out of its sheet."""
         folder = paths.parent(step.sheet.path)
-        return self._bodies.render(step.instruction, Setting(folder)) + "\n"
+        return self._bodies.render(step.instruction, Setting(folder, 2)) + "\n"
 
     def everything(self, sheets: Sequence[Sheet], moves: set[Move]) -> Iterator[Output]:
         for sheet in sheets:
@@ -51,11 +52,15 @@ class Renderer:
                 yield from self._rule(sheet, sheet.agent, moves)
             else:
                 yield self.sheet(sheet, moves)
-            for group, hidden in view(sheet, moves).folded.items():
+            for group, hidden in (
+                view(sheet, moves).folded.items() if sheet.trigger is None or sheet.trigger.is_always else ()
+            ):
                 for path, chunk in _index_pages(sheet, group, hidden).items():
                     yield self._index(path, lines.INDEX_TITLES[group], sheet, chunk)
         if self._layout.lists_all_folders:
-            nested = [Line("folders", sheet, False) for sheet in self._layout.shared.values() if sheet.folder]
+            nested = [
+                Line(sheet, ("folders", False)) for sheet in self._layout.shared.values() if sheet.folder
+            ]
             yield self._index(_ALL_FOLDERS, lines.INDEX_TITLES["folders"], self._layout.root, nested)
 
     def skills(self) -> Iterator[Output]:
@@ -167,7 +172,12 @@ class Renderer:
                 heading, level = f"{'#' * level} {document.topic}\n", level + 1
             else:
                 heading = ""
-            passages.append(self._passage(instruction, Setting(folder, level, importer), heading))
+            key = instruction, folder, level, importer, heading
+            if key not in self._passages_made:
+                self._passages_made[key] = self._passage(
+                    instruction, Setting(folder, level, importer), heading
+                )
+            passages.append(self._passages_made[key])
             after_heading = len(bodies) > 1 and bool(after_heading or heading or document.body.headings)
         return passages
 

@@ -102,7 +102,7 @@ class Bodies:
         imports = self._source.imports.of.get(start.path, [])
         edits = list(self._import_edits(job, body, imports, shift, top_level))
         imported = {each.span.start for each in imports}
-        for span in body.spans:
+        for span in body.references:
             if span.start not in imported:
                 edits += self._span_edits(job, start, body, span)
         edits += self._closing(start, body)

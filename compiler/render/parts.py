@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from instructc.compiler.render.lines import Entry
 from instructc.compiler.render.pages import Page, Passage
-from instructc.schemas.markdown import Markdown, trim
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.output import Block
 
 Piece = Block | Entry
@@ -33,11 +33,10 @@ def longest(most: int, fits: Callable[[int], bool]) -> int:
 
 def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> list[Page]:
     """Raises Unsplittable."""
-    pieces: list[Piece] = [
-        cut for passage in page.passages for block in passage.blocks for cut in _cuts(block)
-    ]
+    pieces: list[Piece] = [block for passage in page.passages for block in passage.blocks]
     pieces += page.entries
     parts: list[Page] = []
+    cut: set[Block] = set()
     done = 0
     while done < len(pieces) or not parts:
         path = f"{page.path.removesuffix(suffix)}.part{len(parts) + 1}{suffix}"
@@ -47,8 +46,14 @@ def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> 
             return _filled(blank, pieces[done : done + count])
 
         count = longest(len(pieces) - done, lambda count: fits(take(count)))
+        # A document that could fit in a part of its own is not cut.
+        following = pieces[done + count] if done + count < len(pieces) else None
+        if isinstance(following, Block) and following not in cut and not fits(_filled(blank, [following])):
+            pieces[done + count : done + count + 1] = cuts = _cuts(following)
+            cut.update(cuts)
+            continue
         if not count:
-            raise Unsplittable(pieces[done] if pieces else None)
+            raise Unsplittable(following)
         while count > 1 and done + count < len(pieces) and _is_heading(pieces[done + count - 1]):
             count -= 1
         parts.append(take(count))
@@ -63,11 +68,11 @@ def _cuts(block: Block) -> list[Block]:
 
 
 def _is_heading(piece: Piece) -> bool:
-    return isinstance(piece, Block) and piece.text.startswith("#")
+    return isinstance(piece, Block) and piece.text.startswith("#") and piece.text.strip().count("\n") == 0
 
 
 def _filled(page: Page, pieces: Sequence[Piece]) -> Page:
     cuts = groupby((piece for piece in pieces if isinstance(piece, Block)), key=lambda block: block[:2])
-    blocks = [Block(role, id, trim("".join(cut.text for cut in same))) for (role, id), same in cuts]
+    blocks = [Block(role, id, "".join(cut.text for cut in same).rstrip() + "\n") for (role, id), same in cuts]
     passages = [Passage(id, list(same)) for id, same in groupby(blocks, key=lambda block: block.id)]
     return replace(page, passages=passages, entries=[piece for piece in pieces if isinstance(piece, Entry)])

@@ -1,9 +1,10 @@
 """Reads `config.yaml`."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from instructc.compiler.source.validation import unknown_agents, validate
+from instructc.compiler.source.validation import keys_of, unknown_agents, validate
 from instructc.schemas import paths
 from instructc.schemas.config import VERSION, Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
@@ -36,13 +37,13 @@ def load_config(tree: Tree, faults: list[Diagnostic]) -> tuple[Config, dict[str,
             parsed = read_yaml(text, _START)
         except InputError as fault:
             faults.append(fault.diagnostic)
-    at_key = {key: Location(paths.CONFIG, parsed.line_of((key,))) for key in Config.model_fields}
+    at_key = {key: Location(paths.CONFIG, parsed.line_of((key,))) for key in keys_of(Config)}
     _check_version(parsed, at_key["version"])
     config = validate(Config, parsed, _START, text, faults)
     faults += unknown_agents(config.agents, at_key["agents"])
     faults += (wrong_limits := _check_limits(config, parsed))
     limits = {} if wrong_limits else config.limits
-    return config.model_copy(update={"vars": _typed(config.vars), "limits": limits}), at_key
+    return replace(config, vars=_typed(config.vars), limits=limits), at_key
 
 
 def _check_version(parsed: Parsed, at: Location) -> None:

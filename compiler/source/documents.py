@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from instructc.compiler.source import skills
-from instructc.compiler.source.validation import unknown_agents, validate
+from instructc.compiler.source.validation import keys_of, unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
 from instructc.schemas.document import Document, FrontMatter
@@ -15,7 +15,7 @@ from instructc.schemas.tree import Tree, decode
 from instructc.schemas.yaml_text import Parsed, read_yaml
 from instructc.targets import is_output_path
 
-_KEY = rf"(?i:{'|'.join([*FrontMatter.model_fields, 'paths', 'globs'])})[ \t]*:"
+_KEY = rf"(?i:{'|'.join([*keys_of(FrontMatter), 'paths', 'globs'])})[ \t]*:"
 _FENCE = r"[ \t]*(?:-{2,}|[\u2013\u2014]+-*|\+\+\+)\w*[ \t]*\n"
 _STRAY_HEADER = re.compile(
     rf"^{_FENCE}(?:[ \t]*(?:#.*|[\w-]+:.*)?\n){{0,9}}?[ \t]*{_KEY}|\A\s*(?:scope|when):.*\n(?:.+\n)*?---",

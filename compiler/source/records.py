@@ -58,9 +58,7 @@ def parse_records(
             if other in records and other != path:
                 new, old = (other, path) if verb.lower().endswith("by") else (path, other)
                 older = tuple(dict.fromkeys([*records[new].meta.supersedes, records[old].id]))
-                records[new] = replace(
-                    records[new], meta=records[new].meta.model_copy(update={"supersedes": older})
-                )
+                records[new] = replace(records[new], meta=replace(records[new].meta, supersedes=older))
     return list(records.values())
 
 

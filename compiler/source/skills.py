@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from instructc.compiler.source.validation import keys_of
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, error
 from instructc.schemas.document import Document, FrontMatter, Skill
@@ -14,7 +15,7 @@ from instructc.schemas.yaml_text import Parsed, quote
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
-_OUR_KEYS = FrontMatter.model_fields.keys() - {"metadata"}
+_OUR_KEYS = keys_of(FrontMatter).keys() - {"metadata"}
 
 
 def is_skill_file(path: str) -> bool:

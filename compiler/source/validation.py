@@ -1,15 +1,18 @@
-"""Checks parsed YAML against a model, and words the faults for the person who typed it."""
+"""Reads parsed YAML into a model, and words the faults for the person who typed it."""
 
+import datetime
+import re
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, get_args
-
-from pydantic import BaseModel, ValidationError
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest
 from instructc.schemas.yaml_text import KeyPath, Parsed, quoting_fix
 from instructc.targets import AGENTS
 
-M = TypeVar("M", bound=BaseModel)
+M = TypeVar("M")
 
 _OTHER_TOOLS = {
     **dict.fromkeys(("paths", "path", "globs", "glob", "applyto", "files", "filematchpattern"), "scope"),
@@ -18,69 +21,119 @@ _OTHER_TOOLS = {
     **dict.fromkeys(("depends_on", "depends"), "requires"),
     "name": "title",
 }
-_EXPECTED = {
-    "string_type": "text",
-    "string_too_short": "text that is not empty",
-    "int": "a whole number",
-    "greater_than": "a number from 0 up",
-    "bool": "true or false",
-    "date": "a date such as 2026-01-31",
-    "tuple": "one value or a list",
-    "dict": "indented `key: value` lines",
-    "model": "indented `key: value` lines",
+_FLAGS = {**dict.fromkeys(("true", "yes", "on"), True), **dict.fromkeys(("false", "no", "off"), False)}
+_SCALARS: Mapping[type, tuple[str, Any]] = {
+    str: ("text", str),
+    int: ("a whole number", lambda text: int(re.sub(r"\.0$", "", text))),
+    bool: ("true or false", lambda text: _FLAGS[text.lower()]),
+    datetime.date: ("a date such as 2026-01-31", lambda text: datetime.datetime.fromisoformat(text).date()),
 }
+_KEYS = "indented `key: value` lines"
+_FAULTY: Any = object()
 
 
 def validate(model: type[M], parsed: Parsed, start: Location, text: str, faults: list[Diagnostic]) -> M:
     """The model, without the keys that are at fault. `text` is the YAML, which begins at `start`."""
-    data = {} if parsed.value is None else parsed.value
-    if not isinstance(data, dict):
+    if not isinstance(parsed.value, dict | None):
         fix = (
             "Write `key: value` lines, with a space after the colon. For a rule across the page, write `***`."
         )
         faults.append(error("invalid-yaml", start, "this YAML holds no keys", fix))
         return model()
-    try:
-        return model.model_validate(data)
-    except ValidationError as invalid:
-        problems = invalid.errors()
-    for problem in problems:
-        at = Location(start.path, parsed.line_of(problem["loc"], start.line))
-        faults.append(_describe(model, problem, at, text.split("\n")[at.line - start.line]))
-    bad = {problem["loc"][0] for problem in problems}
-    return model.model_validate({key: value for key, value in data.items() if key.lower() not in bad})
+    result: M = _Reader(parsed, start, text, faults).read(model, parsed.value or {}, ())
+    return result
 
 
-def _describe(model: type[BaseModel], problem: Mapping[str, Any], at: Location, line: str) -> Diagnostic:
-    kind, keys = problem["type"], problem["loc"]
-    name = ".".join(key for key in keys if isinstance(key, str))
-    if kind == "extra_forbidden":
-        known = _keys_at(model, keys[:-1])
-        if (ours := _OTHER_TOOLS.get(keys[-1], "")) in known:
-            return error("unknown-key", at, f"unknown key `{name}`", f"Did you mean `{ours}`?")
-        fix = "Remove it: a document without `scope` always applies." if keys[-1] == "alwaysapply" else ""
-        return error("unknown-key", at, f"unknown key `{name}`", fix or suggest(keys[-1], known))
-    if kind == "missing":
-        return error("invalid-value", at, f"`{name}` is missing", f"Add `{keys[-1]}:`.")
-    if kind == "literal_error":
-        choices = problem["ctx"]["expected"].split("'")[1::2]
-        value = str(problem["input"])[:80]
-        return error("invalid-value", at, f"`{name}` cannot be `{value}`", suggest(value, choices))
-    expected = next((words for start, words in _EXPECTED.items() if kind.startswith(start)), "another value")
-    return error(
-        "invalid-value", at, f"`{name}` must be {expected}", quoting_fix(line) or f"Write {expected}."
-    )
+@cache
+def keys_of(model: type) -> dict[str, Any]:
+    """Each key's type."""
+    return {field.name: field.type for field in fields(model)}
 
 
-def _keys_at(model: type[BaseModel], keys: KeyPath) -> list[str]:
-    for key in keys:
-        pending = [model.model_fields[key].annotation] if isinstance(key, str) else []
-        while pending:
-            annotation = pending.pop()
-            if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-                model = annotation
-            pending += get_args(annotation)
-    return list(model.model_fields)
+@cache
+def _shape(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    origin = get_origin(kind)
+    return _shape(get_args(kind)[0]) if origin in (Union, UnionType) else (origin or kind, get_args(kind))
+
+
+@dataclass
+class _Reader:
+    parsed: Parsed
+    start: Location
+    text: str
+    faults: list[Diagnostic]
+
+    def read(self, kind: Any, value: Any, keys: KeyPath) -> Any:
+        origin, arguments = _shape(kind)
+        if origin is Any:
+            return value
+        if origin is tuple:  # One value may stand for a list.
+            listed = value if isinstance(value, list) else [value]
+            items = tuple(self.read(arguments[0], item, (*keys, index)) for index, item in enumerate(listed))
+            return _FAULTY if _FAULTY in items else items
+        if origin is not Mapping and not is_dataclass(origin):
+            return self._scalar(origin, arguments, value, keys)
+        if not isinstance(value, dict):
+            return self._expected(_KEYS, keys)
+        if origin is not Mapping:
+            return self._model(origin, value, keys)
+        pairs = [
+            (self.read(arguments[0], k, keys), self.read(arguments[1], v, (*keys, k)))
+            for k, v in value.items()
+        ]
+        return {key: item for key, item in pairs if _FAULTY not in (key, item)}
+
+    def _scalar(self, origin: Any, arguments: tuple[Any, ...], value: Any, keys: KeyPath) -> Any:
+        if origin is Literal:
+            if isinstance(value, str) and value.strip().lower() in arguments:
+                return value.strip().lower()
+            return self._fault(
+                "invalid-value",
+                keys,
+                f"`{{}}` cannot be `{str(value)[:80]}`",
+                suggest(str(value)[:80], arguments),
+            )
+        kind, *marks = arguments if origin is Annotated else (origin,)
+        wording, convert = _SCALARS[kind]
+        try:
+            result = convert(value.strip().lower() if "lower" in marks else value.strip())
+        except (ValueError, KeyError, AttributeError):
+            return self._expected(wording, keys)
+        if "filled" in marks and not result:
+            return self._expected("text that is not empty", keys)
+        return (
+            self._expected("a number from 0 up", keys) if "not negative" in marks and result < 0 else result
+        )
+
+    def _model(self, model: Any, data: dict[str, Any], keys: KeyPath) -> Any:
+        known, given = keys_of(model), {}
+        for key, value in ((key.lower(), value) for key, value in data.items()):
+            if key not in known:
+                ours = _OTHER_TOOLS.get(key, "")
+                fix = f"Did you mean `{ours}`?" if ours in known else suggest(key, known)
+                fix = "Remove it: a document without `scope` always applies." if key == "alwaysapply" else fix
+                self._fault("unknown-key", (*keys, key), "unknown key `{}`", fix)
+            elif value is not None and (item := self.read(known[key], value, (*keys, key))) is not _FAULTY:
+                given[key] = item
+        for field in fields(model) if keys else ():
+            if field.name not in given and field.default is field.default_factory is MISSING:
+                return self._fault(
+                    "invalid-value", (*keys, field.name), "`{}` is missing", f"Add `{field.name}:`."
+                )
+        return model(**given)
+
+    def _expected(self, wording: str, keys: KeyPath) -> Any:
+        line = self.text.split("\n")[self.parsed.line_of(keys, self.start.line) - self.start.line]
+        return self._fault(
+            "invalid-value", keys, f"`{{}}` must be {wording}", quoting_fix(line) or f"Write {wording}."
+        )
+
+    def _fault(self, code: str, keys: KeyPath, message: str, fix: str) -> Any:
+        """`{}` in the message stands for the key."""
+        at = Location(self.start.path, self.parsed.line_of(keys, self.start.line))
+        name = ".".join(key for key in keys if isinstance(key, str))
+        self.faults.append(error(code, at, message.replace("{}", name, 1), fix))
+        return _FAULTY
 
 
 def unknown_agents(names: Iterable[str], at: Location) -> list[Diagnostic]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from instructc.schemas import globs, paths
@@ -14,6 +14,7 @@ from instructc.targets import dialect
 _UNSAYABLE = re.compile(r"[,{}]|^\[[!^\]]|^\\[?\\]|^\[.*\\").search
 
 
+@lru_cache(maxsize=4096)
 def translate(scope: Scope) -> tuple[list[str], bool]:
     """Patterns that match all of the scope, and whether they match no more."""
     wanted = list(dict.fromkeys(glob for clause in scope.clauses for glob in clause.exclude))

@@ -1,0 +1,21 @@
+- id: instructc-check
+  name: instructc check
+  description: Fail if the agents' instruction files are out of date.
+  entry: instructc check
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: instructc-build
+  name: instructc build
+  description: Rebuild the agents' instruction files.
+  entry: instructc build
+  language: python
+  pass_filenames: false
+  always_run: true
+- id: instructc-lint
+  name: instructc lint
+  description: Find rot in the agents' instructions.
+  entry: instructc lint --strict
+  language: python
+  pass_filenames: false
+  always_run: true

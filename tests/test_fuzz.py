@@ -1,0 +1,137 @@
+"""The parsers that we wrote, on arbitrary input. FUZZ=50000 runs that many new cases of each."""
+
+import os
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from instructc.compiler.disk.lock import format_lock, read_lock, record_of
+from instructc.compiler.guard import shell
+from instructc.compiler.pipeline import compile_source
+from instructc.schemas import paths
+from instructc.schemas.config import Config
+from instructc.schemas.markdown import Markdown
+from instructc.schemas.output import Block, Output
+from instructc.schemas.scope import ScopeError, parse_scope
+from instructc.schemas.tree import Overlay
+from instructc.targets import AGENTS
+from instructc.targets.base import Trigger
+from instructc.targets.loading import Session
+from instructc.targets.rule_header import read_header
+
+fuzz = settings(max_examples=int(os.environ.get("FUZZ", 100)), derandomize="FUZZ" not in os.environ)
+EVERYONE = Config(agents=tuple(AGENTS))
+CONFIG = {paths.CONFIG: f"agents: [{', '.join(AGENTS)}]\n"}
+
+
+def made_of(pieces, most=20):
+    return st.lists(
+        st.sampled_from(pieces) | st.sampled_from(pieces) | st.text(max_size=2), max_size=most
+    ).map("".join)
+
+
+KEYS = (
+    "scope when id title type agents order date requires template enforce lint name description paths globs"
+)
+YAML = [
+    *(f"\n{key}: " for key in KEYS.split()),
+    *"[]{},'\"*&!|>#?:-\\\t\n a1",
+    "\n  - ",
+    "---",
+    "skill",
+    "true",
+    "&a ",
+    "*a",
+]
+MARKDOWN = [
+    *"@[]()<>`*_\\#|-=!\t\n\n ",
+    "@x.md",
+    "x.md",
+    "[[a]]",
+    "](",
+    "```",
+    "<!--",
+    "-->",
+    "\n# ",
+    "\n## a",
+    "\n- ",
+    "    ",
+    "]: ",
+]
+PATTERN = [*"*?[]{},!^-/\\. #()'\"@+ab", "**", "**/", ".ts", "---"]
+
+
+def compiles(files):
+    """Whatever the input, there are diagnostics or outputs that can be saved."""
+    result = compile_source(Overlay(None, CONFIG | files))
+    assert bool(result.outputs) != bool(result.errors)
+    assert all(output.text.encode() or output.data for output in result.outputs.values())
+    assert all(diagnostic.line > 0 for diagnostic in result.diagnostics)
+    return result
+
+
+@fuzz
+@given(made_of(YAML))
+def test_front_matter_and_config(header):
+    compiles({".instructions/a.md": f"---\n{header}\n---\nText.\n"})
+    compiles(
+        {paths.CONFIG: header.replace("scope", "limits").replace("when", "sources").replace("order", "vars")}
+    )
+
+
+@fuzz
+@given(made_of(YAML), st.sampled_from(["", "\n---\nText."]))
+def test_other_tools_headers(header, end):
+    text = f"---{header}{end}"
+    assert text.endswith(read_header(text).body)
+    for agent in (kind(EVERYONE) for kind in AGENTS.values() if kind.rules):
+        tree = Overlay(None, {f"{agent.rules.folder}/r{agent.rules.suffix}": text})
+        assert len(list(agent.load(tree, Session(files=("a/b.ts",))))) == 1
+
+
+@fuzz
+@given(made_of(MARKDOWN, 30), st.sampled_from(["", "agents: claude\n", "scope: '*.py'\n"]))
+def test_bodies_with_imports_and_links(body, keys):
+    result = compiles({".instructions/a.md": f"---\n{keys}---\n{body}\n\nZZ\n", "x.md": "# X\n\nImported.\n"})
+    assert result.errors or any("ZZ" in output.text for output in result.outputs.values()) or not keys
+
+
+@fuzz
+@given(made_of(MARKDOWN, 30))
+def test_the_shortcut_finds_the_headings_that_the_parser_does(text):
+    parsed = Markdown(f"{text}\n\n[forces]: parsing\n")
+    assert Markdown(f"{text}\n\nplain\n").headings == parsed.headings
+
+
+@fuzz
+@given(st.lists(made_of(PATTERN, 8), min_size=1, max_size=3))
+def test_scope_translation(patterns):
+    try:
+        scope = parse_scope(patterns)
+    except ScopeError:
+        return
+    examples = (glob.example() for glob in scope.include)
+    matching = [path for path in examples if scope.matches(path) and paths.join(path) == path]
+    for agent in (kind(EVERYONE) for kind in AGENTS.values() if kind.rules):
+        tree = Overlay(
+            None, {f"{agent.rules.folder}/r{agent.rules.suffix}": agent.header(Trigger(scope)).text + "x"}
+        )
+        for path in matching:
+            assert next(iter(agent.load(tree, Session(files=(path,))))).arrives != "never", (agent.name, path)
+
+
+@fuzz
+@given(st.text(min_size=1), st.text(), made_of([*'"\\:- \n9', "lines: ", "hash: ", "- body: ", "renderer: "]))
+@example("a\rb", "\x85", "")
+def test_the_lock(path, id, damage):
+    output = Output(path, "x\n", (Block("body", id, "x\n"),))
+    lock = read_lock(Overlay(None, {paths.LOCK: f"{damage}\n{format_lock([output])}"}))
+    assert lock.records[path][-1] == record_of(output)
+
+
+@fuzz
+@given(made_of([*"'\"\\;&|()`<>$#\n =-", "sh -c ", "eval ", "sudo ", "git ", "<<E\n", "cd ", "rm ", "$("]))
+def test_the_shell(script):
+    found = list(shell.commands(f"git push\n{script}"))
+    assert shell.starts_with(found[0].words, "git push")
+    assert all(isinstance(path, str) for path in shell.written_files(found))
