@@ -13,6 +13,8 @@ MAX_DEPTH = 50
 KeyPath = tuple[str | int, ...]
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NODES = {yaml.ScalarEvent, yaml.SequenceStartEvent, yaml.MappingStartEvent}
+_ENDS = {yaml.SequenceEndEvent, yaml.MappingEndEvent}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _ENTRY = re.compile(r"(?P<start>\s*(?:[\w-]+\s*:|-)\s+)(?P<value>\S.*?)\s*$")
 _HINTS = (
@@ -54,7 +56,7 @@ def read_yaml(text: str, start: Location) -> Parsed:
     builder = _Builder(text, start)
     try:
         # Events, not `yaml.load`: its recursion ends the process on deep nesting.
-        for event in yaml.parse(text, _Loader):
+        for event in iter(_Loader(text).get_event, None):
             builder.take(event)
     except yaml.MarkedYAMLError as fault:
         marks = [mark.line for mark in (fault.context_mark, fault.problem_mark) if mark]
@@ -83,28 +85,28 @@ class _Builder:
         self._nodes = self._aliased = 0
 
     def take(self, event: Any) -> None:
-        line = event.start_mark.line
-        if getattr(event, "tag", None):
+        kind, line = type(event), event.start_mark.line
+        if kind in _NODES and event.tag:
             raise self.invalid("a value that starts with `!` needs quotes", line)
-        if isinstance(event, yaml.ScalarEvent):
+        if kind is yaml.ScalarEvent:
             value = event.value if event.style else None if event.value in _NULLS else Bare(event.value)
             self._add(value, line)
             if event.anchor:
                 self._anchors[event.anchor] = value, 1
-        elif isinstance(event, yaml.CollectionStartEvent):
+        elif kind in _NODES:
             if len(self._open) >= MAX_DEPTH:
                 raise self._fault(
                     "yaml-too-large", line, f"this is nested over {MAX_DEPTH} deep", "Flatten it."
                 )
-            empty: list[Any] | dict[str, Any] = [] if isinstance(event, yaml.SequenceStartEvent) else {}
+            empty: list[Any] | dict[str, Any] = [] if kind is yaml.SequenceStartEvent else {}
             self._open.append(_Open(empty, self._add(empty, line), event.anchor, self._nodes - 1))
-        elif isinstance(event, yaml.CollectionEndEvent):
+        elif kind in _ENDS:
             done = self._open.pop()
             if done.anchor:
                 self._anchors[done.anchor] = done.value, self._nodes - done.nodes_before
-        elif isinstance(event, yaml.AliasEvent):
+        elif kind is yaml.AliasEvent:
             self._add(self._expand(event.anchor or "", line), line)
-        elif isinstance(event, yaml.DocumentStartEvent) and self._nodes:
+        elif kind is yaml.DocumentStartEvent and self._nodes:
             raise self.invalid("a second document starts here", line)
 
     def _expand(self, anchor: str, line: int) -> Any:

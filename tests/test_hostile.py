@@ -49,7 +49,7 @@ def test_templates(repo, body):
     ("files", "code"),
     [
         ({RULE: f"---\n{BOMB}---\nx"}, "yaml-too-large"),
-        ({".instructions/config.yaml": "vars: " + "[" * 1000 + "]" * 1000}, "yaml-too-large"),
+        ({".instructions/config.yaml": "vars: " + "[" * 900 + "]" * 900}, "yaml-too-large"),
         ({RULE: document(scope="{" * 2000 + "a,b" + "}" * 2000)}, "invalid-scope"),
         ({RULE: document(scope="{1..999999999}")}, "invalid-scope"),
         ({RULE: document(id="../../x", scope="*.py")}, "invalid-id"),

@@ -68,12 +68,10 @@ def merge(originals: Sequence[Original], documents: Iterable[Document], faults: 
         _register(holders, each)
     for original in sorted(originals, key=_precedence):
         pieces = _pieces(original.text)
-        sharing = {
-            id(each): each for piece in pieces if not piece.level for each in holders.get(piece.key, ())
-        }
+        sharing = {id(each): each for piece in pieces for each in holders.get(piece.key, ())}
         keys = _keys(original.text)
         wider = [each for each in sharing.values() if _stands_for(each, original, keys, faults)]
-        if wider:
+        if any(piece.is_in(each.keys) for each in wider for piece in pieces if not piece.level):
             original.text = _own_text(original, pieces, wider, faults)
         _register(
             holders,

@@ -81,6 +81,8 @@ class View(NamedTuple):
 
 def view(sheet: Sheet, moves: "set[Move]") -> View:
     bodies = [each for each in sheet.bodies if (sheet, each) not in moves]
+    if len(bodies) == len(sheet.bodies) and not sheet.lines:
+        return View(bodies, [], {})
     kept = set(bodies)
     lines = [line for line in sheet.pointers if line.subject not in kept] + sheet.lines
     folds = {kind for kind in {line.kind for line in lines} if (sheet, *kind) in moves}

@@ -52,9 +52,7 @@ class Renderer:
                 yield from self._rule(sheet, sheet.agent, moves)
             else:
                 yield self.sheet(sheet, moves)
-            for group, hidden in (
-                view(sheet, moves).folded.items() if sheet.trigger is None or sheet.trigger.is_always else ()
-            ):
+            for group, hidden in view(sheet, moves).folded.items():
                 for path, chunk in _index_pages(sheet, group, hidden).items():
                     yield self._index(path, lines.INDEX_TITLES[group], sheet, chunk)
         if self._layout.lists_all_folders:

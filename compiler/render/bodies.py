@@ -26,6 +26,7 @@ from instructc.schemas.markdown import (
 from instructc.targets.base import Agent
 
 _MAX_OWNERS = 50
+_NEEDS_CARE = re.compile(r"[@\]<]|```|~~~")
 
 
 class Setting(NamedTuple):
@@ -99,6 +100,8 @@ class Bodies:
         shift = (
             max(0, top_level - min(h.level for h in body.headings)) if top_level > 1 and body.headings else 0
         )
+        if not (shift or _NEEDS_CARE.search(body.text)):
+            return body.text
         imports = self._source.imports.of.get(start.path, [])
         edits = list(self._import_edits(job, body, imports, shift, top_level))
         imported = {each.span.start for each in imports}
@@ -227,6 +230,8 @@ class Bodies:
 
     def _too_deep(self, job: _Job) -> list[str]:
         """The files that the kept imports would not reach, walked depth first as the agent does."""
+        if not job.kept:
+            return []
         most = min(job.setting.importer.limits.get("import_depth", 4), 4) if job.setting.importer else 0
         loaded: set[str] = set()
         beyond: list[str] = []
