@@ -82,7 +82,8 @@ def check(root: Path) -> Outcome:
     with writer.exclusive(root):
         found = survey(DiskTree(root))
     # Any change to an output changes the lock, which then needs no word of its own.
-    changes = [change for change in found.changes if change.path != paths.LOCK] or found.changes
+    changes = [change for change in found.changes if change.old != change.new]
+    changes = [change for change in changes if change.path != paths.LOCK] or changes
     return Outcome(
         found.filtered([*describe_all(found, changes), *hand_written_remarks(found)]),
         (),
