@@ -73,6 +73,10 @@ def test_faulty_settings_are_left_as_they_are(repo, text):
         "eval git push --force",
         "./deploy.sh prod",
         "echo x > gen/a.py",
+        "rm -r gen",
+        "cp src/a.py gen/",
+        "git mv gen/a.py b",
+        "(cd src && ls); echo x > gen/a.py",
         "cd src && sed -i s/a/b/ ../gen/a.py",
     ],
 )
@@ -88,7 +92,11 @@ def test_a_denied_command_is_seen_through(guarded, command):
         "echo 'git push --force; $(rm -rf x)'",
         "git commit -m 'git push --force'  # rm -rf",
         "cat <<EOF > notes\ngit push --force\nEOF",
-        "rm -r x",
+        "rm -r src",
+        "cd gen; ls 2>&1",
+        "(cd gen && ls); touch notes",
+        "cd gen && cd - && touch notes ~/a.lock",
+        "cat > a.sh <<EOF\nrm -rf x\nEOF",
         "cp gen/a.py src/ 2>&1",
         "echo 'unclosed",
     ],
@@ -137,3 +145,8 @@ def test_diff_fails_on_a_denied_path_that_this_branch_changed(guarded):
     found = guarded.write({"new.lock": ""}).diagnostics("guard", "--diff", "main", status=1)
     assert [d["path"] for d in found] == ["gen/a.py", "new.lock"]
     assert "no commit" in guarded.run("guard", "--diff", "--output=x", status=2)
+
+
+def test_a_branch_cannot_lift_a_rule_for_itself(guarded):
+    guarded.commit().remove(".instructions/r.md").write({"gen/a.py": "x"}).build()
+    assert [d["path"] for d in guarded.diagnostics("guard", "--diff", "HEAD", status=1)] == ["gen/a.py"]

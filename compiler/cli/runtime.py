@@ -26,14 +26,14 @@ def guard_command(place: Place, base: str | None, style: str) -> None:
         if sys.stdin.isatty():
             raise click.UsageError("without --diff, this reads an agent's tool call from standard input")
         sys.exit(hook(str(place.start)))
-    from instructc.compiler.guard.diff import changed_since, denied
+    from instructc.compiler.guard.diff import denied, fork_point
 
-    if (changed := changed_since(place.root, base)) is None:
+    if not (fork := fork_point(place.root, base)):
         raise click.BadParameter(
             f"git finds no commit that `{base}` shares with HEAD. Fetch more history.", param_hint="--diff"
         )
     compiled, layout = place.compile()
-    outcome = Outcome([*compiled.errors, *denied(layout, changed)])
+    outcome = Outcome([*compiled.errors, *denied(place.root, layout, fork)])
     summary = report.tally(outcome) if outcome.fails() else "No denied path has changed."
     report.finish(place.root, outcome, style, summary=summary)
 

@@ -45,8 +45,10 @@ def _objections(call: dict[str, Any], agent: str, start: str) -> Iterator[str]:
         else [given.get(k) for k in ("file_path", "notebook_path", "path")]
     )
     files = [
-        os.path.join(folders[0], path) for path in (*filter(None, named), *shell.written_files(commands))
+        os.path.join(folders[0], path)
+        for path in (*filter(None, named), *shell.written_files(commands, folders[0]))
     ]
+    files += [os.path.join(path, "*") for path in files if os.path.isdir(path)]
     # A link may lead into a denied folder, or out of one.
     files = [form(path) for path in files for form in (os.path.abspath, os.path.realpath)]
     for root in _roots([*folders, *files]):

@@ -36,7 +36,7 @@ class Command(NamedTuple):
 
 def commands(script: str, depth: int = 0) -> Iterator[Command]:
     def without_text(found: re.Match[str]) -> str:
-        is_script = re.search(rf"\b({'|'.join(_SHELLS)})\b", found[1] + found[3])
+        is_script = re.search(rf"(^|[\s/|;&])({'|'.join(_SHELLS)})\s", found[1] + found[3])
         return found[1] + found[3] + (found[4] if is_script else "")
 
     words: list[str] = []
@@ -48,7 +48,7 @@ def commands(script: str, depth: int = 0) -> Iterator[Command]:
         if token["redirect"]:
             redirect = token["redirect"]
         elif token["word"]:
-            if ">" in redirect or not redirect:
+            if not redirect or (">" in redirect and not redirect.endswith("&")):
                 (redirected if redirect else words).append(_unquoted(token["word"]))
             redirect = ""
             for quoted in (
@@ -56,9 +56,11 @@ def commands(script: str, depth: int = 0) -> Iterator[Command]:
             ):
                 for inner in re.findall(r"(?<!\\)(?:\$\(([^()]*)|`([^`]*)`)", quoted):
                     yield from commands("".join(inner), depth + 1)
-        elif token["end"] and (words or redirected):
-            yield from _unwrapped(Command(words, redirected), depth)
+        elif token["end"]:
+            yield from _unwrapped(Command(words, redirected), depth) if words or redirected else ()
             words, redirected = [], []
+            if token["end"][-1] in "()":  # A `cd` ends with its subshell.
+                yield Command([token["end"][-1]], [])
 
 
 def _unquoted(word: str) -> str:
@@ -119,15 +121,30 @@ def starts_with(words: list[str], prefix: str) -> bool:
     return is_same and wanted_flags <= flags
 
 
-def written_files(script: Iterable[Command]) -> Iterator[str]:
-    """From the folder in which the script starts."""
-    folder = ""
+def written_files(script: Iterable[Command], start: str) -> Iterator[str]:
+    """`start` is the folder in which the script starts."""
+    folder, before, outer = start, start, []
     for words, redirected in script:
-        (program, *operands), flags = _parts(words or [""])[0] or [""], _parts(words)[1]
-        program = _name(program)
-        if program == "cd" and operands:
-            folder = os.path.join(folder, operands[0])
-        is_in_place = program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in flags)
-        targets = operands if program in ("rm", "mv", "tee", "touch", "truncate") else []
-        targets = operands[1:] if is_in_place else operands[-1:] if program in ("cp", "ln") else targets
-        yield from (os.path.join(folder, path) for path in (*redirected, *targets))
+        plain, flags = _parts(words[1:] if words[:2] in (["git", "rm"], ["git", "mv"]) else words)
+        program = _name(plain[0]) if plain else ""
+        operands, written = (
+            [os.path.join(folder, os.path.expanduser(p)) for p in each] for each in (plain[1:], redirected)
+        )
+        yield from written
+        if program == "(":
+            outer.append(folder)
+        elif program == ")" and outer:
+            folder = outer.pop()
+        elif program == "cd":
+            folder, before = operands[0] if operands else before, folder
+        elif program in ("rm", "tee", "touch", "truncate"):
+            yield from operands
+        elif program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in flags):
+            yield from operands[1:]
+        elif program in ("cp", "mv", "ln") and operands:
+            target = operands.pop(0 if "-t" in flags else -1)
+            inside = [os.path.join(target, os.path.basename(path)) for path in operands]
+            yield from (
+                *(inside if os.path.isdir(target) else [target]),
+                *(operands if program == "mv" else ()),
+            )
