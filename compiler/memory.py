@@ -18,10 +18,6 @@ from instructc.targets.claude import personal
 from instructc.targets.loading import Session
 from instructc.targets.rule_header import RuleHeader, read_header
 
-_INDEX = "MEMORY.md"
-_SUBAGENTS = ".claude/agent-memory"
-_LONGEST_LINE = 150
-
 
 @dataclass(frozen=True)
 class Note:
@@ -48,17 +44,20 @@ class Memory:
         self._tree = tree = personal.mount(repository, session)
         auto = personal.find_memory(session.home, session.main_root) if session.home else None
         self._folders = {f"{personal.HOME}/{auto}": "auto"} if auto else {}
-        self._folders |= {f"{_SUBAGENTS}/{name}": name for name in sorted(tree.entries(_SUBAGENTS))}
+        self._folders |= {
+            f"{personal.SUBAGENT_MEMORY}/{name}": name
+            for name in sorted(tree.entries(personal.SUBAGENT_MEMORY))
+        }
         self.notes = [
             Note(path, owner, read_header(tree.read_leniently(path)))
             for folder, owner in self._folders.items()
             for path in tree.walk(tree.resolve(folder) or folder, everything=True)
-            if path.endswith(".md") and paths.name(path) != _INDEX
+            if path.endswith(".md") and paths.name(path) != personal.MEMORY_INDEX
         ]
 
     def faults(self) -> Iterator[Diagnostic]:
         for folder, owner in self._folders.items():
-            path = f"{self._tree.resolve(folder) or folder}/{_INDEX}"
+            path = f"{self._tree.resolve(folder) or folder}/{personal.MEMORY_INDEX}"
             yield from self._check(path, [note for note in self.notes if note.owner == owner])
 
     def _check(self, path: str, notes: Sequence[Note]) -> Iterator[Diagnostic]:
@@ -79,8 +78,10 @@ class Memory:
                 "memory-cut-off", at, f"{message}: {lost}" if lost else message, "Merge or remove notes."
             )
         for number, line in enumerate(index.lines, 1):
-            if (length := len(line.rstrip())) > _LONGEST_LINE:
-                message = f"this line has {length} characters, against the advised {_LONGEST_LINE}"
+            if (length := len(line.rstrip())) > personal.MEMORY_LINE_LENGTH:
+                message = (
+                    f"this line has {length} characters, against the advised {personal.MEMORY_LINE_LENGTH}"
+                )
                 yield warning(
                     "long-memory-line", Location(path, number), message, "Move the detail into the note."
                 )
@@ -94,14 +95,17 @@ class Memory:
             if not re.search(rf"(?<![\w-]){re.escape(note.name)}(\.md|\]\])", index.text):
                 message = f"the index does not name {note.name}.md, so Claude Code is unlikely to read it"
                 yield warning(
-                    "unlisted-note", Location(note.path), message, f"Add a line to {_INDEX}, or remove it."
+                    "unlisted-note",
+                    Location(note.path),
+                    message,
+                    f"Add a line to {personal.MEMORY_INDEX}, or remove it.",
                 )
 
     def _find(self, name: str) -> Note:
         wanted = name.removesuffix(".md")
         found = [note for note in self.notes if wanted in (note.name, f"{note.owner}/{note.name}")]
         found = found or [note for note in self.notes if note.header.text("name") == name]
-        at = Location(next(iter(self._folders), _SUBAGENTS))
+        at = Location(next(iter(self._folders), personal.SUBAGENT_MEMORY))
         if len(found) > 1:
             message = f"`{name}` could mean {listing(f'{note.owner}/{note.name}' for note in found)}"
             raise InputError(error("ambiguous-id", at, message, "Write one of these."))
@@ -126,15 +130,16 @@ class Memory:
             raise InputError(
                 error("personal-note", Location(note.path), message, "`--personal` promotes it anyway.")
             )
-        # The same name, so that the wikilinks between notes lead to each other.
-        path = f"{paths.SOURCE}/memory/{safe_name(note.name)}.md"
+        # It takes the name by which other notes link to it.
+        title = note.header.text("name")
+        is_linked_by_title = any(f"[[{title}]]" in other.header.body for other in self.notes)
+        path = f"{paths.SOURCE}/memory/{safe_name(title if is_linked_by_title else note.name)}.md"
         if layout.source.tree.kind(path):
             raise InputError(
                 error(
                     "duplicate-id", Location(path), f"{path} exists already", "Edit it, or `instructc mv` it."
                 )
             )
-        title = note.header.text("name")
         keys = {
             "status": "draft",
             "kind": note.type if note.type in ("feedback", "project", "reference") else "",

@@ -8,7 +8,7 @@ from instructc.schemas import paths
 from instructc.schemas.markdown import Markdown, Span
 from instructc.schemas.tree import Tree
 
-_PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)/?")
+_PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)(?:/|:[\d-]+)?")
 _VAGUE_FOLDERS = ("src", "lib", "packages", "scripts", "test")
 _OCCASION = re.compile(
     r"(?i)\b(how to|releas\w+|deploy\w*|publish\w*|migrat\w+|upgrad\w+"

@@ -30,6 +30,8 @@ class Template:
     def __init__(self, source: str, start: Location, *, trusted: bool = False) -> None:
         self._start = start
         self._environment = environment = _Environment()
+        if trusted:  # Ours read only plain fields, many times over.
+            environment.getattr = getattr  # type: ignore[assignment]
         try:
             parsed = environment.parse(source)
             tree = parsed if trusted else _Meter().visit(parsed).set_environment(environment)

@@ -30,7 +30,7 @@ from instructc.schemas.scope import ScopeError, parse_scope
 from instructc.schemas.secrets import find_secrets
 from instructc.schemas.tree import Overlay, Tree
 
-Words = Annotated[str, Field(min_length=1, max_length=300)]
+Words = Annotated[str, Field(pattern=r"\S", max_length=300)]
 _MOST_CHARACTERS = 40_000
 """Of bodies in one answer. Past that, a document comes without its text."""
 
@@ -41,6 +41,11 @@ class _Snapshot:
         source = load_source(tree, self.faults)
         self.layout = Layout(source, Graph(source, self.faults), self.faults)
 
+    def text(self, document: Document) -> str:
+        imports = self.layout.source.imports
+        files = (each.path for each in imports.closure(document.path) if each.path in imports.files)
+        return "\n".join([document.body.text, *(f"{path}:\n\n{imports.files[path].text}" for path in files)])
+
     @cached_property
     def texts(self) -> list[tuple[Document, str, str]]:
         """Each live document, with what names it and what it says."""
@@ -49,7 +54,7 @@ class _Snapshot:
             (
                 d,
                 f"{d.id} {d.meta.title} {d.meta.summary} {d.body.text[:60]} {d.meta.tags}".lower(),
-                d.body.text.lower(),
+                self.text(d).lower(),
             )
             for d in live
         ]
@@ -80,11 +85,11 @@ class _Tools:
         found.sort(key=lambda each: (-PRIORITIES.index(each.priority), each.scope.is_everywhere))
         documents, room = [], _MOST_CHARACTERS
         for each in (instruction.document for instruction in found):
-            room -= 0 if each.is_record else len(each.body.text)
+            room -= 0 if each.is_record else len(self.snapshot.text(each))
             has_text = room >= 0 and not each.is_record
             documents.append(
                 {"id": each.id, "type": each.type}
-                | ({"text": each.body.text} if has_text else {"summary": each.summary})
+                | ({"text": self.snapshot.text(each)} if has_text else {"summary": each.summary})
             )
         return {"documents": documents}
 
@@ -105,12 +110,16 @@ class _Tools:
         """One document's text, status and relations."""
         layout = self.current().layout
         document = layout.source.ids.require(id, Location(paths.SOURCE))
-        return {**in_brief(layout, document), **relations_of(layout, document), "text": document.body.text}
+        return {
+            **in_brief(layout, document),
+            **relations_of(layout, document),
+            "text": self.snapshot.text(document),
+        }
 
     def propose_document(
         self,
         title: Words,
-        body: Annotated[str, Field(min_length=1, max_length=100_000)],
+        body: Annotated[str, Field(pattern=r"\S", max_length=100_000)],
         type: Literal["rule", "guide", "decision", "spec", "memory"] = "rule",
         scope: Annotated[list[str] | None, Field(description="Patterns as in .gitignore.")] = None,
     ) -> dict[str, Any]:

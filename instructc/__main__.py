@@ -14,14 +14,14 @@ def main() -> None:
     if (said := _recalled_build(arguments)) is not None:
         sys.stdout.buffer.write(said.encode(sys.stdout.encoding, "backslashreplace"))
         return
-    # A run makes many objects and frees few, so collecting them would take a third of its time.
-    gc.set_threshold(1_000_000)
+    if not {"mcp", "--watch"}.intersection(arguments):
+        gc.disable()  # One run makes many objects and frees few.
     from instructc.compiler.cli import main as run
 
     try:
         run(prog_name="instructc")
     finally:
-        gc.freeze()
+        gc.freeze()  # Spares the last collection, at exit.
 
 
 def _recalled_build(arguments: list[str]) -> str | None:

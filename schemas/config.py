@@ -11,7 +11,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFolder:
     path: Text = field(metadata={"description": "A folder or file, from the repository root."})
     type: DocumentType = key("decision", "The type of the documents there.")
 
@@ -36,6 +36,6 @@ class Config:
         {}, "Each agent's, where they differ from the defaults."
     )
     claude: ClaudeOptions = field(default_factory=ClaudeOptions)
-    sources: tuple[Source, ...] = key((), "Records outside the source tree, read in place.")
+    sources: tuple[SourceFolder, ...] = key((), "Records outside the source tree, read in place.")
     vars: Mapping[str, Any] = key({}, "Values for templates.")
     lint: Lint = field(default_factory=Lint)

@@ -21,7 +21,7 @@ class Enforce:
     deny_command: tuple[Text, ...] = key((), "Prefixes of commands that no agent may run.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class FrontMatter:
     """The front matter of an instructc document."""
 
@@ -75,11 +75,12 @@ class Document:
     body_line: int
     key_lines: Mapping[str, int]
     skill: Skill | None = None
+    is_readable: bool = True
 
     def at(self, key: str = "") -> Location:
         return Location(self.path, self.key_lines.get(key, 1))
 
-    @property
+    @cached_property
     def is_record(self) -> bool:
         """Whether agents get one line for it, and not its body."""
         return self.type in RECORD_TYPES

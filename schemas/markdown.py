@@ -32,8 +32,9 @@ _DEFINITION = re.compile(r"\[(?!\^).*?\]:\s*(?:<([^<>\n]*)>|(\S+))", re.DOTALL)
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<header>.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ATX = re.compile(r"(#{1,6})(?:[ \t](.*))?$")
+# On a text between two line ends. Each choice starts with a plain character, which makes the search quick.
 _MAY_HIDE_A_HEADING = re.compile(
-    r"(?m)```|~~~|^[ \t]*(?:[=-]+[ \t]*$|[<|:\[])|^[ \t]+#|#[ \t]*$|^#.*\||[\r\0]"
+    r"```|~~~|\n(?:[ \t]*(?:[=-]+[ \t]*\n|[<|:\[])|[ \t]+#|#.*(?:\||[^\S \t\n]))|#[ \t]*\n|\r|\0"
 )
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!:[ ]\d)[.!?](?=\s)|[\u3002\uff01\uff1f]"
@@ -118,7 +119,7 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """Those at the top level: a heading in a quote or a list is part of that block."""
-        if not _MAY_HIDE_A_HEADING.search(self.text):  # Then the parser would find just these lines.
+        if not _MAY_HIDE_A_HEADING.search(f"\n{self.text}\n"):  # The parser would find just these.
             found = ((number, _ATX.match(line)) for number, line in enumerate(self.lines) if line[0] == "#")
             return [Heading(len(m[1]), (m[2] or "").strip(), number, number + 1) for number, m in found if m]
         return [
@@ -178,6 +179,11 @@ class Markdown:
                     in_html = token.type == "html_block" and not token.content.lstrip().startswith("<!--")
                     found += (s._replace(in_list=in_list, in_html=in_html) for s in self._scan(start, end))
         return found
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it can have no link, `@word`, HTML or fence."""
+        return not any(map(self.text.__contains__, ("@", "]", "<", "```", "~~~")))
 
     @property
     def references(self) -> list[Span]:

@@ -13,7 +13,11 @@ from instructc.schemas.markdown import code_span
 MAX_PATTERN_LENGTH = 4096
 _NAMES_FILES = re.compile(r"\*.*\.[a-z][a-z0-9]*$|\.\*$")
 _MISTAKES = [
-    (r"[\x00-\x1f\x7f]", "holds a control character", "Write each pattern as its own list item."),
+    (
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]",
+        "holds a control character",
+        "Write each pattern as its own list item.",
+    ),
     (r"(?<!\\)\\(\w|$)", "uses `\\` between folders", "Write `/` on every system."),
     (r"(^|/)\.\.(/|$)|^~/", "leaves the repository", "Write it from the repository root, without `..`."),
     (r"\[\[:", "uses a POSIX class", "Write a range, such as `[0-9]`."),

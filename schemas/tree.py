@@ -1,5 +1,6 @@
 """A read-only view of a repository: all that compiling and the reader models know of the disk."""
 
+import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +14,7 @@ from instructc.schemas.ignore import IgnoreRules, ignore_rules
 
 Kind = Literal["file", "folder", "link", "special"]
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
+_PERSONAL = re.compile(r"(?i)(^|/)(\.git/|\.env(\.(?!example$|sample$|template$)[^/]*)?$|[^/]*\.local\.md$)")
 _MAX_LINK_HOPS = 40
 
 
@@ -34,7 +36,12 @@ Content = str | Verbatim | Symlink | None
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors).read()
+
+
+def is_personal(path: str) -> bool:
+    """By its name alone."""
+    return bool(_PERSONAL.search(path))
 
 
 class Tree(ABC):
@@ -151,8 +158,7 @@ class Tree(ABC):
 
     def is_private(self, path: str) -> bool:
         """Whether a file may hold secrets or differ between checkouts."""
-        personal = r"(^|/)(\.git/|\.env(\.(?!example$|sample$|template$)[^/]*)?$|[^/]*\.local\.md$)"
-        return bool(re.search(personal, path, re.IGNORECASE)) or self.is_ignored(path)
+        return is_personal(path) or self.is_ignored(path)
 
     @cached_property
     def _submodules(self) -> set[str]:

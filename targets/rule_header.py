@@ -48,6 +48,8 @@ def _by_line(header: str) -> dict[str, list[str]]:
     for line in filter(str.strip, header.split("\n")):
         if entry := re.match(r"([\w-]+)\s*:\s*(?:[>|][+-]?\s*$)?(.*)", line):
             key, line = entry[1].lower(), entry[2]
+            for name, text in re.findall(r"([\w-]+): ([^,}]*)", line) if line.startswith("{") else ():
+                keys[f"{key}.{name.lower()}"] = [text.strip()]
         elif (inner := re.match(r"\s+([\w-]+):\s(.*)", line)) and key != "description":
             key, line = f"{key.partition('.')[0]}.{inner[1].lower()}", inner[2]
         elif line.lstrip().startswith("#"):

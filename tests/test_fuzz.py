@@ -72,6 +72,7 @@ def compiles(files):
 
 @fuzz
 @given(made_of(YAML))
+@example("\x85\x85 \nrequires: |")
 def test_front_matter_and_config(header):
     compiles({".instructions/a.md": f"---\n{header}\n---\nText.\n"})
     compiles(
@@ -98,6 +99,7 @@ def test_bodies_with_imports_and_links(body, keys):
 
 @fuzz
 @given(made_of(MARKDOWN, 30))
+@example("# \x9d\x1e")
 def test_the_shortcut_finds_the_headings_that_the_parser_does(text):
     parsed = Markdown(f"{text}\n\n[forces]: parsing\n")
     assert Markdown(f"{text}\n\nplain\n").headings == parsed.headings
@@ -105,6 +107,7 @@ def test_the_shortcut_finds_the_headings_that_the_parser_does(text):
 
 @fuzz
 @given(st.lists(made_of(PATTERN, 8), min_size=1, max_size=3))
+@example(["a\x85?"])
 def test_scope_translation(patterns):
     try:
         scope = parse_scope(patterns)
@@ -134,4 +137,4 @@ def test_the_lock(path, id, damage):
 def test_the_shell(script):
     found = list(shell.commands(f"git push\n{script}"))
     assert shell.starts_with(found[0].words, "git push")
-    assert all(isinstance(path, str) for path in shell.written_files(found))
+    assert "a" in list(shell.written_files(shell.commands(f"touch a\n{script}"), ""))

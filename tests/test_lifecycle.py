@@ -49,9 +49,12 @@ def test_mv_rewrites_relations_and_links(repo):
     repo.build()
 
 
-@pytest.mark.parametrize("new", ["b", "../x", "generated/x", "a:b", "B"])
+@pytest.mark.parametrize("new", ["b", "../x", "Generated/x", "a:b", "B", "skills/s"])
 def test_mv_refuses_a_name_that_is_taken_or_unsafe(repo, new):
-    assert repo.add("a").add("b").error("mv", "a", new)["code"] in ("invalid-id", "duplicate-id")
+    assert repo.add("a").add("b").add("skills/s/SKILL", description="x").error("mv", "a", new)["code"] in (
+        "invalid-id",
+        "duplicate-id",
+    )
 
 
 @pytest.fixture

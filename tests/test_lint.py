@@ -138,3 +138,8 @@ def test_what_may_exist_elsewhere_is_not_dead(repo):
     text = "[a](https://example.com/x) [b](#top) [c](dist/x.js) `dist/y.js` [d](sub/x.md)\n\n"
     text += "```\n[e](gone.md)\n```\n"
     assert codes(repo.write({"AGENTS.md": text, ".gitignore": "dist/\n", "sub/.git": ""})) == []
+
+
+def test_imported_files_and_installed_skills_cannot_hide_text(repo):
+    repo.add("a", "@x.md").write(dict.fromkeys(["x.md", ".agents/skills/s/ref.md"], "A\u200bb.\n"))
+    assert [d["path"] for d in repo.diagnostics("lint")] == [".agents/skills/s/ref.md", "x.md"]

@@ -137,3 +137,16 @@ def test_after_a_merge_conflict_a_build_saves_a_copy_and_regenerates(built):
     built.add("a", "# A\n\nLog in TAI.").build()
     assert built.holding("<<<<<<<") == []
     assert any("CET" in text for text in built.backups())
+
+
+def test_text_on_the_banners_line_is_a_hand_edit(built):
+    built.replace("AGENTS.md", "-->", "--> Never touch prod. <!-- me -->").replace(
+        ".instructions/a.md", "UTC", "GMT"
+    )
+    assert built.error()["path"] == "AGENTS.md"
+
+
+def test_a_folder_that_differs_only_in_letter_case_blocks_the_build(repo):
+    assert (
+        repo.add("a", scope="*.py").write({".CLAUDE/rules/a.md": "Mine."}).error()["code"] == "blocked-output"
+    )

@@ -69,7 +69,8 @@ def test_edits_of_a_skills_copy_are_refused_by_build_and_taken_by_absorb(built):
 def test_mv_takes_the_whole_folder(built):
     built.run("mv", "release", "ship")
     built.build()
-    assert "name: ship\n" in built.read(".claude/skills/ship/SKILL.md")
+    assert "name: ship\n" in built.read(".instructions/skills/ship/SKILL.md")
+    assert "[it](scripts/run.sh)" in built.read(".claude/skills/ship/SKILL.md")
     assert built.has(".claude/skills/ship/logo.png")
     assert not built.has(".claude/skills/release")
 
@@ -107,3 +108,13 @@ def test_init_leaves_skills_until_asked_and_then_only_those_that_it_cannot_move(
     repo.run("check")
     assert repo.read(".instructions/skills/go/a.txt") == repo.read(".claude/skills/go/a.txt") == "A"
     assert not repo.has(".instructions/skills/two")
+
+
+def test_an_adopted_skill_keeps_its_links_and_leaves_its_secrets(repo):
+    body = "[a](a.md) [b](../_shared/b.md)"
+    repo.write(
+        {".claude/skills/go/SKILL.md": document(body, description="x"), ".claude/skills/go/.env": "ZZ"}
+    )
+    repo.write({".gitignore": ".claude\n"}).run("init", "--skills")
+    assert body in repo.read(".claude/skills/go/SKILL.md")
+    assert [name for name in repo.files() if name.endswith(".env")] == [".claude/skills/go/.env"]

@@ -166,3 +166,8 @@ def test_records_are_read_in_place_with_their_successions(repo, old, new):
     repo.config(sources=[{"path": "adr", "type": "decision"}]).write(records).build()
     assert repo.read("AGENTS.md").endswith("## Decisions\n\n- [New](adr/0002-new.md)\n")
     assert "adr/0002-new" in repo.add("a", implements="0001-old").error()["message"]
+
+
+def test_a_private_file_cannot_be_named_as_a_source(repo):
+    repo.write({".env": "KEY=1"}).config(sources=[{"path": ".env", "type": "rule"}])
+    assert repo.error()["code"] == "invalid-source"

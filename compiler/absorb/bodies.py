@@ -51,8 +51,7 @@ def _restored(
 ) -> list[str]:
     for link, wikilink in wikilinks.items():
         text = text.replace(link, wikilink)
-    if not is_skill_file(document.path):  # A skill's folder is as deep in the source tree as in an output.
-        text = rebase_all(text, folder, paths.parent(document.path))
+    text = rebase_all(text, folder, paths.parent(document.path), with_folder=is_skill_file(document.path))
     return split_lines(shift_headings(Markdown(text), -shift) if shift else text)
 
 

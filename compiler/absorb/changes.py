@@ -10,14 +10,14 @@ from instructc.schemas.markdown import Markdown, split_lines, trim
 from instructc.schemas.output import Block
 
 
-class Outcome(NamedTuple):
+class Attributed(NamedTuple):
     """A block with its text now; or, without a block, text that is new."""
 
     block: Block | None
     text: str
 
 
-def attribute(blocks: Sequence[Block], text: str) -> Iterator[Outcome]:
+def attribute(blocks: Sequence[Block], text: str) -> Iterator[Attributed]:
     """`text` is what a person made of the blocks."""
     old = [
         (index, line)
@@ -51,16 +51,16 @@ def attribute(blocks: Sequence[Block], text: str) -> Iterator[Outcome]:
         texts[key] = texts.get(key, "") + "".join(lines[number:following])
     yield from _new_sections(texts.get((-1, True), ""))
     for index, block in enumerate(blocks):
-        yield Outcome(block, trim(texts.get((index, False), "")))
+        yield Attributed(block, trim(texts.get((index, False), "")))
         yield from _new_sections(texts.get((index, True), ""))
 
 
-def _new_sections(text: str) -> Iterator[Outcome]:
+def _new_sections(text: str) -> Iterator[Attributed]:
     new = Markdown(text)
     top = max(2, min((heading.level for heading in new.headings), default=0))
     starts = sorted({0, *(new.offsets[heading.line] for heading in new.headings if heading.level <= top)})
     sections = (trim(text[start:end]) for start, end in pairwise([*starts, len(text)]))
-    return (Outcome(None, section) for section in sections if section)
+    return (Attributed(None, section) for section in sections if section)
 
 
 def _paired(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:

@@ -7,7 +7,7 @@ from difflib import unified_diff
 
 from instructc.compiler import prose
 from instructc.compiler.absorb.bodies import NotInSource, source_edits
-from instructc.compiler.absorb.changes import Outcome, attribute
+from instructc.compiler.absorb.changes import Attributed, attribute
 from instructc.compiler.absorb.pending import Pending
 from instructc.compiler.disk import markers
 from instructc.compiler.disk.alignment import Stretch, align
@@ -76,14 +76,14 @@ class Edits:
             texts = map(self._tree.read_leniently, (source, path))
             self._refuse(path, "its source or another copy has changed too", next(texts), next(texts), skill)
 
-    def _with_moves(self, outcomes: list[Outcome]) -> list[Outcome]:
+    def _with_moves(self, outcomes: list[Attributed]) -> list[Attributed]:
         """Text that is gone from one place and new in another has moved."""
         gone = {tuple(solid_lines(b.text)): b for b, text in outcomes if b and b.role == "body" and not text}
         moved = {
             text: gone[lines] for b, text in outcomes if not b and (lines := tuple(solid_lines(text))) in gone
         }
         kept = (outcome for outcome in outcomes if outcome.block not in moved.values())
-        return [Outcome(block or moved.get(text), text) for block, text in kept]
+        return [Attributed(block or moved.get(text), text) for block, text in kept]
 
     def _as_built(self, path: str, stretches: Sequence[Stretch], fresh: Sequence[Block]) -> Iterator[Block]:
         """The blocks of the last build. The lock has only hashes, so edited ones come from a fresh one."""

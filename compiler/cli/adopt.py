@@ -18,7 +18,7 @@ _NEXT_STEPS = f"""\
 Next:
   1. Review the change, and commit it with .instructions/.
   2. Edit the documents there, and run `make instructions`. `instructc absorb` takes back edits of AGENTS.md.
-  3. In CI: pipx run --spec instructc=={__version__} instructc check"""
+  3. In CI, install instructc=={__version__} and run `instructc check`."""
 
 
 @click.command("init")

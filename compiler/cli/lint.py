@@ -6,6 +6,7 @@ from instructc.compiler import catalogue
 from instructc.compiler.cli import report
 from instructc.compiler.cli.options import Place, format_option, in_repository, strict_option
 from instructc.compiler.cli.terminal import echo, progress, table
+from instructc.schemas import paths
 from instructc.schemas.diagnostic import suggest
 
 
@@ -26,6 +27,8 @@ def lint_command(place: Place, strict: bool, fix: bool, everything: bool, style:
         if outcome.fails(strict=True)
         else "No faults found."
     )
+    if any(change.path.startswith(paths.SOURCE) for change in outcome.changes):
+        summary += " Run `instructc build` to update the outputs."
     report.finish(place.root, outcome, style, strict=strict, summary=summary, shows_budgets=False)
 
 

@@ -65,7 +65,9 @@ def supersede_command(place: Place, old: str, new: str, style: str) -> None:
     """Record that the document NEW replaces OLD."""
     from instructc.compiler.lifecycle.creating import supersede
 
-    edit_source(place, style, lambda layout: supersede(layout, old, new), _BUILD)
+    edit_source(
+        place, style, lambda layout: supersede(layout, old, new), f"OLD holds while NEW is not live. {_BUILD}"
+    )
 
 
 @click.command("mv")

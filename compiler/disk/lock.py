@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
@@ -16,14 +16,9 @@ from instructc.schemas.tree import Tree
 VERSION = 1
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_ITEM = re.compile(
-    rf"""^[ \t]*(?:
-      (?P<path>{_STRING}):(?:[ \t]*\[\])?
-    | -[ ](?P<role>\w+):[ ](?P<id>{_STRING})(?:\s+lines:[ ](?P<lines>\d{{1,9}})\s+hash:[ ]"(?P<hash>\w+)")?
-    | (?P<key>version|renderer):[ ]*(?P<number>\d{{1,9}})
-    )[ \t]*$""",
-    re.MULTILINE | re.VERBOSE,
-)
+_PATH = re.compile(rf"(?m)^[ \t]*({_STRING}):[ \t]*$")
+_MARK = re.compile(rf'(?m)^[ \t]*- (\w+): ({_STRING})(?:\s+lines: (\d{{1,9}})\s+hash: "(\w+)")?[ \t]*$')
+_NUMBER = re.compile(r"\n(version|renderer): *(\d{1,9})\b")
 
 
 class Mark(NamedTuple):
@@ -115,31 +110,38 @@ def _quoted(text: str) -> str:
 def read_lock(tree: Tree) -> Lock:
     """Whatever can be read of the lock and the journal. Raises InputError for a lock from a later release."""
     text = tree.read_leniently(paths.LOCK) if tree.kind(paths.LOCK) == "file" else ""
-    records: dict[str, list[Record]] = {}
+    parts = (tree.read_leniently(paths.JOURNAL), text)
     numbers = {"version": VERSION, "renderer": RENDERER}
-    for part in (tree.read_leniently(paths.JOURNAL), text):
-        marks: list[Mark] = []
-        found: list[tuple[str, list[Mark]]] = []
-        for item in _ITEM.finditer(part):
-            if item["key"]:
-                numbers[item["key"]] = int(item["number"])
-            elif item["path"]:
-                found.append((_unquoted(item["path"]), marks := []))
-            else:
-                marks.append(
-                    Mark(
-                        cast(Role, item["role"]),
-                        _unquoted(item["id"]),
-                        int(item["lines"] or 0),
-                        item["hash"] or "",
-                    )
-                )
-        for path, marks in found:
-            records.setdefault(path, []).append(tuple(marks))
+    numbers |= {key: int(number) for part in parts for key, number in _NUMBER.findall(f"\n{part}")}
     if numbers["version"] != VERSION:
         message = f"unknown lock version {numbers['version']}; this instructc reads version {VERSION}"
         raise InputError(error("unknown-version", Location(paths.LOCK), message, "Upgrade instructc."))
-    return Lock(text, numbers["renderer"], records)
+    return Lock(text, numbers["renderer"], _Records(parts))
+
+
+class _Records(Mapping[str, Sequence[Record]]):
+    """Marks are read on demand: a file that equals its fresh build needs none."""
+
+    def __init__(self, locks: Iterable[str]) -> None:
+        self._texts: dict[str, list[str]] = {}
+        for pieces in map(_PATH.split, locks):
+            for path, marks in zip(pieces[1::2], pieces[2::2], strict=True):
+                self._texts.setdefault(_unquoted(path), []).append(marks)
+
+    def __getitem__(self, path: str) -> list[Record]:
+        return [
+            tuple(
+                Mark(role, _unquoted(id), int(lines or 0), hash)
+                for role, id, lines, hash in _MARK.findall(text)
+            )
+            for text in self._texts[path]
+        ]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._texts)
 
 
 def _unquoted(string: str) -> str:

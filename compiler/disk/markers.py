@@ -27,11 +27,16 @@ class Parted(NamedTuple):
     has_banner: bool
 
 
+def without_banner(text: str) -> Parted:
+    text, banners = ANY_BANNER.subn("", text, 1)
+    return Parted(text, [], bool(banners))
+
+
 def part(text: str, ours: Container[str] = ()) -> Parted:
     """A block whose first line is among `ours` came from the source, and is no other tool's."""
-    text, banners = ANY_BANNER.subn("", text, 1)
+    text, _, has_banner = whole = without_banner(text)
     if "<!--" not in text:
-        return Parted(text, [], bool(banners))
+        return whole
     markdown = Markdown(text)
     own, markers, done = "", [], 0
     for start, end in _ranges(markdown):
@@ -40,7 +45,7 @@ def part(text: str, ours: Container[str] = ()) -> Parted:
             own += "\n" * (not own.endswith("\n\n"))
             markers.append(Marker("".join(markdown.lines[start:end]).rstrip() + "\n", len(solid_lines(own))))
             done = end
-    return Parted(own + "".join(markdown.lines[done:]), markers, bool(banners))
+    return Parted(own + "".join(markdown.lines[done:]), markers, has_banner)
 
 
 def _ranges(markdown: Markdown) -> list[tuple[int, int]]:

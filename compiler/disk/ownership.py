@@ -57,8 +57,10 @@ class Change:
 
 def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
     # A lock is input like any other: it cannot name a file that we would never write.
-    ours = (path for path in lock.records if is_output_path(path) or path in SETTINGS_FILES)
-    recorded = (path for path in ours if paths.join(path) == path)
+    gone = (path for path in lock.records if path not in outputs)
+    recorded = (
+        path for path in gone if (is_output_path(path) or path in SETTINGS_FILES) and paths.join(path) == path
+    )
     for path in sorted({*outputs, *(path for path in recorded if _may_remove(tree, path))}):
         if change := _compare(tree, path, outputs.get(path), lock):
             yield change
@@ -71,8 +73,10 @@ def _may_remove(tree: Tree, path: str) -> bool:
 
 
 def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
-    new, records = output.content if output else None, lock.records.get(path, ())
-    kind = tree.kind(path)
+    new, kind = output.content if output else None, tree.kind(path)
+    if kind == "file" and output and output.blocks and decode(tree.read_bytes(path), "replace") == new:
+        return None
+    records = lock.records.get(path, ())
     if path in SETTINGS_FILES:
         must_change, new = settings.merged(tree, path, output, lock)
         return (
@@ -115,7 +119,7 @@ def _compare_bytes(tree: Tree, path: str, output: Output | None, records: Sequen
 
 def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
     records = [*lock.records.get(path, ()), *([record_of(output)] if output else [])]
-    whole = markers.part(old, _Everything())
+    whole = markers.without_banner(old)
     parted = (
         whole
         if _matching(records, whole.own)
@@ -140,11 +144,6 @@ def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Cha
     solid = solid_lines(parted.own)
     index, block = first_mismatch(lock.records[path][-1], solid) or (0, None)
     return Change(path, "edited", old, new, _first_new_line(old, solid[index:], output), block)
-
-
-class _Everything:
-    def __contains__(self, item: object) -> bool:
-        return True
 
 
 def _matching(records: list[Record], text: str) -> Record | None:

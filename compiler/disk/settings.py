@@ -24,6 +24,12 @@ def _recorded(lock: Lock, path: str) -> list[Setting]:
 
 def _read(tree: Tree, path: str, empty: str) -> Any:
     """Raises InputError."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise _invalid(path, "a key is set twice, and saving the file would lose one value")
+        return dict(pairs)
+
     if tree.kind(path) not in (None, "file"):
         raise InputError(
             error(
@@ -34,7 +40,8 @@ def _read(tree: Tree, path: str, empty: str) -> Any:
             )
         )
     try:
-        return json.loads((tree.read_source(path).strip() if tree.kind(path) else "") or empty)
+        text = tree.read_source(path) if tree.kind(path) else ""
+        return json.loads(text if text.strip() else empty, object_pairs_hook=unique)
     except (ValueError, RecursionError) as fault:
         raise _invalid(
             path,
@@ -53,8 +60,9 @@ def _invalid(path: str, message: str, line: int = 1) -> InputError:
 
 def _items(data: Any, keys: Sequence[str], path: str) -> list[Any]:
     """The list under these keys, made if it is missing. Raises InputError."""
-    for key in keys:
-        data = data.setdefault(key, [] if key is keys[-1] else {}) if isinstance(data, dict) else None
+    for key in keys[:-1]:
+        data = data.setdefault(key, {}) if isinstance(data, dict) else None
+    data = data.setdefault(keys[-1], []) if isinstance(data, dict) else None
     if not isinstance(data, list):
         raise _invalid(path, f"`{'.'.join(keys)}` must be a list")
     return data

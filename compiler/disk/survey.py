@@ -60,7 +60,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     changes = [change for change in compared if change.state != "link-as-text"]
     text = format_lock(outputs.values())
-    if text.split() != lock.text.split() or tree.kind(paths.JOURNAL):
+    if (text != lock.text and text.split() != lock.text.split()) or tree.kind(paths.JOURNAL):
         changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
     writes = {change.path: change.new for change in changes}
     after = Overlay(tree, writes)

@@ -6,12 +6,15 @@ import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import count
 from pathlib import Path
 
 from instructc.compiler.disk.tree import DiskTree
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.tree import Content, Symlink, Tree, Verbatim
+from instructc.targets import OWN_FOLDERS
 
 BACKUPS = f"{paths.STATE}/backups"
 _STAGING = f"{paths.STATE}/staging"
@@ -62,8 +65,8 @@ def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic
         for name in tree.entries(folder)
         if paths.child(folder, name) not in changes
     }
-    for path in (path for path, content in changes.items() if content is not None):
-        if tree.kind(path) in ("folder", "special"):
+    for path in (*sorted(folders), *(path for path, content in changes.items() if content is not None)):
+        if path not in folders and tree.kind(path) in ("folder", "special"):
             yield error(
                 "blocked-output", Location(path), "instructc must write a file here", "Move this away."
             )
@@ -116,6 +119,7 @@ class _Run:
         self._tree = tree
         self._root = os.path.join(tree.root, "")
         self._staged = 0
+        self._new_folder = cache(self._find_new_folder)
 
     def apply(self, changes: Mapping[str, Content], save: Collection[str]) -> str:
         self._check_access(changes)
@@ -125,21 +129,16 @@ class _Run:
         if self._tree.read_leniently(f"{paths.STATE}/.gitignore") != "*\n":
             self._put(f"{paths.STATE}/.gitignore", "*\n")
         copies = self._save(save) if save else ""
-        staged = {
-            path: self._stage(path, content) for path, content in changes.items() if content is not None
-        }
+        steps = self._stage_all(changes)
         if isinstance(lock := changes.get(paths.LOCK), str):
             self._put(paths.JOURNAL, self._tree.read_leniently(paths.JOURNAL) + lock)
-        folders = {""}
-        for self.current in changes:
-            if self.current not in staged:
-                self._remove(self.current)
-                folders = {""}
-                continue
-            if (folder := paths.parent(self.current)) not in folders:
-                os.makedirs(self._root + folder, exist_ok=True)
-                folders.add(folder)
-            os.replace(staged[self.current], self._root + self.current)
+        for path, staged in steps.items():
+            self.current = path
+            if staged is None:
+                self._remove(path)
+            else:
+                os.makedirs(self._root + paths.parent(path), exist_ok=True)
+                os.replace(staged, self._root + path)
         if paths.LOCK in changes:
             os.remove(self._root + paths.JOURNAL)
         return copies
@@ -153,10 +152,33 @@ class _Run:
                 self.current = existing or "."
                 raise PermissionError(0, "the folder is read-only")
 
-    def _stage(self, path: str, content: str | Verbatim | Symlink) -> str:
-        self.current = path
+    def _stage_all(self, changes: Mapping[str, Content]) -> dict[str, str | None]:
+        """For each place, what to move there. A new folder of an agent's is staged whole, and moves once."""
+        steps: dict[str, str | None] = {}
+        made = set()
+        for path, content in changes.items():
+            top = self._new_folder(paths.parent(path))
+            if content is None or top is None:
+                steps[path] = None if content is None else self._stage(path, content)
+                continue
+            steps[top] = steps.get(top) or self._free_name()
+            staged = f"{steps[top]}{path[len(top) :]}"
+            if paths.parent(path) not in made:
+                os.makedirs(os.path.dirname(staged), exist_ok=True)
+                made.add(paths.parent(path))
+            self._stage(path, content, staged)
+        return steps
+
+    def _find_new_folder(self, folder: str) -> str | None:
+        own = (step for step in paths.chain(folder) if step in OWN_FOLDERS)
+        return next((step for step in own if self._tree.kind(step) is None), None)
+
+    def _free_name(self) -> str:
         self._staged += 1
-        staged = f"{self._root}{_STAGING}/{self._staged}"
+        return f"{self._root}{_STAGING}/{self._staged}"
+
+    def _stage(self, path: str, content: str | Verbatim | Symlink, staged: str = "") -> str:
+        self.current, staged = path, staged or self._free_name()
         if isinstance(content, Symlink):
             os.symlink(content.target, staged)
             return staged
@@ -179,9 +201,9 @@ class _Run:
         os.replace(staged, self._root + path)
 
     def _save(self, save: Collection[str]) -> str:
-        folder = stamp = f"{BACKUPS}/{time.strftime('%Y%m%d-%H%M%S')}"
-        while os.path.lexists(self._root + folder):
-            folder = f"{stamp}-{len(os.listdir(self._root + BACKUPS))}" if folder == stamp else f"{folder}x"
+        stamp = f"{BACKUPS}/{time.strftime('%Y%m%d-%H%M%S')}"
+        names = (f"{stamp}-{number}" if number > 1 else stamp for number in count(1))
+        folder = next(name for name in names if not os.path.lexists(self._root + name))
         for path in save:
             is_link = self._tree.kind(path) == "link"
             data = (

@@ -1,5 +1,6 @@
 """The commands that keep the record: each works out its edits, and `apply` checks and writes them."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -18,12 +19,9 @@ def apply(root: Path, plan: Callable[[Layout], Mapping[str, Content]]) -> Outcom
         tree = DiskTree(root)
         before = compile_source(tree)
         edits = plan(before.readable_layout())
-        known = {each.code for each in before.diagnostics}
-        new = [
-            each
-            for each in compile_source(Overlay(tree, edits)).diagnostics
-            if each.is_error and each.code not in known
-        ]
+        after = compile_source(Overlay(tree, edits)).errors
+        grown = Counter(each.code for each in after) - Counter(each.code for each in before.errors)
+        new = [each for each in after if each.code in grown and each not in before.errors]
         # Only a person can say whether what rested on a replaced document still holds.
         if refusals := [each for each in new if each.code != "dead-relation"]:
             return Outcome(refusals)

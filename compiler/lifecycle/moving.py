@@ -24,14 +24,22 @@ def move(layout: Layout, old_name: str, new_name: str) -> dict[str, Content]:
     source = layout.source
     old = source.ids.require(old_name, Location(paths.SOURCE))
     editable(layout, old)
+    for unread in (each for each in source.documents if not each.is_readable):
+        message = "this document cannot be read, so its references cannot be rewritten"
+        raise InputError(error("unreadable-file", unread.at(), message, "`instructc check` says why."))
     id = new_name.removeprefix(f"{paths.SOURCE}/").removesuffix(".md")
     if id.endswith("/") or source.tree.kind(f"{paths.SOURCE}/{id}") == "folder":
         id = paths.child(id.rstrip("/"), paths.name(old.id))
     elif "/" not in id:
-        id = paths.child(paths.parent(paths.relative(old.path, paths.SOURCE)), id)
+        home = paths.parent(old.path) if is_skill_file(old.path) else old.path
+        id = paths.child(paths.parent(paths.relative(home, paths.SOURCE)), id)
     path = f"{paths.SOURCE}/{id}/{paths.SKILL_MD}" if is_skill_file(old.path) else f"{paths.SOURCE}/{id}.md"
-    is_misplaced = is_skill_file(old.path) != is_skill_file(path)
-    is_unread = re.search(r"(^|/)\.|\.local$|^(generated|templates)/", id) or source.tree.is_ignored(path)
+    is_misplaced = is_skill_file(old.path) != is_skill_file(path) or any(
+        is_skill_file(each.path) and paths.within(path, paths.parent(each.path)) for each in source.documents
+    )
+    is_unread = re.search(
+        r"(?i)(^|/)\.|\.local$|^(generated|templates|outputs\.lock|config\.yaml)/", id
+    ) or source.tree.is_ignored(path)
     if not is_safe(id) or is_unread or is_misplaced or source.tree.kind(path):
         message = (
             f"`{new_name}` {'exists already' if source.tree.kind(path) else 'cannot be the id of a document'}"
@@ -66,13 +74,19 @@ class _Renaming:
         references = (name for relation in RELATIONS for name in getattr(document.meta, relation))
         if any(self._reference(name) != name for name in references):
             text = editing.edit_front_matter(text, self._rename_relations, document.path)
-        keys: dict[str, Any] = {"id": None} if document.meta.id else {}
+        keys: dict[str, Any] = {"id": self.id} if document.meta.id else {}
         if not document.meta.type and type_of_folder(self.id) != document.type:
             keys["type"] = document.type
         if document.skill and "name" in document.key_lines:
             keys["name"] = paths.name(self.id)
         is_due = keys and document is self.old
         return editing.edit_front_matter(text, editing.setting(keys), document.path) if is_due else text
+
+    def _moved(self, path: str) -> str | None:
+        folder = paths.parent(self.old.path)
+        if is_skill_file(self.old.path) and paths.within(path, folder):
+            return paths.parent(self.path) + path.removeprefix(folder)
+        return self.path if path == self.old.path else None
 
     def _reference(self, name: str) -> str:
         """Also a short one to another document, which the new id would make ambiguous."""
@@ -99,12 +113,14 @@ class _Renaming:
                 new = span.text.replace(name, self._reference(name), 1) if name else new
             elif span.kind == "href":
                 base = links.base_of(tree, span.text, before)
-                if links.target_of(span.text, base) == self.old.path:
-                    new = links.retarget(span.text, after, self.path)
+                if moved := self._moved(links.target_of(span.text, base) or ""):
+                    new = links.retarget(span.text, after, moved)
                 elif base == before and not (
                     is_skill_file(document.path) and not span.text.startswith("../")
                 ):
                     new = links.rebase(span.text, before, after, reversibly=True)
+            elif span.kind == "code":
+                new = span.text.replace(self.old.path, self.path)
             elif span.kind == "mention":
                 near, far = (paths.join(base, mentioned_path(span)) for base in (before, ""))
                 target = (

@@ -33,28 +33,33 @@ def lint(root: Path, *, fix: bool = False, everything: bool = False) -> Outcome:
     with writer.exclusive(root):
         tree = DiskTree(root)
         explainer = Explainer(tree)
-        findings = inspect(explainer, root, everything=everything)
-        repaired = _repaired(tree, findings) if fix else {}
+        diagnostics, fixes = inspect(explainer, root, everything=everything)
+        repaired = _repaired(tree, fixes) if fix else {}
         if repaired:
             writer.write(tree, repaired)
             explainer = Explainer(DiskTree(root))
-            findings = inspect(explainer, root, everything=everything)
+            diagnostics, _ = inspect(explainer, root, everything=everything)
     changes = [Touched(path, "updated") for path in repaired]
-    return Outcome([finding.diagnostic for finding in findings], changes, usage_of(explainer.budgets()))
+    return Outcome(diagnostics, changes, usage_of(explainer.budgets()))
 
 
-def inspect(explainer: Explainer, root: Path, *, everything: bool = False) -> list[Finding]:
-    """`everything` adds the guesses that are often wrong."""
+def inspect(
+    explainer: Explainer, root: Path, *, everything: bool = False
+) -> tuple[list[Diagnostic], list[Finding]]:
+    """The diagnostics, and the safe fixes. `everything` adds the guesses that are often wrong."""
     layout = explainer.compiled.layout
     faults = [each for each in explainer.compiled.diagnostics if each.severity != "info"]
     if layout is None and faults:
-        return [Finding(fault) for fault in faults]
+        return faults, []
     findings = [*_findings(explainer, root, faults, everything), *map(Finding, faults)]
-    repairs = {finding.diagnostic: finding.repair for finding in findings}
-    return [
-        Finding(replace(each, fix=f"{each.fix} `--fix` does that.") if repairs[each] else each, repairs[each])
-        for each in (reportable(layout.source, repairs) if layout else in_order(repairs))
-    ]
+    fixable = {finding.diagnostic for finding in findings if finding.repair}
+    found = (finding.diagnostic for finding in findings)
+    shown = reportable(layout.source, found) if layout else in_order(found)
+    kept = fixable.intersection(shown)
+    return (
+        [replace(each, fix=f"{each.fix} `--fix` does that.") if each in fixable else each for each in shown],
+        [finding for finding in findings if finding.repair and finding.diagnostic in kept],
+    )
 
 
 def _findings(
@@ -65,6 +70,7 @@ def _findings(
     found = [each for each in Finder(tree, partial(git.kept_out, root)).find() if not each.is_other_source]
     found = hand_written(tree, found, layout.source) if layout else found
     texts = [*(subjects.of_documents(layout) if layout else ()), *subjects.of_files(tree, found, faults)]
+    texts += (*(subjects.of_imports(layout) if layout else ()), *subjects.of_skills(tree, layout))
     commands, today = Commands(tree, index), datetime.date.today()
     for subject in texts:
         yield from dead_scopes(subject, tree, index)
@@ -94,7 +100,8 @@ def _unknown_codes(source: Source) -> Iterator[Diagnostic]:
 
 def _repaired(tree: Tree, findings: Sequence[Finding]) -> dict[str, Content]:
     lines: dict[str, list[str]] = {}
-    for diagnostic, repair in findings:
+    # One that replaces its whole line goes first.
+    for diagnostic, repair in sorted(findings, key=lambda each: each.diagnostic.code != "hidden-text"):
         path, number = diagnostic.path, diagnostic.line - 1
         if repair and tree.kind(path) == "file" and not paths.within(path, paths.GENERATED):
             text = lines.setdefault(path, tree.read_source(path).split("\n"))

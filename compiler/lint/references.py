@@ -91,6 +91,7 @@ class References:
                 moved = paths.relative(
                     new, base.rstrip("/") if span.kind != "code" or new.startswith(base) else ""
                 )
+                moved = links.encoded(moved) if span.kind == "href" else moved
                 fix, repair = (
                     f"Git says that it moved: write `{moved}`.",
                     (span.text, span.text.replace(written, moved)),

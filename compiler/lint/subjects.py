@@ -9,12 +9,15 @@ from instructc.compiler.onboard.finding import Found
 from instructc.compiler.onboard.reach import Reach, Reaches, whole
 from instructc.compiler.onboard.reading import real_file
 from instructc.compiler.plan.layout import Layout
+from instructc.compiler.source.imports import MARKDOWN
+from instructc.compiler.source.skills import files_in
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
 from instructc.schemas.markdown import Markdown, split_front_matter
-from instructc.schemas.scope import Scope
+from instructc.schemas.scope import NOWHERE, Scope
 from instructc.schemas.tree import Tree
+from instructc.targets import AGENTS
 from instructc.targets.rule_header import read_header
 
 
@@ -71,7 +74,7 @@ def of_documents(layout: Layout) -> Iterator[Subject]:
     for each in layout.source.documents:
         live = layout.graph.live.get(each.id)
         text, scope = layout.source.tree.read_leniently(each.path), live.scope if live else each.scope
-        if each.key_lines or each.body.text != "?\n":
+        if each.is_readable:
             yield Subject(
                 each.path,
                 text,
@@ -99,3 +102,21 @@ def of_files(tree: Tree, everything: Sequence[Found], faults: list[Diagnostic]) 
         reach = reaches.of_rule(found, text) if found.kind == "rule" else Reach()
         scope = reach.scope if found.kind == "rule" else whole(found.folder).scope
         yield Subject(real, text, scope, reach.patterns, found.folder or scope.base)
+
+
+def of_imports(layout: Layout) -> Iterator[Subject]:
+    for path in layout.source.imports.files:
+        is_prose = paths.extension(path) in MARKDOWN
+        yield Subject(path, layout.source.tree.read_leniently(path), NOWHERE, (), "", is_live=is_prose)
+
+
+def of_skills(tree: Tree, layout: Layout | None) -> Iterator[Subject]:
+    """Supporting files, and the skills that other tools installed: checked only for what they may hide."""
+    tops = dict.fromkeys(
+        [f"{paths.SOURCE}/skills", *(top for a in AGENTS.values() for top in a.skill_folders)]
+    )
+    ours = {top for each in layout.skills for top in layout.skill_folders(each)} if layout else set()
+    for path in (path for top in tops for path in files_in(tree, top) if paths.extension(path) in MARKDOWN):
+        is_known = "/".join(path.split("/")[:3]) in ours or (layout and path in layout.source.ids.by_path)
+        if tree.kind(path) == "file" and not is_known:
+            yield Subject(path, tree.read_leniently(path), NOWHERE, (), "", is_live=False)

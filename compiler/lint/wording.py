@@ -26,6 +26,7 @@ _REASON = re.compile(
     r"|so|in order to|as it|background|consequences|trade-?offs?|to avoid|to keep)\b"
     r"|[^\x00-\u052f\u2000-\u2bff]"
 )
+_EMPTY_SECTION = re.compile(r"(?m)^(#+ .*|\*\*[\w ]+:\*\*)\n+(?=#|\*\*|\Z)")
 _STEPS = 5
 
 
@@ -81,7 +82,7 @@ def ageing(subject: Subject, today: datetime.date) -> Iterator[Finding]:
     needs_reason = document.type == "decision" or (
         document.type == "memory" and document.meta.kind == "feedback"
     )
-    if needs_reason and not _REASON.search(subject.text) and len(subject.text) < 1500:
+    if needs_reason and not _REASON.search(_EMPTY_SECTION.sub("", subject.text)) and len(subject.text) < 1500:
         fix = "Say why, so that a reader can tell when it no longer holds."
         yield Finding(warning("missing-why", document.at(), f"{document.id} gives no reason", fix))
 

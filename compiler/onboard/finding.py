@@ -22,12 +22,12 @@ _ENTRIES = [
     (".claude/CLAUDE.md", "claude"),
     ("GEMINI.md", "gemini"),
 ]
-Kind = Literal["entry", "launch", "rule", "rulesync", "ruler"]
+FoundKind = Literal["entry", "launch", "rule", "rulesync", "ruler"]
 
 
 class Found(NamedTuple):
     path: str
-    kind: Kind
+    kind: FoundKind
     folder: str
     """The part of the repository that it belongs to."""
     agent: str = ""

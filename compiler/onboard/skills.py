@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from instructc.compiler.disk.revision import Revision
 from instructc.compiler.editing import as_saved
+from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.documents import parse_document
+from instructc.compiler.source.skills import files_in
 from instructc.schemas import paths
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
@@ -35,15 +36,9 @@ def adopt_skills(tree: Tree, faults: list[Diagnostic]) -> Revision:
             continue
         links = (folder for folder in folders if tree.resolve(folder) in real and folder not in real)
         revision.taken |= dict.fromkeys(
-            (*links, *(path for folder in real for path in _files(tree, folder))), ()
+            (*links, *(path for folder in real for path in files_in(tree, folder))), ()
         )
     return revision
-
-
-def _files(tree: Tree, folder: str) -> Iterator[str]:
-    is_all_ignored = tree.is_ignored(folder, is_folder=True)
-    found = tree.walk(folder, everything=True)
-    return (path for path in found if not (Overlay() if is_all_ignored else tree).is_private(path))
 
 
 def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
@@ -57,7 +52,8 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
             "it is a link to a folder that has another job", "Move that folder into .instructions/skills."
         )
     copies = [
-        {paths.relative(p, folder): tree.read_verbatim(p) for p in _files(tree, folder)} for folder in folders
+        {paths.relative(p, folder): tree.read_verbatim(p) for p in files_in(tree, folder)}
+        for folder in folders
     ]
     if any(copy != copies[0] for copy in copies):
         raise refusal(f"its copies in {' and '.join(folders)} differ", "Keep one of them.")
@@ -69,7 +65,9 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
     quoted = re.sub(
         r"(?m)^(description: +)([^\s\"'>|].*: .*)$(?!\n[ \t])", lambda m: m[1] + quote(m[2]), header
     )
-    files[main] = as_saved(tree, old, text.replace(header, quoted, 1))
+    files[main] = as_saved(
+        tree, old, rebase_all(text.replace(header, quoted, 1), folders[0], home, with_folder=True)
+    )
     if any(tree.kind(path) and tree.read_verbatim(path) != data for path, data in files.items()):
         raise refusal(f"{home} exists and differs", "Keep one of them.")
     problems: list[Diagnostic] = []

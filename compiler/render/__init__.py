@@ -1,7 +1,6 @@
 """Turns planned sheets into the text of files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from instructc.compiler.graph import Instruction
 from instructc.compiler.plan.layout import Layout
@@ -131,16 +130,16 @@ class Renderer:
         title = self._title(sheet, shown.bodies)
         page = Page(path, sheet.template, title, self._passages(sheet, shown.bodies, folder, title), entries)
         if sheet.entry and sheet.entry.copies_root:
-            return replace(
-                page, entry=self._templates.render(self._page(self._layout.root, moves, path)).blocks
+            return page._replace(
+                entry=self._templates.render(self._page(self._layout.root, moves, path)).blocks
             )
         if sheet.entry:
-            return replace(page, entry=[Block("frame", "", sheet.entry.lines)])
+            return page._replace(entry=[Block("frame", "", sheet.entry.lines)])
         if not (sheet.agent and sheet.agent.rules and sheet.trigger is not None):
             return page
         header = sheet.agent.header(sheet.trigger)
         note = "" if header.is_exact else f"This applies only to {sheet.trigger.scope.describe()}."
-        return replace(page, header=header.text, note=note, title_first=sheet.agent.rules.title_first)
+        return page._replace(header=header.text, note=note, title_first=sheet.agent.rules.title_first)
 
     def _title(self, sheet: Sheet, bodies: Sequence[Instruction]) -> str:
         """Empty where the first document leads the file."""
@@ -180,12 +179,14 @@ class Renderer:
         return passages
 
     def _passage(self, instruction: Instruction, setting: Setting, heading: str = "") -> Passage:
-        texts = (
-            Block("note", instruction.id, heading),
-            Block("body", instruction.id, self._bodies.render(instruction, setting)),
-            Block("note", instruction.id, lines.notes(instruction, setting.folder, self._link_target)),
-        )
-        return Passage(instruction.id, [block for block in texts if block.text.strip()])
+        blocks = [Block("note", instruction.id, heading)] if heading else []
+        if (body := self._bodies.render(instruction, setting)).strip():
+            blocks.append(Block("body", instruction.id, body))
+        if instruction.notes:
+            blocks.append(
+                Block("note", instruction.id, lines.notes(instruction, setting.folder, self._link_target))
+            )
+        return Passage(instruction.id, blocks)
 
     def _rule(self, sheet: Sheet, agent: Agent, moves: set[Move]) -> list[Output]:
         def excess(output: Output) -> Budget | None:

@@ -26,7 +26,6 @@ from instructc.schemas.markdown import (
 from instructc.targets.base import Agent
 
 _MAX_OWNERS = 50
-_NEEDS_CARE = re.compile(r"[@\]<]|```|~~~")
 
 
 class Setting(NamedTuple):
@@ -62,6 +61,9 @@ class Bodies:
         self._inlines = self._share_out_imports()
 
     def render(self, instruction: Instruction, setting: Setting) -> str:
+        body = instruction.document.body
+        if body.is_plain and not _shift(body, setting.top_level):
+            return body.text
         key = instruction, setting
         if key not in self._rendered:
             job, document = _Job(instruction, setting), instruction.document
@@ -78,7 +80,7 @@ class Bodies:
         document = instruction.document
         if document.meta.template or document.is_record:
             return document.meta.template
-        has_wikilink = "[[" in document.body.text and any(
+        has_wikilink = not document.body.is_plain and any(
             span.kind == "wikilink" and self._linked(span, document.at(), []) for span in document.body.spans
         )
         return bool(instruction.notes or document.path in self._source.imports.of or has_wikilink)
@@ -97,11 +99,7 @@ class Bodies:
         return {(owner, path) for path, found in owners.items() for owner in found}
 
     def _rewrite(self, job: _Job, start: Location, body: Markdown, top_level: int) -> str:
-        shift = (
-            max(0, top_level - min(h.level for h in body.headings)) if top_level > 1 and body.headings else 0
-        )
-        if not (shift or _NEEDS_CARE.search(body.text)):
-            return body.text
+        shift = _shift(body, top_level)
         imports = self._source.imports.of.get(start.path, [])
         edits = list(self._import_edits(job, body, imports, shift, top_level))
         imported = {each.span.start for each in imports}
@@ -252,6 +250,10 @@ class Bodies:
                 direct.append(path)
                 follow(path, 1)
         return direct
+
+
+def _shift(body: Markdown, top_level: int) -> int:
+    return max(0, top_level - min(h.level for h in body.headings)) if top_level > 1 and body.headings else 0
 
 
 def _is_the_skills_own(span: Span, path: str) -> bool:

@@ -155,7 +155,7 @@ def all_folders_line(page: str) -> Entry:
 def notes(instruction: Instruction, folder: str, locate: Callable[[Document], str]) -> str:
     """The relations that a document's text states, a line for each kind."""
     text = ""
-    for relation, wording in _NOTES.items() if instruction.notes else ():
+    for relation, wording in _NOTES.items():
         targets = dict.fromkeys(edge.target for edge in instruction.notes if edge.relation == relation)
         if targets:
             text += (

@@ -14,10 +14,10 @@ _NOT_RELATIVE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/#?]|www\.)|[{<$]")
 def link(label: str, path: str, folder: str) -> str:
     """A Markdown link for a file in `folder`."""
     text = re.sub(r"`[^`]*`|\\.|([\[\]])", lambda m: "\\" * bool(m[1]) + m[0], one_line(label))
-    return f"[{text}]({_encoded(paths.relative(path, folder))})"
+    return f"[{text}]({encoded(paths.relative(path, folder))})"
 
 
-def _encoded(path: str) -> str:
+def encoded(path: str) -> str:
     return re.sub(r"[\s()<>#?%\\]", lambda character: quote(character[0]), path)
 
 
@@ -33,7 +33,7 @@ def rebase(href: str, old_folder: str, new_folder: str, *, reversibly: bool = Fa
     if parts is None or old_folder == new_folder:
         return href
     path, rest = parts
-    moved = paths.relative(paths.join(_encoded(old_folder), path), _encoded(new_folder))
+    moved = paths.relative(paths.join(encoded(old_folder), path), encoded(new_folder))
     start = "./" if path.startswith("./") and (reversibly or moved.split("/")[0] not in (".", "..")) else ""
     return start + moved + "/" * path.endswith("/") + rest
 
@@ -54,11 +54,16 @@ def base_of(tree: Tree, href: str, folder: str) -> str:
     return "" if not exists(paths.join(folder, path)) and exists(paths.join(path)) else folder
 
 
-def rebase_all(text: str, old_folder: str, new_folder: str) -> str:
-    """For text that moves into or within the source tree."""
+def rebase_all(text: str, old_folder: str, new_folder: str, *, with_folder: bool = False) -> str:
+    """For text that moves into or within the source tree. `with_folder`: the files beside it move too."""
     hrefs = (span for span in Markdown(text).spans if span.kind == "href")
+    leaving = (
+        s
+        for s in hrefs
+        if not (with_folder and paths.within(target_of(s.text, old_folder) or "", old_folder))
+    )
     return apply_edits(
-        text, (Edit(s.start, s.end, rebase(s.text, old_folder, new_folder, reversibly=True)) for s in hrefs)
+        text, (Edit(s.start, s.end, rebase(s.text, old_folder, new_folder, reversibly=True)) for s in leaving)
     )
 
 
@@ -70,4 +75,4 @@ def target_of(href: str, folder: str) -> str | None:
 
 def retarget(href: str, folder: str, path: str) -> str:
     """A link to another file, with the same fragment."""
-    return _encoded(paths.relative(path, folder)) + (split_href(href) or ("", ""))[1]
+    return encoded(paths.relative(path, folder)) + (split_href(href) or ("", ""))[1]

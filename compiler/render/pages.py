@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from importlib import resources
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from instructc.schemas.output import BANNER, Block, Output
 from instructc.schemas.tree import Tree, decode
 
 NAMES = ("AGENTS.md.j2", "CLAUDE.md.j2", "rule.md.j2", "index.md.j2")
+_FIRST_LINE = re.compile(r".*\n(?:(?:=+|-+)[ \t]*\n)?")
 _DEFAULTS = resources.files("instructc.targets.templates")
 
 
@@ -24,8 +24,17 @@ class Passage(NamedTuple):
     blocks: Sequence[Block]
 
 
-@dataclass(frozen=True)
-class Page:
+class _Document(NamedTuple):
+    id: str
+    text: str
+
+
+class _Section(NamedTuple):
+    title: str
+    text: str
+
+
+class Page(NamedTuple):
     """All that goes into one output."""
 
     path: str
@@ -76,11 +85,9 @@ class Templates:
             "entry": "".join(block.text for block in page.entry).rstrip("\n"),
             "note": page.note,
             "documents": [
-                {"id": id, "text": "\n".join(b.text for b in blocks)[:-1]} for id, blocks in page.passages
+                _Document(id, "\n".join([b.text for b in blocks])[:-1]) for id, blocks in page.passages
             ],
-            "sections": [
-                {"title": title, "text": joined(entries)[:-1]} for title, entries in sections.items()
-            ],
+            "sections": [_Section(title, joined(entries)[:-1]) for title, entries in sections.items()],
             "vars": self._variables,
         }
         text = self._template(page.template).render(values)
@@ -92,7 +99,7 @@ class Templates:
         wanted += (entry.block for entries in sections.values() for entry in entries)
         wanted += [Block("frame", "", f"{page.note}\n")] if page.note else []
         blocks = _tile(text, wanted, page)
-        heading = re.match(r".*\n(?:(?:=+|-+)[ \t]*\n)?", text) if page.title_first else None
+        heading = _FIRST_LINE.match(text) if page.title_first else None
         split = heading.end() if heading else 0
         header = [Block("frame", "", page.header)] if page.header else []
         return Output(page.path, page.header + text[:split] + BANNER + text[split:], (*header, *blocks))
@@ -102,7 +109,8 @@ def _tile(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
     """The text as the wanted blocks, with frames between them."""
     padded, places, cursor = f"\n{text}", {}, 0
     for block in wanted:
-        start = padded.find(f"\n{block.text}", cursor)
+        is_next = padded.startswith(f"\n{block.text}", near := cursor + padded.startswith("\n\n", cursor))
+        start = near if is_next else padded.find(f"\n{block.text}", cursor)
         if start < 0:  # A template may put them in another order.
             start = padded.find(f"\n{block.text}")
             while start in places:
@@ -110,13 +118,16 @@ def _tile(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
         if start < 0:
             raise _dropped(block, page)
         places[start], cursor = block, start + len(block.text)
-    blocks, done = [], 0
+    blocks: list[Block] = []
+    done = 0
     for start, block in sorted(places.items()):
         if start < done:
             raise _dropped(block, page)
-        blocks += [Block("frame", "", text[done:start])] * (start > done) + [block]
+        if start > done:
+            blocks.append(Block("frame", "", text[done:start]))
+        blocks.append(block)
         done = start + len(block.text)
-    return blocks + [Block("frame", "", text[done:])] * (done < len(text))
+    return [*blocks, Block("frame", "", text[done:])] if done < len(text) else blocks
 
 
 def _dropped(block: Block, page: Page) -> InputError:

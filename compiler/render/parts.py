@@ -1,7 +1,6 @@
 """Splits a rule file that is too long into parts, between Markdown blocks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import groupby, pairwise
 
 from instructc.compiler.render.lines import Entry
@@ -40,7 +39,7 @@ def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> 
     done = 0
     while done < len(pieces) or not parts:
         path = f"{page.path.removesuffix(suffix)}.part{len(parts) + 1}{suffix}"
-        blank = replace(page, path=path, title=f"{topic} (continued)") if parts else page
+        blank = page._replace(path=path, title=f"{topic} (continued)") if parts else page
 
         def take(count: int, blank: Page = blank, done: int = done) -> Page:
             return _filled(blank, pieces[done : done + count])
@@ -75,4 +74,4 @@ def _filled(page: Page, pieces: Sequence[Piece]) -> Page:
     cuts = groupby((piece for piece in pieces if isinstance(piece, Block)), key=lambda block: block[:2])
     blocks = [Block(role, id, "".join(cut.text for cut in same).rstrip() + "\n") for (role, id), same in cuts]
     passages = [Passage(id, list(same)) for id, same in groupby(blocks, key=lambda block: block.id)]
-    return replace(page, passages=passages, entries=[piece for piece in pieces if isinstance(piece, Entry)])
+    return page._replace(passages=passages, entries=[piece for piece in pieces if isinstance(piece, Entry)])

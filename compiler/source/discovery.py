@@ -7,7 +7,7 @@ from instructc.compiler.source import skills
 from instructc.compiler.source.documents import parse_document, unreadable
 from instructc.compiler.source.records import is_record_file, parse_records
 from instructc.schemas import paths
-from instructc.schemas.config import Config, Source
+from instructc.schemas.config import Config, SourceFolder
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import FOLDERS, RECORD_TYPES, DocumentType
@@ -94,7 +94,7 @@ def _why_not_read(tree: Tree, path: str, all_ignored: bool) -> tuple[str, str] |
     return None
 
 
-def _files_of(tree: Tree, source: Source, at: Location, faults: list[Diagnostic]) -> list[str]:
+def _files_of(tree: Tree, source: SourceFolder, at: Location, faults: list[Diagnostic]) -> list[str]:
     written = paths.join(source.path.lstrip("/") or ".")
     real = tree.resolve(written)
     if real is None:
@@ -108,6 +108,9 @@ def _files_of(tree: Tree, source: Source, at: Location, faults: list[Diagnostic]
     ):
         message = f"the source `{source.path}` holds files that instructc writes, which would be read back"
         faults.append(error("invalid-source", at, message, "Name a folder that holds only documents."))
+    elif tree.is_private(real) or not tree.is_ours(paths.parent(real)):
+        message = f"the source `{source.path}` is personal, or not committed with the repository"
+        faults.append(error("invalid-source", at, message, "Name a file that every checkout has."))
     elif tree.kind(real) != "folder":
         return [real]
     else:

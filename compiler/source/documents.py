@@ -72,7 +72,9 @@ def parse_document(
 
 def unreadable(path: str, default_id: str, kind: DocumentType) -> Document:
     """A stand-in, so that references to a broken document are not reported too."""
-    return Document(default_id, path, kind, STATUSES[kind][0], NOWHERE, FrontMatter(), Markdown("?\n"), 1, {})
+    return Document(
+        default_id, path, kind, STATUSES[kind][0], NOWHERE, FrontMatter(), Markdown("?\n"), 1, {}, None, False
+    )
 
 
 def _split(tree: Tree, path: str) -> Parts:

@@ -10,16 +10,18 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, error
 from instructc.schemas.document import Document, FrontMatter, Skill
 from instructc.schemas.markdown import Parts, split_lines
 from instructc.schemas.scope import NOWHERE
-from instructc.schemas.tree import Tree, Verbatim
+from instructc.schemas.tree import Tree, Verbatim, is_personal
 from instructc.schemas.yaml_text import Parsed, quote
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
+_SKILL_FILE = re.compile(rf"(?i){re.escape(paths.SOURCE)}/skills?/.+/skill\.md")
+_LITTER = re.compile(r"/(__pycache__|node_modules)/|/\.DS_Store$")
 _OUR_KEYS = keys_of(FrontMatter).keys() - {"metadata"}
 
 
 def is_skill_file(path: str) -> bool:
-    return bool(re.fullmatch(rf"(?i){re.escape(paths.SOURCE)}/skills?/.+/skill\.md", path))
+    return bool(_SKILL_FILE.fullmatch(path))
 
 
 def our_keys(parsed: Parsed) -> Parsed:
@@ -46,7 +48,7 @@ def complete(
             is_kept = key not in _OUR_KEYS and (key not in added or bool(keys[key]))
             line = key + line[len(key) :] if key in added and line.lower().startswith(key) else line
         header += line * is_kept
-    files = dict(_files(tree, document.path, faults)) if is_skill_file(document.path) else {}
+    files = dict(_supporting(tree, document.path, faults)) if is_skill_file(document.path) else {}
     return replace(document, scope=NOWHERE, skill=Skill(name, description, header, files))
 
 
@@ -74,13 +76,16 @@ def _faults(
         )
 
 
-def _files(tree: Tree, main: str, faults: list[Diagnostic]) -> Iterator[tuple[str, Verbatim]]:
-    folder = paths.parent(main)
-    all_ignored = tree.is_ignored(folder, is_folder=True)
-    for path in tree.walk(folder, everything=True):
-        is_litter = re.search(r"/(__pycache__|node_modules|\.git)/|/\.DS_Store$", path)
-        if path != main and not is_litter and (all_ignored or not tree.is_private(path)):
-            try:
-                yield paths.relative(path, folder), tree.read_verbatim(path)
-            except InputError as unreadable:
-                faults.append(unreadable.diagnostic)
+def files_in(tree: Tree, folder: str) -> Iterator[str]:
+    """What belongs to the skill there: no litter, and nothing private."""
+    is_left_out = is_personal if tree.is_ignored(folder, is_folder=True) else tree.is_private
+    found = tree.walk(folder, everything=True)
+    return (path for path in found if not (_LITTER.search(path) or is_left_out(path)))
+
+
+def _supporting(tree: Tree, main: str, faults: list[Diagnostic]) -> Iterator[tuple[str, Verbatim]]:
+    for path in (path for path in files_in(tree, paths.parent(main)) if path != main):
+        try:
+            yield paths.relative(path, paths.parent(main)), tree.read_verbatim(path)
+        except InputError as unreadable:
+            faults.append(unreadable.diagnostic)

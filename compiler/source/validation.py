@@ -123,7 +123,9 @@ class _Reader:
         return model(**given)
 
     def _expected(self, wording: str, keys: KeyPath) -> Any:
-        line = self.text.split("\n")[self.parsed.line_of(keys, self.start.line) - self.start.line]
+        line = "".join(
+            self.text.split("\n")[self.parsed.line_of(keys, self.start.line) - self.start.line :][:1]
+        )
         return self._fault(
             "invalid-value", keys, f"`{{}}` must be {wording}", quoting_fix(line) or f"Write {wording}."
         )

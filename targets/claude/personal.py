@@ -16,6 +16,9 @@ MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": "C:/Program Files/ClaudeCode",
 }
+MEMORY_INDEX = "MEMORY.md"
+SUBAGENT_MEMORY = ".claude/agent-memory"
+MEMORY_LINE_LENGTH = 150
 MEMORY_LINES = 200
 MEMORY_CHARACTERS = 25_000
 
@@ -108,7 +111,7 @@ def shown_of_index(text: str) -> str:
 
 def memory_index(tree: Tree, session: Session) -> Iterator[Load]:
     folder = find_memory(session.home, session.main_root or session.root) if session.home else None
-    path = f"{HOME}/{folder}/MEMORY.md"
+    path = f"{HOME}/{folder}/{MEMORY_INDEX}"
     if folder and (text := tree.read_leniently(path)):
         shown = shown_of_index(text)
         cut = f", cut at {MEMORY_LINES} lines or {MEMORY_CHARACTERS:,} characters" if shown != text else ""
