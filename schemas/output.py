@@ -1,7 +1,6 @@
 """A generated file, and the blocks that tie its text to its sources."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from instructc.schemas.tree import Content, Symlink, Verbatim
@@ -31,8 +30,7 @@ class Setting(NamedTuple):
     """As JSON."""
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     path: str
     text: str = ""
     blocks: tuple[Block, ...] = ()

@@ -1,6 +1,5 @@
 """A read-only view of a repository: all that compiling and the reader models know of the disk."""
 
-import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -36,7 +35,7 @@ Content = str | Verbatim | Symlink | None
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors).read()
+    return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_personal(path: str) -> bool:

@@ -1,7 +1,7 @@
 """What the compiler asks of an agent: its files, its limits, and a model of how it loads a repository."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from instructc.schemas import paths
@@ -179,7 +179,7 @@ class Agent:
                     yield (
                         load
                         if is_listed
-                        else replace(load, arrives="never", reason=reason, fault="misread-front-matter")
+                        else load._replace(arrives="never", reason=reason, fault="misread-front-matter")
                     )
 
     def load_first(self, tree: Tree, folder: str, arrives: Arrival, reason: str) -> Iterator[Load]:
@@ -188,7 +188,7 @@ class Agent:
         yield from loads[:1]
         for load in loads[1:]:
             fault = "hidden-file" if load.path == paths.child(folder, paths.AGENTS_MD) else ""
-            yield replace(load, arrives="never", reason=f"hidden by {loads[0].path}", fault=fault)
+            yield load._replace(arrives="never", reason=f"hidden by {loads[0].path}", fault=fault)
 
     def hidden_by(self, tree: Tree, path: str) -> str | None:
         """The file that this agent reads in place of one of our outputs."""
@@ -218,7 +218,7 @@ class Agent:
         elif rule.mode == "never":
             arrives, reason = "never", "no pattern of it can match"
         fault = "misread-front-matter" if rule.misread else ""
-        return replace(load, arrives=arrives, reason=rule.misread or reason, fault=fault)
+        return load._replace(arrives=arrives, reason=rule.misread or reason, fault=fault)
 
     def read_rule(self, text: str) -> Rule:
         return Rule("always")

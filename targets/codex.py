@@ -1,7 +1,6 @@
 """Codex CLI: the chain of AGENTS.md from the root to the working folder, cut at a byte limit. Observed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import ClassVar
 
 from instructc.schemas import paths
@@ -27,7 +26,7 @@ class Codex(Agent):
                 yield cut_at(load, room)
                 room -= len(load.text.encode())
             else:
-                yield replace(load, arrives="never", reason="cut: the files above use up the byte limit")
+                yield load._replace(arrives="never", reason="cut: the files above use up the byte limit")
         for folder in session.visited:
             reason = "Codex loads no AGENTS.md below its working folder"
             yield from load_file(tree, paths.child(folder, paths.AGENTS_MD), "never", reason)

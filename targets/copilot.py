@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from html import escape
 
 from instructc.schemas import paths
@@ -67,7 +66,7 @@ class Copilot(Agent):
                     # At launch it drops equal texts; later, only links to one file.
                     key = load.text if arrives == "launch" else (tree.file(load.path),)
                     if key in seen:
-                        yield replace(load, arrives="never", reason="the same text is already loaded")
+                        yield load._replace(arrives="never", reason="the same text is already loaded")
                     else:
                         yield from [load] if name == "GEMINI.md" else inliner.expand(tree, load)
                     seen.add(key)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from instructc.schemas import globs, paths
@@ -95,7 +94,7 @@ class Cursor(Agent):
                 load for n in names for load in load_file(tree, paths.child(folder, n), arrives, reason)
             ):
                 if load.text.strip() in seen:
-                    yield replace(load, arrives="never", reason="the same text is already loaded")
+                    yield load._replace(arrives="never", reason="the same text is already loaded")
                 else:
                     yield cut_at(load, _FILE_BYTES)
                 seen.add(load.text.strip())

@@ -1,7 +1,7 @@
 """For agents that put an imported file's text in place of its `@path`, each time that they meet one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from instructc.schemas import paths
 from instructc.schemas.markdown import Edit, apply_edits
@@ -25,7 +25,7 @@ class Inliner:
     def expand(self, tree: Tree, load: Load) -> list[Load]:
         """The file with its imports in place, then each file that it imports."""
         imported: list[Load] = []
-        return [replace(load, sent=self._inline(tree, load, (tree.file(load.path),), imported)), *imported]
+        return [load._replace(sent=self._inline(tree, load, (tree.file(load.path),), imported)), *imported]
 
     def _inline(self, tree: Tree, importer: Load, chain: tuple[str | None, ...], imported: list[Load]) -> str:
         edits = []
@@ -40,7 +40,7 @@ class Inliner:
             load = Load(path, importer.arrives, reason, text, hop=len(chain), sent="")
             if load.hop > self.max_hops:
                 reason = f"past hop {self.max_hops} of the imports"
-                imported.append(replace(load, arrives="never", reason=reason, fault="import-too-deep"))
+                imported.append(load._replace(arrives="never", reason=reason, fault="import-too-deep"))
             else:
                 imported.append(load)
                 inner = self._inline(tree, load, (*chain, real), imported)

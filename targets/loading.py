@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
@@ -57,8 +57,7 @@ class Session:
         return self.any_file or any(map(matches, inside))
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(NamedTuple):
     """One file as an agent takes it in, or passes it over."""
 
     path: str
@@ -88,7 +87,7 @@ def cut_at(load: Load, size: int) -> Load:
         return load
     kept = data[:size].decode(errors="ignore")
     reason = f"{load.reason}; cut after {size:,} of {len(data):,} bytes"
-    return replace(load, reason=reason, text=kept, lost=load.text[len(kept) :])
+    return load._replace(reason=reason, text=kept, lost=load.text[len(kept) :])
 
 
 def setting(tree: Tree, path: str, *keys: str) -> list[str]:

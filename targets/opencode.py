@@ -1,7 +1,6 @@
 """opencode: AGENTS.md in each folder, else CLAUDE.md. Observed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from instructc.schemas import paths
 from instructc.schemas.tree import Tree
@@ -24,7 +23,7 @@ class Opencode(Agent):
         for load in at_launch:
             is_passed = has_agents_md and paths.name(load.path) != paths.AGENTS_MD
             yield (
-                replace(load, arrives="never", reason="read only without an AGENTS.md") if is_passed else load
+                load._replace(arrives="never", reason="read only without an AGENTS.md") if is_passed else load
             )
         patterns = setting(tree, "opencode.json", "instructions")
         loaded = {load.path for load in at_launch}

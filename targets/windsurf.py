@@ -54,11 +54,11 @@ class Windsurf(Agent):
             *super().load(tree, session),
         ):
             if newer and paths.within(load.path, _RULES.folder):
-                yield replace(load, arrives="never", reason=f"hidden by {_NEWER.folder}", fault="hidden-file")
+                yield load._replace(arrives="never", reason=f"hidden by {_NEWER.folder}", fault="hidden-file")
             elif paths.name(load.path) == paths.AGENTS_MD:
                 yield load
             else:
-                yield replace(load, text=load.text[:_CHARACTERS], lost=load.text[_CHARACTERS:])
+                yield load._replace(text=load.text[:_CHARACTERS], lost=load.text[_CHARACTERS:])
 
     def read_rule(self, text: str) -> Rule:
         header = read_header(text)

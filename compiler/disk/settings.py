@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from instructc.compiler.disk.lock import Lock
@@ -82,7 +81,7 @@ def claimed(tree: Tree, output: Output, lock: Lock) -> Output:
         for s in output.settings
         if s in recorded or GUARD_COMMAND in s.value or not _has(data, s, output.path)
     )
-    return replace(output, settings=tuple(dict.fromkeys(ours)))
+    return output._replace(settings=tuple(dict.fromkeys(ours)))
 
 
 def merged(tree: Tree, path: str, output: Output | None, lock: Lock) -> tuple[bool, Content]:

@@ -100,7 +100,7 @@ class Rows:
             start = (load.text + load.lost).find(text)
             text = load.text[start:]
             reason = f"{'partly ' * bool(text)}cut off: {load.path} is too long for {self._agent.name}"
-        sent = self._agent.as_sent(replace(load, text=text, sent=None)) if load.arrives != "never" else ""
+        sent = self._agent.as_sent(load._replace(text=text, sent=None)) if load.arrives != "never" else ""
         if not sent.strip():
             is_stripped = load.arrives != "never" and reason == load.reason
             why = "it has no text but comments or front matter" if is_stripped else reason

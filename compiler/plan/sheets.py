@@ -11,7 +11,7 @@ Group = Literal["more", "folders", "scoped", "situations", "decisions", "specs",
 """Lines of one group fold into one index. "more" holds the documents that have stepped down."""
 
 
-_RECORD_GROUPS: dict[str, Group] = {"decision": "decisions", "spec": "specs", "memory": "memory"}
+RECORD_GROUPS: dict[str, Group] = {"decision": "decisions", "spec": "specs", "memory": "memory"}
 
 
 class Line(NamedTuple):
@@ -67,7 +67,7 @@ Move = Fold | Step
 def line_for(instruction: Instruction, group: Group) -> Line:
     """A record's line has the group of its type."""
     return Line(
-        instruction, (_RECORD_GROUPS.get(instruction.document.type, group), instruction.priority == "must")
+        instruction, (RECORD_GROUPS.get(instruction.document.type, group), instruction.priority == "must")
     )
 
 

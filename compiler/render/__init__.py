@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.graph import Instruction
 from instructc.compiler.plan.layout import Layout
-from instructc.compiler.plan.sheets import Group, Line, Move, Sheet, Step, view
+from instructc.compiler.plan.sheets import RECORD_GROUPS, Group, Line, Move, Sheet, Step, view
 from instructc.compiler.render import lines, parts
 from instructc.compiler.render.bodies import Bodies, Setting
 from instructc.compiler.render.pages import Page, Passage, Templates
@@ -109,7 +109,8 @@ class Renderer:
         return f"{paths.GENERATED}/pages/{instruction.id}.md" if is_changed else instruction.document.path
 
     def _entry(self, line: Line, sheet: Sheet, folder: str) -> lines.Entry:
-        key = line, sheet, folder
+        # Only a record's line has a link, which depends on the folder.
+        key = line, sheet, folder if line.group in RECORD_GROUPS.values() else ""
         if key not in self._entries:
             self._entries[key] = lines.entry(line, sheet, folder, self._pointer_target)
         return self._entries[key]
@@ -197,9 +198,10 @@ class Renderer:
         if not (budget := excess(whole)) or not agent.rules:
             return [whole]
         topic = sheet.bodies[0].document.topic if len(sheet.bodies) == 1 else page.title or "Instructions"
+        times = budget.used / max(1, budget.limit)
         try:
             pieces = parts.split(
-                page, topic, agent.rules.suffix, lambda p: not excess(self._templates.render(p))
+                page, topic, agent.rules.suffix, lambda p: not excess(self._templates.render(p)), times
             )
         except parts.Unsplittable as fault:
             return self._rule(sheet, agent, moves | {self._step_down(sheet, fault.id, budget)})

@@ -18,11 +18,11 @@ class Unsplittable(Exception):
         self.id = piece.id if isinstance(piece, Block) else ""
 
 
-def longest(most: int, fits: Callable[[int], bool]) -> int:
-    """The largest count up to `most` that fits, or 0. It tries small counts first, as they are cheap."""
-    low, high = 0, 1
+def longest(most: int, fits: Callable[[int], bool], guess: int = 1) -> int:
+    """The largest count up to `most` that fits, or 0. It searches outward from `guess`."""
+    low, high, stride = 0, max(1, min(guess, most)), 1
     while high <= most and fits(high):
-        low, high = high, high * 2
+        low, high, stride = high, high + stride, stride * 2
     high = min(high, most + 1)
     while high - low > 1:
         middle = (low + high) // 2
@@ -30,13 +30,13 @@ def longest(most: int, fits: Callable[[int], bool]) -> int:
     return low
 
 
-def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> list[Page]:
-    """Raises Unsplittable."""
+def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool], excess: float) -> list[Page]:
+    """The page is about `excess` times too large. Raises Unsplittable."""
     pieces: list[Piece] = [block for passage in page.passages for block in passage.blocks]
     pieces += page.entries
     parts: list[Page] = []
     cut: set[Block] = set()
-    done = 0
+    done, guess = 0, int(len(pieces) / excess) - 1
     while done < len(pieces) or not parts:
         path = f"{page.path.removesuffix(suffix)}.part{len(parts) + 1}{suffix}"
         blank = page._replace(path=path, title=f"{topic} (continued)") if parts else page
@@ -44,7 +44,7 @@ def split(page: Page, topic: str, suffix: str, fits: Callable[[Page], bool]) -> 
         def take(count: int, blank: Page = blank, done: int = done) -> Page:
             return _filled(blank, pieces[done : done + count])
 
-        count = longest(len(pieces) - done, lambda count: fits(take(count)))
+        count = longest(len(pieces) - done, lambda count: fits(take(count)), guess)
         # A document that could fit in a part of its own is not cut.
         following = pieces[done + count] if done + count < len(pieces) else None
         if isinstance(following, Block) and following not in cut and not fits(_filled(blank, [following])):

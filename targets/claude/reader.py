@@ -93,7 +93,7 @@ class Reader:
         for load in load_file(self._tree, path, "never", reason, fault):
             real = self._tree.file(path) or path
             if real not in self._skipped or hop:
-                self._skipped[real] = replace(load, hop=hop)
+                self._skipped[real] = load._replace(hop=hop)
 
     def _file(
         self, path: str, arrives: Arrival, reason: str, hop: int = 0, fault: str = ""
