@@ -1,6 +1,6 @@
 """Holds the text that loads without a trigger to each reader's limits, giving way no more than needed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, takewhile
@@ -145,8 +145,7 @@ class _Fitter:
             each, size = step.instruction, self._size(step, budget.unit)
             return PRIORITIES.index(each.priority), each.depth, -len(step.sheet.folder), -size, each.id
 
-        bodies = ((sheet, each) for sheet in sheets for each in sheet.bodies if each.priority != "must")
-        return sorted((Step(*body) for body in bodies if body not in self.moves), key=harm)
+        return sorted([step for sheet in sheets for step in sheet.steps if step not in self.moves], key=harm)
 
     def _measure_size(self, step: Step, unit: str) -> int:
         text = self._renderer.size(step)
@@ -157,8 +156,7 @@ class _Fitter:
         steps = [move for move in moves if isinstance(move, Step)]
         steps.sort(key=lambda step: (-PRIORITIES.index(step.instruction.priority), -step.instruction.depth))
         folds = [move for move in moves if isinstance(move, Fold)]
-        for fold in (fold for fold in folds if fold.is_must):
-            self._undo(fold)
+        self._unfold([fold for fold in folds if fold.is_must])
         missed: dict[Sheet, list[tuple[int, int]]] = defaultdict(list)
         held: set[object] = set()
         for step in steps:
@@ -169,8 +167,20 @@ class _Fitter:
                 misses.append(size)
             if step in self.moves:  # What requires it stays down too.
                 held.update(step.instruction.required_by)
-        for fold in (fold for fold in folds if not fold.is_must):
-            self._undo(fold)
+        self._unfold([fold for fold in folds if not fold.is_must])
+
+    def _unfold(self, folds: Sequence[Fold]) -> None:
+        @cache
+        def hidden(sheet: Sheet) -> Counter[tuple[Group, bool]]:
+            return Counter(line.kind for lines in view(sheet, self.moves).folded.values() for line in lines)
+
+        for fold in folds:
+            count, limits = hidden(fold.sheet)[fold.group, fold.is_must], self._limits_on[fold.sheet]
+            if not count:
+                self.moves.remove(fold)
+                del self.causes[fold]
+            elif all(count <= b.limit for limit in limits if (b := self._budgets[limit]).unit == "lines"):
+                self._undo(fold)
 
     def _has_room(self, step: Step) -> bool:
         budgets = (self._budgets[limit] for limit in self._limits_on[step.sheet])
@@ -179,10 +189,6 @@ class _Fitter:
         return all(self._size(step, b.unit) <= b.limit - b.used + 2 * _POINTER_SIZE[b.unit] for b in sized)
 
     def _undo(self, move: Move) -> bool:
-        if isinstance(move, Fold) and move.group not in view(move.sheet, self.moves).folded:
-            self.moves.remove(move)
-            del self.causes[move]
-            return True
         self._unmake([move])
         measured = {}
         for limit in self._limits_on[move.sheet]:

@@ -32,6 +32,7 @@ class Template:
         self._environment = environment = _Environment()
         if trusted:  # Ours read only plain fields, many times over.
             environment.getattr = getattr  # type: ignore[assignment]
+            environment.globals = {}
         try:
             parsed = environment.parse(source)
             tree = parsed if trusted else _Meter().visit(parsed).set_environment(environment)

@@ -21,7 +21,7 @@ class Enforce:
     deny_command: tuple[Text, ...] = key((), "Prefixes of commands that no agent may run.")
 
 
-@dataclass
+@dataclass(slots=True)
 class FrontMatter:
     """The front matter of an instructc document."""
 
@@ -61,7 +61,7 @@ class Skill:
     """Its supporting files, by their paths in its folder."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Document:
     id: str
     path: str
@@ -80,7 +80,7 @@ class Document:
     def at(self, key: str = "") -> Location:
         return Location(self.path, self.key_lines.get(key, 1))
 
-    @cached_property
+    @property
     def is_record(self) -> bool:
         """Whether agents get one line for it, and not its body."""
         return self.type in RECORD_TYPES

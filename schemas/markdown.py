@@ -29,9 +29,10 @@ _INLINE = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""\s(?:href|src)=["']([^"'<>]+)""")
 _DEFINITION = re.compile(r"\[(?!\^).*?\]:\s*(?:<([^<>\n]*)>|(\S+))", re.DOTALL)
-_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<header>.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?P<header>(?:.*\n)*?)---[ \t]*$\n?", re.MULTILINE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_ATX = re.compile(r"(#{1,6})(?:[ \t](.*))?$")
+_ATX = re.compile(r"\n(#{1,6})(?:[ \t](.*))?(?=\n)")
+_LEADING_BLANK_LINES = re.compile(r"\s*\n")
 # On a text between two line ends. Each choice starts with a plain character, which makes the search quick.
 _MAY_HIDE_A_HEADING = re.compile(
     r"```|~~~|\n(?:[ \t]*(?:[=-]+[ \t]*\n|[<|:\[])|[ \t]+#|#.*(?:\||[^\S \t\n]))|#[ \t]*\n|\r|\0"
@@ -119,18 +120,20 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """Those at the top level: a heading in a quote or a list is part of that block."""
-        if not _MAY_HIDE_A_HEADING.search(f"\n{self.text}\n"):  # The parser would find just these.
-            found = ((number, _ATX.match(line)) for number, line in enumerate(self.lines) if line[0] == "#")
-            return [Heading(len(m[1]), (m[2] or "").strip(), number, number + 1) for number, m in found if m]
+        if not _MAY_HIDE_A_HEADING.search(padded := f"\n{self.text}\n"):  # The parser would find just these.
+            return _plain_headings(padded)
         return [
             Heading(int(token.tag[1]), self._tokens[index + 1].content, *token.map)
             for index, token in enumerate(self._tokens)
             if token.type == "heading_open" and not token.level
         ]
 
-    @cached_property
+    @property
     def starts_with_heading(self) -> bool:
-        return bool(self.headings) and not "".join(self.lines[: self.headings[0].line]).strip()
+        if not self.headings:
+            return False
+        line = self.headings[0].line
+        return not line or not "".join(self.lines[:line]).strip()
 
     @cached_property
     def breaks(self) -> list[int]:
@@ -180,10 +183,11 @@ class Markdown:
                     found += (s._replace(in_list=in_list, in_html=in_html) for s in self._scan(start, end))
         return found
 
-    @cached_property
+    @property
     def is_plain(self) -> bool:
         """Whether it can have no link, `@word`, HTML or fence."""
-        return not any(map(self.text.__contains__, ("@", "]", "<", "```", "~~~")))
+        text = self.text
+        return not ("@" in text or "]" in text or "<" in text or "```" in text or "~~~" in text)
 
     @property
     def references(self) -> list[Span]:
@@ -201,6 +205,14 @@ class Markdown:
                 yield from _groups("href", match, "angled", "bare")
                 for kind in ("code", "comment", "wikilink"):
                     yield from _groups(kind, match, kind)
+
+
+def _plain_headings(padded: str) -> list[Heading]:
+    found, line, done = [], 0, 0
+    for match in _ATX.finditer(padded):
+        line, done = line + padded.count("\n", done, match.start()), match.start()
+        found.append(Heading(len(match[1]), (match[2] or "").strip(), line, line + 1))
+    return found
 
 
 def _groups(kind: SpanKind, match: re.Match[str] | None, *names: int | str) -> list[Span]:
@@ -238,7 +250,8 @@ def count_lines(text: str) -> int:
 
 def trim(text: str) -> str:
     """Without blank lines at either end, and with a final line end unless empty."""
-    kept = re.sub(r"\A\s*\n", "", text.rstrip())
+    blank = _LEADING_BLANK_LINES.match(text)
+    kept = text[blank.end() if blank else 0 :].rstrip()
     return kept + "\n" if kept else ""
 
 
@@ -254,8 +267,8 @@ def split_front_matter(text: str) -> Parts:
     match = _FRONT_MATTER.match(text)
     if not match:
         return Parts(None, 1, text, 1)
-    header_line, body_line = (text.count("\n", 0, at) + 1 for at in (match.start("header"), match.end()))
-    return Parts(match["header"], header_line, text[match.end() :], body_line)
+    header_line, end = text.count("\n", 0, match.start("header")) + 1, match.end()
+    return Parts(match["header"], header_line, text[end:], text.count("\n", 0, end) + 1)
 
 
 class Edit(NamedTuple):

@@ -1,6 +1,8 @@
 """Paths inside a repository: relative to its root, with `/`, and "" for the root itself."""
 
 import posixpath
+from collections.abc import Sequence
+from functools import lru_cache
 
 SOURCE = ".instructions"
 CONFIG = f"{SOURCE}/config.yaml"
@@ -35,17 +37,23 @@ def name(path: str) -> str:
 
 def stem(path: str) -> str:
     """The path without its extension."""
-    return posixpath.splitext(path)[0]
+    return path[: len(path) - len(_suffix(path))]
 
 
 def extension(path: str) -> str:
-    return posixpath.splitext(path)[1][1:].lower()
+    return _suffix(path)[1:].lower()
 
 
-def chain(folder: str) -> list[str]:
+def _suffix(path: str) -> str:
+    _, dot, last = path.rpartition("/")[2].lstrip(".").rpartition(".")
+    return dot + last if dot else ""
+
+
+@lru_cache(maxsize=4096)
+def chain(folder: str) -> Sequence[str]:
     """The root, and each folder from there down to this one."""
     parts = folder.split("/") if folder else []
-    return ["/".join(parts[:depth]) for depth in range(len(parts) + 1)]
+    return tuple("/".join(parts[:depth]) for depth in range(len(parts) + 1))
 
 
 def within(path: str, folder: str) -> bool:
@@ -54,11 +62,13 @@ def within(path: str, folder: str) -> bool:
 
 def escapes(path: str) -> bool:
     """Whether a normalised path lies outside the repository."""
-    return path.startswith(("/", "~/")) or within(path, "..")
+    return path.startswith(("/", "~/", "../")) or path == ".."
 
 
 def relative(path: str, folder: str) -> str:
     """How a file in `folder` refers to `path`. Unlike `relpath`, it never asks for the working folder."""
+    if folder and path.startswith(folder + "/"):
+        return path[len(folder) + 1 :] or "."
     target = path.split("/") if path else []
     start = folder.split("/") if folder else []
     shared = len(posixpath.commonprefix([target, start]))

@@ -1,10 +1,11 @@
 """Where a document applies: `.gitignore` patterns, read into canonical globs."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from posixpath import commonpath
+from typing import NamedTuple
 
 from instructc.schemas import globs
 from instructc.schemas.globs import Glob
@@ -63,6 +64,13 @@ class Scope:
     def __bool__(self) -> bool:
         return bool(self.clauses)
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.clauses)
+
     @cached_property
     def include(self) -> tuple[Glob, ...]:
         return tuple(dict.fromkeys(glob for clause in self.clauses for glob in clause.include))
@@ -119,31 +127,53 @@ def union(scopes: Iterable[Scope]) -> Scope:
 
 def parse_scope(patterns: Sequence[str], kind_of: Callable[[str], str | None] = lambda _: None) -> Scope:
     """`kind_of(path)` says whether a path without wildcards is a "file" or a "folder"."""
-    written = tuple(pattern.strip() for pattern in patterns)
-    include: list[Glob] = []
-    exclude: list[Glob] = []
+    written = tuple(map(str.strip, patterns))
+    return _scope(written, tuple(map(kind_of, _literals(written))))
+
+
+class _Reading(NamedTuple):
+    """A pattern without braces."""
+
+    is_excluded: bool
+    as_file: Glob | None
+    as_folder: Glob | None
+
+    @property
+    def literal(self) -> str | None:
+        return self.as_file.literal if self.as_file else None
+
+
+def _readings(written: tuple[str, ...]) -> Iterator[_Reading]:
     count = 0
     for pattern in written:
         expanded = _checked(pattern.removeprefix("!"))
         count += len(expanded) if len(expanded) > 1 else 0
         if count > globs.MAX_EXPANSIONS:
             raise _too_many_expansions()
-        for itself, below in (_canonical(plain) for plain in expanded):
-            kind = kind_of(itself.literal) if itself and itself.literal else None
-            found = filter(None, (None if kind == "folder" else itself, None if kind == "file" else below))
-            (exclude if pattern.startswith("!") else include).extend(found)
+        yield from (_Reading(pattern.startswith("!"), *_canonical(plain)) for plain in expanded)
+
+
+@lru_cache(maxsize=4096)
+def _literals(written: tuple[str, ...]) -> list[str]:
+    return [each.literal for each in _readings(written) if each.literal]
+
+
+@lru_cache(maxsize=4096)
+def _scope(written: tuple[str, ...], kinds: tuple[str | None, ...]) -> Scope:
+    """Documents with one scope share what is worked out about it."""
+    kind_of = dict(zip(_literals(written), kinds, strict=True))
+    include: list[Glob] = []
+    exclude: list[Glob] = []
+    for each in _readings(written):
+        kind = kind_of.get(each.literal or "")
+        found = (None if kind == "folder" else each.as_file, None if kind == "file" else each.as_folder)
+        (exclude if each.is_excluded else include).extend(filter(None, found))
     if not include:
         raise ScopeError(
             "the scope includes no file",
             'Add a pattern to include, such as "**", or remove `scope` to apply everywhere.',
         )
-    return _shared(tuple(dict.fromkeys(include)), tuple(dict.fromkeys(exclude)), written)
-
-
-@lru_cache(maxsize=4096)
-def _shared(include: tuple[Glob, ...], exclude: tuple[Glob, ...], written: tuple[str, ...]) -> Scope:
-    """Documents with one scope share what is worked out about it."""
-    return Scope((Clause(include, exclude, written),))
+    return Scope((Clause(tuple(dict.fromkeys(include)), tuple(dict.fromkeys(exclude)), written),))
 
 
 def _too_many_expansions() -> ScopeError:

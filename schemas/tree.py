@@ -35,7 +35,8 @@ Content = str | Verbatim | Symlink | None
 
 
 def decode(data: bytes, errors: str = "strict") -> str:
-    return data.decode("utf-8-sig", errors).replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode("utf-8-sig", errors)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def is_personal(path: str) -> bool:
@@ -83,6 +84,8 @@ class Tree(ABC):
 
     def file(self, path: str) -> str | None:
         """The real path, if this leads to a file."""
+        if self.kind(path) == "file" and not paths.escapes(path):
+            return path
         real = self.resolve(path)
         return real if real and self.kind(real) == "file" else None
 
@@ -231,9 +234,13 @@ class Overlay(Tree):
             self._own_entries(paths.parent(path)).pop(paths.name(path), None)
             return
         kind: Kind = "link" if isinstance(content, Symlink) else "file"
-        while path and (siblings := self._own_entries(paths.parent(path))).get(paths.name(path)) != kind:
-            siblings[paths.name(path)] = kind
-            path, kind = paths.parent(path), "folder"
+        while path:
+            path, _, name = path.rpartition("/")
+            siblings = self._own_entries(path)
+            was_folder = siblings.get(name) == kind == "folder"
+            siblings[name], kind = kind, "folder"
+            if was_folder:
+                break
 
     def _own_entries(self, folder: str) -> dict[str, Kind]:
         if folder not in self._entries:

@@ -1,8 +1,9 @@
 """The one YAML reader: every scalar is text, each key has its line, and size is bounded."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -12,8 +13,8 @@ MAX_ALIASED_NODES = 10_000
 MAX_DEPTH = 50
 KeyPath = tuple[str | int, ...]
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_NODES = {yaml.ScalarEvent, yaml.SequenceStartEvent, yaml.MappingStartEvent}
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_STARTS = {yaml.SequenceStartEvent, yaml.MappingStartEvent}
 _ENDS = {yaml.SequenceEndEvent, yaml.MappingEndEvent}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _ENTRY = re.compile(r"(?P<start>\s*(?:[\w-]+\s*:|-)\s+)(?P<value>\S.*?)\s*$")
@@ -27,8 +28,7 @@ class Bare(str):
     """A scalar that was written without quotes, and so may be meant as a number or a flag."""
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     value: Any
     lines: dict[KeyPath, int]
     """Keys are in lower case here."""
@@ -47,8 +47,8 @@ class _Open:
     path: KeyPath
     anchor: str | None
     nodes_before: int
+    seen: dict[str, int]
     key: str | None = None
-    seen: dict[str, int] = field(default_factory=dict)
 
 
 def read_yaml(text: str, start: Location) -> Parsed:
@@ -56,8 +56,7 @@ def read_yaml(text: str, start: Location) -> Parsed:
     builder = _Builder(text, start)
     try:
         # Events, not `yaml.load`: its recursion ends the process on deep nesting.
-        for event in iter(_Loader(text).get_event, None):
-            builder.take(event)
+        builder.read(iter(_Loader(text).get_event, None))
     except yaml.MarkedYAMLError as fault:
         marks = [mark.line for mark in (fault.context_mark, fault.problem_mark) if mark]
         raise builder.invalid(fault.problem or "", *marks) from None
@@ -84,30 +83,28 @@ class _Builder:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._nodes = self._aliased = 0
 
-    def take(self, event: Any) -> None:
-        kind, line = type(event), event.start_mark.line
-        if kind in _NODES and event.tag:
-            raise self.invalid("a value that starts with `!` needs quotes", line)
-        if kind is yaml.ScalarEvent:
-            value = event.value if event.style else None if event.value in _NULLS else Bare(event.value)
-            self._add(value, line)
-            if event.anchor:
-                self._anchors[event.anchor] = value, 1
-        elif kind in _NODES:
-            if len(self._open) >= MAX_DEPTH:
-                raise self._fault(
-                    "yaml-too-large", line, f"this is nested over {MAX_DEPTH} deep", "Flatten it."
-                )
-            empty: list[Any] | dict[str, Any] = [] if kind is yaml.SequenceStartEvent else {}
-            self._open.append(_Open(empty, self._add(empty, line), event.anchor, self._nodes - 1))
-        elif kind in _ENDS:
-            done = self._open.pop()
-            if done.anchor:
-                self._anchors[done.anchor] = done.value, self._nodes - done.nodes_before
-        elif kind is yaml.AliasEvent:
-            self._add(self._expand(event.anchor or "", line), line)
-        elif kind is yaml.DocumentStartEvent and self._nodes:
-            raise self.invalid("a second document starts here", line)
+    def read(self, events: Iterable[Any]) -> None:
+        for event in events:
+            kind = type(event)
+            if kind is yaml.ScalarEvent:
+                value = event.value if event.style else None if event.value in _NULLS else Bare(event.value)
+                self._add(value, event)
+                if event.anchor:
+                    self._anchors[event.anchor] = value, 1
+            elif kind in _STARTS:
+                if len(self._open) >= MAX_DEPTH:
+                    message = f"this is nested over {MAX_DEPTH} deep"
+                    raise self._fault("yaml-too-large", event.start_mark.line, message, "Flatten it.")
+                empty: list[Any] | dict[str, Any] = [] if kind is yaml.SequenceStartEvent else {}
+                self._open.append(_Open(empty, self._add(empty, event), event.anchor, self._nodes - 1, {}))
+            elif kind in _ENDS:
+                done = self._open.pop()
+                if done.anchor:
+                    self._anchors[done.anchor] = done.value, self._nodes - done.nodes_before
+            elif kind is yaml.AliasEvent:
+                self._add(self._expand(event.anchor or "", event.start_mark.line), event)
+            elif kind is yaml.DocumentStartEvent and self._nodes:
+                raise self.invalid("a second document starts here", event.start_mark.line)
 
     def _expand(self, anchor: str, line: int) -> Any:
         if anchor not in self._anchors:
@@ -120,7 +117,10 @@ class _Builder:
             raise self._fault("yaml-too-large", line, message, "Write the values out, without aliases.")
         return value
 
-    def _add(self, value: Any, line: int) -> KeyPath:
+    def _add(self, value: Any, event: Any) -> KeyPath:
+        line = event.start_mark.line
+        if getattr(event, "tag", None):
+            raise self.invalid("a value that starts with `!` needs quotes", line)
         self._nodes += 1
         if not self._open:
             self.root = value
@@ -139,7 +139,7 @@ class _Builder:
         return (*parent.path, key.lower())
 
     def _start_entry(self, parent: _Open, key: Any, line: int) -> None:
-        if isinstance(key, list | dict):
+        if isinstance(key, (list, dict)):
             raise self.invalid("a value that starts with `{` or `[` needs quotes", line)
         parent.key = str(key or "")
         # Only free-form maps tell letter cases apart.

@@ -1,7 +1,7 @@
 """The words in which each agent's model says what it loads."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -30,7 +30,7 @@ class Session:
     """That of the main checkout, if this is a worktree."""
 
     @cached_property
-    def above(self) -> list[str]:
+    def above(self) -> Sequence[str]:
         """From the root down to the working folder."""
         return paths.chain(self.cwd)
 

@@ -34,7 +34,9 @@ class Built(NamedTuple):
     def seen(self) -> witness.Seen:
         """What the next build will find, if nobody changes anything."""
         seen, after = self.tree.seen(), Overlay(self.tree, self.written)
-        for folder in {step for path in self.written for step in paths.chain(paths.parent(path))}:
+        for folder in {
+            step for parent in set(map(paths.parent, self.written)) for step in paths.chain(parent)
+        }:
             seen[f"{folder}/"] = witness.of_folder(after.entries(folder))
         for path, content in self.written.items():
             seen.pop(path, None)

@@ -68,7 +68,7 @@ def record_of(output: Output) -> Record:
         return (mark_of_file(output.data.data),)
     if output.settings:
         return tuple(Mark("setting", f"{'.'.join(each.keys)} {each.value}") for each in output.settings)
-    return tuple(mark for mark in map(_mark_of, output.blocks) if mark.lines)
+    return tuple([mark for mark in map(_mark_of, output.blocks) if mark.lines])
 
 
 @lru_cache(maxsize=50_000)

@@ -50,9 +50,7 @@ def exclusive(root: Path) -> Iterator[None]:
 
 def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic]:
     """Why these files cannot be written."""
-    folders = {
-        step for path in (*changes, paths.JOURNAL, f"{BACKUPS}/x") for step in paths.chain(paths.parent(path))
-    }
+    folders = {step for folder in {*map(paths.parent, changes), BACKUPS} for step in paths.chain(folder)}
     for folder in sorted(folders):
         kind = None if folder in changes else tree.kind(folder)
         if kind not in (None, "folder") or tree.is_repository(folder):
@@ -66,13 +64,12 @@ def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic
         if paths.child(folder, name) not in changes
     }
     for path in (*sorted(folders), *(path for path, content in changes.items() if content is not None)):
-        if path not in folders and tree.kind(path) in ("folder", "special"):
+        kind = tree.kind(path)
+        if path not in folders and kind in ("folder", "special"):
             yield error(
                 "blocked-output", Location(path), "instructc must write a file here", "Move this away."
             )
-        elif not tree.kind(path) and (
-            other := spellings.get((paths.parent(path), paths.name(path).casefold()))
-        ):
+        elif not kind and (other := spellings.get((paths.parent(path), paths.name(path).casefold()))):
             message = f"this differs only in letter case from {path}, which is one file on macOS and Windows"
             yield error(
                 "blocked-output", Location(paths.child(paths.parent(path), other)), message, "Rename it."

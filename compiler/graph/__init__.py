@@ -69,6 +69,8 @@ class Graph:
 
     def in_order(self, instructions: Sequence[Instruction]) -> list[Instruction]:
         """For one file: by position, but after what each requires or is an exception to."""
+        if len(instructions) < 2:
+            return list(instructions)
         by_position = sorted(instructions, key=lambda instruction: instruction.document.position)
         return [self.live[id] for id in self.edges.reading_order([each.id for each in by_position])]
 

@@ -49,6 +49,10 @@ class Sheet:
         """The line that would stand for each body."""
         return [line_for(instruction, "more") for instruction in self.bodies]
 
+    @cached_property
+    def steps(self) -> list["Step"]:
+        return [Step(self, each) for each in self.bodies if each.priority != "must"]
+
 
 class Fold(NamedTuple):
     sheet: Sheet

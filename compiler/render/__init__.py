@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.graph import Instruction
 from instructc.compiler.plan.layout import Layout
-from instructc.compiler.plan.sheets import RECORD_GROUPS, Group, Line, Move, Sheet, Step, view
+from instructc.compiler.plan.sheets import RECORD_GROUPS, Fold, Group, Line, Move, Sheet, Step, View, view
 from instructc.compiler.render import lines, parts
 from instructc.compiler.render.bodies import Bodies, Setting
 from instructc.compiler.render.pages import Page, Passage, Templates
@@ -46,12 +46,13 @@ class Renderer:
         return self._bodies.render(step.instruction, Setting(folder, 2)) + "\n"
 
     def everything(self, sheets: Sequence[Sheet], moves: set[Move]) -> Iterator[Output]:
+        folding = {move.sheet for move in moves if isinstance(move, Fold)}
         for sheet in sheets:
             if sheet.agent and sheet.trigger is not None:
                 yield from self._rule(sheet, sheet.agent, moves)
             else:
                 yield self.sheet(sheet, moves)
-            for group, hidden in view(sheet, moves).folded.items():
+            for group, hidden in view(sheet, moves).folded.items() if sheet in folding else ():
                 for path, chunk in _index_pages(sheet, group, hidden).items():
                     yield self._index(path, lines.INDEX_TITLES[group], sheet, chunk)
         if self._layout.lists_all_folders:
@@ -121,26 +122,30 @@ class Renderer:
 
     def _page(self, sheet: Sheet, moves: set[Move], path: str) -> Page:
         folder, shown = paths.parent(path), view(sheet, moves)
-        entries = [
-            lines.index_line(g, _index_pages(sheet, g, hidden), hidden) for g, hidden in shown.folded.items()
-        ]
-        if sheet is self._layout.root and self._layout.lists_all_folders:
-            entries.append(lines.all_folders_line(_ALL_FOLDERS))
-        in_order = sorted(shown.lines, key=lambda line: _SECTION_ORDER[line.group])
-        entries += (self._entry(line, sheet, folder) for line in in_order)
         title = self._title(sheet, shown.bodies)
-        page = Page(path, sheet.template, title, self._passages(sheet, shown.bodies, folder, title), entries)
+        passages = self._passages(sheet, shown.bodies, folder, title)
+        content = path, sheet.template, title, passages, self._entries_of(sheet, shown, folder)
         if sheet.entry and sheet.entry.copies_root:
-            return page._replace(
-                entry=self._templates.render(self._page(self._layout.root, moves, path)).blocks
-            )
+            root = self._templates.render(self._page(self._layout.root, moves, path))
+            return Page(*content, entry=root.blocks)
         if sheet.entry:
-            return page._replace(entry=[Block("frame", "", sheet.entry.lines)])
+            return Page(*content, entry=[Block("frame", "", sheet.entry.lines)])
         if not (sheet.agent and sheet.agent.rules and sheet.trigger is not None):
-            return page
+            return Page(*content)
         header = sheet.agent.header(sheet.trigger)
         note = "" if header.is_exact else f"This applies only to {sheet.trigger.scope.describe()}."
-        return page._replace(header=header.text, note=note, title_first=sheet.agent.rules.title_first)
+        return Page(*content, (), note, header.text, sheet.agent.rules.title_first)
+
+    def _entries_of(self, sheet: Sheet, shown: View, folder: str) -> list[lines.Entry]:
+        entries = []
+        for group, hidden in shown.folded.items():
+            entries.append(lines.index_line(group, _index_pages(sheet, group, hidden), hidden))
+        if sheet is self._layout.root and self._layout.lists_all_folders:
+            entries.append(lines.all_folders_line(_ALL_FOLDERS))
+        if shown.lines:
+            in_order = sorted(shown.lines, key=lambda line: _SECTION_ORDER[line.group])
+            entries += [self._entry(line, sheet, folder) for line in in_order]
+        return entries
 
     def _title(self, sheet: Sheet, bodies: Sequence[Instruction]) -> str:
         """Empty where the first document leads the file."""
@@ -187,21 +192,22 @@ class Renderer:
             blocks.append(
                 Block("note", instruction.id, lines.notes(instruction, setting.folder, self._link_target))
             )
-        return Passage(instruction.id, blocks)
+        return Passage.of(instruction.id, blocks)
 
     def _rule(self, sheet: Sheet, agent: Agent, moves: set[Move]) -> list[Output]:
-        def excess(output: Output) -> Budget | None:
-            return next((b for b in agent.rule_budgets(output.path, output.text) if b.is_over), None)
-
         page = self._page(sheet, moves, sheet.path)
         whole = self._templates.render(page)
-        if not (budget := excess(whole)) or not agent.rules:
+        if not (budget := _excess(agent, whole)) or not agent.rules:
             return [whole]
         topic = sheet.bodies[0].document.topic if len(sheet.bodies) == 1 else page.title or "Instructions"
         times = budget.used / max(1, budget.limit)
         try:
             pieces = parts.split(
-                page, topic, agent.rules.suffix, lambda p: not excess(self._templates.render(p)), times
+                page,
+                topic,
+                agent.rules.suffix,
+                lambda p: not _excess(agent, self._templates.render(p)),
+                times,
             )
         except parts.Unsplittable as fault:
             return self._rule(sheet, agent, moves | {self._step_down(sheet, fault.id, budget)})
@@ -224,6 +230,13 @@ class Renderer:
             info("stepped-down", instruction.document.at(), f"{message}, so a pointer stands there", fix)
         )
         return Step(sheet, instruction)
+
+
+def _excess(agent: Agent, output: Output) -> Budget | None:
+    for budget in agent.rule_budgets(output.path, output.text):
+        if budget.is_over:
+            return budget
+    return None
 
 
 def _index_pages(sheet: Sheet, group: Group, hidden: Sequence[Line]) -> dict[str, Sequence[Line]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from importlib import resources
 from typing import NamedTuple
 
@@ -17,16 +18,20 @@ _FIRST_LINE = re.compile(r".*\n(?:(?:=+|-+)[ \t]*\n)?")
 _DEFAULTS = resources.files("instructc.targets.templates")
 
 
-class Passage(NamedTuple):
-    """One document's blocks, which a blank line parts."""
-
-    id: str
-    blocks: Sequence[Block]
-
-
 class _Document(NamedTuple):
     id: str
     text: str
+
+
+class Passage(NamedTuple):
+    """One document's blocks, which a blank line parts."""
+
+    blocks: Sequence[Block]
+    for_template: _Document
+
+    @classmethod
+    def of(cls, id: str, blocks: Sequence[Block]) -> "Passage":
+        return cls(blocks, _Document(id, "\n".join([block.text for block in blocks])[:-1]))
 
 
 class _Section(NamedTuple):
@@ -76,41 +81,46 @@ class Templates:
         return self._templates[name]
 
     def render(self, page: Page) -> Output:
-        sections: dict[str, list[Entry]] = {}
+        wanted = [block for block in page.entry if block.text.strip()] if page.entry else []
+        documents = []
+        for passage in page.passages:
+            wanted += passage.blocks
+            documents.append(passage.for_template)
+        grouped: dict[str, list[Entry]] = {}
         for entry in page.entries:
-            sections.setdefault(entry.section, []).append(entry)
+            grouped.setdefault(entry.section, []).append(entry)
+        sections = []
+        for title, entries in grouped.items():
+            wanted += [entry.block for entry in entries]
+            sections.append(_Section(title, joined(entries)[:-1]))
+        if page.note:
+            wanted.append(_frame(f"{page.note}\n"))
         values = {
             "path": page.path,
             "title": page.title,
-            "entry": "".join(block.text for block in page.entry).rstrip("\n"),
+            "entry": "".join([block.text for block in page.entry]).rstrip("\n") if page.entry else "",
             "note": page.note,
-            "documents": [
-                _Document(id, "\n".join([b.text for b in blocks])[:-1]) for id, blocks in page.passages
-            ],
-            "sections": [_Section(title, joined(entries)[:-1]) for title, entries in sections.items()],
+            "documents": documents,
+            "sections": sections,
             "vars": self._variables,
         }
         text = self._template(page.template).render(values)
         if page.template in self._overrides:
             text = decode(text.encode(errors="replace"))
         text = text.strip("\n") + "\n"
-        wanted = [block for block in page.entry if block.text.strip()]
-        wanted += (block for passage in page.passages for block in passage.blocks)
-        wanted += (entry.block for entries in sections.values() for entry in entries)
-        wanted += [Block("frame", "", f"{page.note}\n")] if page.note else []
         blocks = _tile(text, wanted, page)
         heading = _FIRST_LINE.match(text) if page.title_first else None
         split = heading.end() if heading else 0
-        header = [Block("frame", "", page.header)] if page.header else []
-        return Output(page.path, page.header + text[:split] + BANNER + text[split:], (*header, *blocks))
+        header = [_frame(page.header)] if page.header else []
+        return Output(page.path, f"{page.header}{text[:split]}{BANNER}{text[split:]}", (*header, *blocks))
 
 
 def _tile(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
     """The text as the wanted blocks, with frames between them."""
     padded, places, cursor = f"\n{text}", {}, 0
     for block in wanted:
-        is_next = padded.startswith(f"\n{block.text}", near := cursor + padded.startswith("\n\n", cursor))
-        start = near if is_next else padded.find(f"\n{block.text}", cursor)
+        near = cursor + text.startswith("\n", cursor)
+        start = near if text.startswith(block.text, near) else padded.find(f"\n{block.text}", cursor)
         if start < 0:  # A template may put them in another order.
             start = padded.find(f"\n{block.text}")
             while start in places:
@@ -120,14 +130,20 @@ def _tile(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
         places[start], cursor = block, start + len(block.text)
     blocks: list[Block] = []
     done = 0
-    for start, block in sorted(places.items()):
+    for start in sorted(places):
+        block = places[start]
         if start < done:
             raise _dropped(block, page)
         if start > done:
-            blocks.append(Block("frame", "", text[done:start]))
+            blocks.append(_frame(text[done:start]))
         blocks.append(block)
         done = start + len(block.text)
-    return [*blocks, Block("frame", "", text[done:])] if done < len(text) else blocks
+    return [*blocks, _frame(text[done:])] if done < len(text) else blocks
+
+
+@lru_cache(maxsize=256)
+def _frame(text: str) -> Block:
+    return Block("frame", "", text)
 
 
 def _dropped(block: Block, page: Page) -> InputError:

@@ -73,5 +73,5 @@ def _is_heading(piece: Piece) -> bool:
 def _filled(page: Page, pieces: Sequence[Piece]) -> Page:
     cuts = groupby((piece for piece in pieces if isinstance(piece, Block)), key=lambda block: block[:2])
     blocks = [Block(role, id, "".join(cut.text for cut in same).rstrip() + "\n") for (role, id), same in cuts]
-    passages = [Passage(id, list(same)) for id, same in groupby(blocks, key=lambda block: block.id)]
+    passages = [Passage.of(id, list(same)) for id, same in groupby(blocks, key=lambda block: block.id)]
     return page._replace(passages=passages, entries=[piece for piece in pieces if isinstance(piece, Entry)])

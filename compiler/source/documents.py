@@ -1,7 +1,6 @@
 """Reads one document."""
 
 import re
-from collections.abc import Mapping
 
 from instructc.compiler.source import skills
 from instructc.compiler.source.validation import keys_of, unknown_agents, validate
@@ -21,6 +20,8 @@ _STRAY_HEADER = re.compile(
     rf"^{_FENCE}(?:[ \t]*(?:#.*|[\w-]+:.*)?\n){{0,9}}?[ \t]*{_KEY}|\A\s*(?:scope|when):.*\n(?:.+\n)*?---",
     re.M,
 )
+_EMPTY_VALUES: tuple[tuple[str, object], ...] = (("scope", None), ("agents", None), ("agents", []))
+"""Taking the default for one of these would send the document to everyone."""
 
 
 def parse_document(
@@ -51,8 +52,11 @@ def parse_document(
     if meta.status not in (None, *STATUSES[kind]):
         message = f"a {kind} cannot have the status `{meta.status}`"
         faults.append(error("invalid-value", at("status"), message, suggest("", STATUSES[kind])))
-    faults += unknown_agents(meta.agents or (), at("agents"))
-    faults += (_no_value(key, at(key)) for key in _empty_keys(keys))
+    if meta.agents:
+        faults += unknown_agents(meta.agents, at("agents"))
+    for key, empty in _EMPTY_VALUES:
+        if keys.get(key, "") == empty:
+            faults.append(_no_value(key, at(key)))
     body, body_line = parts.body, parts.body_line
     if meta.template:
         body = _expand(body, Location(path, body_line), config, faults)
@@ -104,15 +108,6 @@ def _split(tree: Tree, path: str) -> Parts:
             fix = "Start the file with it, between two lines that hold only `---`."
             raise InputError(error("misplaced-front-matter", Location(path, line + 1), message, fix))
     return parts
-
-
-def _empty_keys(keys: Mapping[str, object]) -> list[str]:
-    """Taking the default for one of these would send the document to everyone."""
-    return [
-        key
-        for key, empty in (("scope", None), ("agents", None), ("agents", []))
-        if keys.get(key, "") == empty
-    ]
 
 
 def _no_value(key: str, at: Location) -> Diagnostic:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest
 from instructc.schemas.yaml_text import KeyPath, Parsed, quoting_fix
@@ -34,26 +34,37 @@ _FAULTY: Any = object()
 
 def validate(model: type[M], parsed: Parsed, start: Location, text: str, faults: list[Diagnostic]) -> M:
     """The model, without the keys that are at fault. `text` is the YAML, which begins at `start`."""
-    if not isinstance(parsed.value, dict | None):
+    if not isinstance(parsed.value, (dict, NoneType)):
         fix = (
             "Write `key: value` lines, with a space after the colon. For a rule across the page, write `***`."
         )
         faults.append(error("invalid-yaml", start, "this YAML holds no keys", fix))
         return model()
-    result: M = _Reader(parsed, start, text, faults).read(model, parsed.value or {}, ())
+    result: M = _Reader(parsed, start, text, faults).model(model, parsed.value or {}, ())
     return result
 
 
-@cache
-def keys_of(model: type) -> dict[str, Any]:
-    """Each key's type."""
-    return {field.name: field.type for field in fields(model)}
+class _Shape(NamedTuple):
+    """A type, taken apart once."""
+
+    origin: Any
+    arguments: tuple[Any, ...]
+    """Shapes, for a list or a mapping."""
+    is_scalar: bool
 
 
 @cache
-def _shape(kind: Any) -> tuple[Any, tuple[Any, ...]]:
-    origin = get_origin(kind)
-    return _shape(get_args(kind)[0]) if origin in (Union, UnionType) else (origin or kind, get_args(kind))
+def keys_of(model: type) -> dict[str, _Shape]:
+    return {field.name: _shape(field.type) for field in fields(model)}
+
+
+def _shape(kind: Any) -> _Shape:
+    origin, arguments = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        return _shape(arguments[0])
+    if origin in (tuple, Mapping):
+        return _Shape(origin, tuple(map(_shape, arguments)), False)
+    return _Shape(origin, arguments, origin is not Any and not is_dataclass(origin))
 
 
 @dataclass
@@ -63,20 +74,20 @@ class _Reader:
     text: str
     faults: list[Diagnostic]
 
-    def read(self, kind: Any, value: Any, keys: KeyPath) -> Any:
-        origin, arguments = _shape(kind)
+    def read(self, shape: _Shape, value: Any, keys: KeyPath) -> Any:
+        origin, arguments, is_scalar = shape
+        if is_scalar:
+            return self._scalar(origin, arguments, value, keys)
         if origin is Any:
             return value
         if origin is tuple:  # One value may stand for a list.
             listed = value if isinstance(value, list) else [value]
             items = tuple(self.read(arguments[0], item, (*keys, index)) for index, item in enumerate(listed))
             return _FAULTY if _FAULTY in items else items
-        if origin is not Mapping and not is_dataclass(origin):
-            return self._scalar(origin, arguments, value, keys)
         if not isinstance(value, dict):
             return self._expected(_KEYS, keys)
         if origin is not Mapping:
-            return self._model(origin, value, keys)
+            return self.model(origin, value, keys)
         pairs = [
             (self.read(arguments[0], k, keys), self.read(arguments[1], v, (*keys, k)))
             for k, v in value.items()
@@ -105,9 +116,10 @@ class _Reader:
             self._expected("a number from 0 up", keys) if "not negative" in marks and result < 0 else result
         )
 
-    def _model(self, model: Any, data: dict[str, Any], keys: KeyPath) -> Any:
+    def model(self, model: Any, data: dict[str, Any], keys: KeyPath) -> Any:
         known, given = keys_of(model), {}
-        for key, value in ((key.lower(), value) for key, value in data.items()):
+        for written, value in data.items():
+            key = written.lower()
             if key not in known:
                 ours = _OTHER_TOOLS.get(key, "")
                 fix = f"Did you mean `{ours}`?" if ours in known else suggest(key, known)

@@ -48,7 +48,7 @@ class Reader:
         """Whether a file here stops Claude from reading AGENTS.md by itself."""
         names = [*_ENTRIES, *([_LOCAL] if self._session.home else [])]
         found = (path for name in names if not self._is_excluded(path := paths.child(folder, name)))
-        return any(syntax.as_sent(self._tree.read_leniently(path)[:4000]).strip() for path in found)
+        return any(syntax.says_something(self._tree.read_leniently(path)[:4000]) for path in found)
 
     def _folder(self, folder: str, arrives: Arrival, *, native: bool) -> Iterator[Load]:
         reason = "read at launch" if arrives == "launch" else f"applies in {folder}/"

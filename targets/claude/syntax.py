@@ -12,6 +12,7 @@ from instructc.targets.base import Mention
 from instructc.targets.claude import patterns
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)---\s*\n?", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _TEXT_EXTENSIONS = re.compile(
     r"|md|txt|rst|adoc|json|ya?ml|toml|ini|cfg|xml|html|css|csv|pyi?|js|tsx?|go|rs|java|c|h|cpp|rb|sh|sql"
     r"|proto|graphql|lock|log|env"
@@ -69,8 +70,13 @@ def as_sent(text: str) -> str:
     for block in reversed(body.blocks):
         html = "".join(lines[block.line : block.end_line])
         if block.kind == "html_block" and html.lstrip().startswith("<!--"):
-            lines[block.line : block.end_line] = [re.sub(r"(?s)<!--.*?-->", "", html).lstrip()]
+            lines[block.line : block.end_line] = [_COMMENT.sub("", html).lstrip()]
     return "".join(lines).lstrip("\n")
+
+
+def says_something(text: str) -> bool:
+    """Text outside every comment settles it without parsing."""
+    return bool(_COMMENT.sub("", _body(text)).strip() or as_sent(text).strip())
 
 
 def is_importable(path: str) -> bool:
