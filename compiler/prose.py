@@ -22,7 +22,7 @@ _RESERVED = re.compile(r"agents?|claude|gemini|skill|con|prn|aux|nul|com\d|lpt\d
 
 def words(text: str) -> str:
     """The wording alone: without link targets, `@words`, markup and letter case."""
-    bare = re.sub(r"(?m)\]\([^()\n]*\)|@[^\s`]+|^\s*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
+    bare = re.sub(r"(?m)\]\([^()\n]*\)|@[^\s`]+|^[ \t]*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
     return " ".join(re.findall(r"[^\W_]+", bare.lower()))
 
 

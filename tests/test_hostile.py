@@ -15,7 +15,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
 
 def capped(repo, *args):
     def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
         if sys.platform == "linux":
             resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 

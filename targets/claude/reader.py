@@ -119,7 +119,7 @@ class Reader:
         is_personal = personal.is_personal(importer.path)
         locate = partial(personal.locate, folder=paths.parent(importer.path), session=self._session)
         if "@" not in importer.text or not any(
-            map(self._tree.file, map(locate, possible_imports(importer.text)))
+            map(self._tree.file, map(locate, set(possible_imports(importer.text))))
         ):
             return  # Parsing is most of the time that fitting takes.
         for _, written in syntax.imports(importer.text):
