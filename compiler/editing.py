@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from instructc.schemas.diagnostic import InputError, Location, error
-from instructc.schemas.markdown import split_front_matter, split_lines
+from instructc.schemas.text import split_front_matter, split_lines
 from instructc.schemas.tree import Tree, Verbatim
 
 _BOM = b"\xef\xbb\xbf"

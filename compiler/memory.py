@@ -11,8 +11,9 @@ from instructc.compiler.onboard.drafts import safe_name
 from instructc.compiler.plan.layout import Layout
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing, suggest, warning
-from instructc.schemas.markdown import Markdown, count_lines, trim
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.secrets import find_secrets
+from instructc.schemas.text import count_lines, trim
 from instructc.schemas.tree import Content, Tree
 from instructc.targets.claude import personal
 from instructc.targets.loading import Session

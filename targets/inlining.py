@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from instructc.schemas import paths
-from instructc.schemas.markdown import Edit, apply_edits
+from instructc.schemas.text import Edit, apply_edits
 from instructc.schemas.tree import Tree
 from instructc.targets.base import Mention
 from instructc.targets.loading import Load

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from instructc.schemas import globs
 from instructc.schemas.diagnostic import InputError, Location
-from instructc.schemas.markdown import split_front_matter
+from instructc.schemas.text import split_front_matter
 from instructc.schemas.yaml_text import read_yaml
 
 

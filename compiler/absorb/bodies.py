@@ -8,7 +8,8 @@ from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas import paths
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Edit, Markdown, code_span, mentioned_path, shift_headings, split_lines
+from instructc.schemas.markdown import Markdown, code_span, mentioned_path, shift_headings
+from instructc.schemas.text import Edit, split_lines
 
 
 class NotInSource(Exception):

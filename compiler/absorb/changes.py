@@ -6,8 +6,9 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from instructc.schemas.markdown import Markdown, split_lines, trim
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.output import Block
+from instructc.schemas.text import split_lines, trim
 
 
 class Attributed(NamedTuple):

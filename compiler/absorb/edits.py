@@ -21,8 +21,9 @@ from instructc.compiler.render.links import rebase_all
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Edit, Markdown
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.output import Block, Output
+from instructc.schemas.text import Edit
 from instructc.schemas.tree import Content, Tree
 
 _BY_HAND = "Make the change in the source by hand. Then `instructc build --force` saves a copy of the output."

@@ -12,7 +12,7 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import TYPES
-from instructc.schemas.markdown import Edit, apply_edits, trim
+from instructc.schemas.text import Edit, apply_edits, trim
 from instructc.schemas.tree import Content, Tree
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from instructc.compiler.disk.lock import Mark, Record, digest
-from instructc.schemas.markdown import split_lines
+from instructc.schemas.text import split_lines
 
 
 class Stretch(NamedTuple):

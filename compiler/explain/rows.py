@@ -10,8 +10,8 @@ from instructc.compiler.plan.layout import Layout
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import listing
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import count_lines
 from instructc.schemas.output import Block
+from instructc.schemas.text import count_lines
 from instructc.targets.base import Agent
 from instructc.targets.loading import Arrival, Load
 

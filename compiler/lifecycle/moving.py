@@ -16,7 +16,8 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS
-from instructc.schemas.markdown import Edit, Markdown, apply_edits, mentioned_path, split_front_matter
+from instructc.schemas.markdown import Markdown, mentioned_path
+from instructc.schemas.text import Edit, apply_edits, split_front_matter
 from instructc.schemas.tree import Content
 
 

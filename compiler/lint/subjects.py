@@ -14,8 +14,9 @@ from instructc.compiler.source.skills import files_in
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Markdown, split_front_matter
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.scope import NOWHERE, Scope
+from instructc.schemas.text import split_front_matter
 from instructc.schemas.tree import Tree
 from instructc.targets import AGENTS
 from instructc.targets.rule_header import read_header

@@ -11,7 +11,8 @@ from instructc.compiler.editing import new_document
 from instructc.compiler.onboard.reading import Original
 from instructc.compiler.render import links
 from instructc.schemas import paths
-from instructc.schemas.markdown import Edit, Markdown, apply_edits, trim
+from instructc.schemas.markdown import Markdown
+from instructc.schemas.text import Edit, apply_edits, trim
 from instructc.schemas.tree import Tree
 
 _LONG_AT_THE_ROOT = 40, 4000

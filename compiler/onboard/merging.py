@@ -12,8 +12,9 @@ from instructc.compiler.render.links import rebase_all
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, info, warning
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Markdown, trim
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.scope import Scope
+from instructc.schemas.text import trim
 
 _COPY = 0.5
 """The share of its text that a file must have in common with others to be a copy."""

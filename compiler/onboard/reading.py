@@ -12,18 +12,9 @@ from instructc.compiler.onboard.reach import USED_KEYS, Reach, Reaches, whole
 from instructc.compiler.render import links
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
-from instructc.schemas.markdown import (
-    Edit,
-    Markdown,
-    Span,
-    apply_edits,
-    code_span,
-    conflict_line,
-    mentioned_path,
-    split_lines,
-    trim,
-)
+from instructc.schemas.markdown import Markdown, Span, code_span, conflict_line, mentioned_path
 from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.text import Edit, apply_edits, split_lines, trim
 from instructc.schemas.tree import Tree
 from instructc.targets import AGENTS
 from instructc.targets.claude import FALLBACK

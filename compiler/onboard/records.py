@@ -12,7 +12,8 @@ from instructc.compiler.source.records import is_record_file
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.kinds import STATUSES, DocumentType
-from instructc.schemas.markdown import Edit, Markdown, apply_edits, code_span, trim
+from instructc.schemas.markdown import Markdown, code_span
+from instructc.schemas.text import Edit, apply_edits, trim
 from instructc.schemas.tree import Tree
 from instructc.targets.rule_header import read_header
 

@@ -11,8 +11,8 @@ from instructc.compiler.source.skills import files_in
 from instructc.schemas import paths
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
-from instructc.schemas.markdown import split_front_matter
 from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.text import split_front_matter
 from instructc.schemas.tree import Content, Overlay, Tree, Verbatim
 from instructc.schemas.yaml_text import quote
 from instructc.targets import AGENTS

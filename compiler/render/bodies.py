@@ -14,15 +14,8 @@ from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import (
-    Edit,
-    Markdown,
-    Span,
-    apply_edits,
-    code_span,
-    mentions_inside,
-    shift_headings,
-)
+from instructc.schemas.markdown import Markdown, Span, code_span, mentions_inside, shift_headings
+from instructc.schemas.text import Edit, apply_edits
 from instructc.targets.base import Agent
 
 _MAX_OWNERS = 50

@@ -4,7 +4,8 @@ import re
 from urllib.parse import quote, unquote
 
 from instructc.schemas import paths
-from instructc.schemas.markdown import Edit, Markdown, apply_edits, one_line
+from instructc.schemas.markdown import Markdown, one_line
+from instructc.schemas.text import Edit, apply_edits
 from instructc.schemas.tree import Tree
 from instructc.targets import is_output_path
 

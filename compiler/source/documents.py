@@ -8,8 +8,9 @@ from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import STATUSES, DocumentType
-from instructc.schemas.markdown import Markdown, Parts, conflict_line, split_front_matter, trim
+from instructc.schemas.markdown import Markdown, conflict_line
 from instructc.schemas.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
+from instructc.schemas.text import Parts, split_front_matter, trim
 from instructc.schemas.tree import Tree, decode
 from instructc.schemas.yaml_text import Parsed, read_yaml
 from instructc.targets import is_output_path

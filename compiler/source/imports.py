@@ -7,8 +7,9 @@ from typing import NamedTuple
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document
-from instructc.schemas.markdown import Markdown, Span, mentioned_path, split_front_matter, trim
+from instructc.schemas.markdown import Markdown, Span, mentioned_path
 from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.text import split_front_matter, trim
 from instructc.schemas.tree import Tree
 from instructc.targets import is_entry_path
 

@@ -10,8 +10,9 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import STATUSES, DocumentType, Status
-from instructc.schemas.markdown import Markdown, first_sentence, split_front_matter
+from instructc.schemas.markdown import Markdown, first_sentence
 from instructc.schemas.scope import EVERYWHERE
+from instructc.schemas.text import split_front_matter
 from instructc.schemas.tree import Tree
 from instructc.schemas.yaml_text import read_yaml
 

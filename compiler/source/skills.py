@@ -8,8 +8,8 @@ from instructc.compiler.source.validation import keys_of
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, error
 from instructc.schemas.document import Document, FrontMatter, Skill
-from instructc.schemas.markdown import Parts, split_lines
 from instructc.schemas.scope import NOWHERE
+from instructc.schemas.text import Parts, split_lines
 from instructc.schemas.tree import Tree, Verbatim, is_personal
 from instructc.schemas.yaml_text import Parsed, quote
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from instructc.schemas import paths
-from instructc.schemas.markdown import count_lines
 from instructc.schemas.output import Output, Setting
 from instructc.schemas.scope import Scope
+from instructc.schemas.text import count_lines
 from instructc.schemas.tree import Tree
 from instructc.targets import dialect
 from instructc.targets.base import GUARD_COMMAND, Agent, Budget, Entry, Header, Mention, Rule, Trigger

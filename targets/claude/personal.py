@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from instructc.schemas import paths
-from instructc.schemas.markdown import split_lines
+from instructc.schemas.text import split_lines
 from instructc.schemas.tree import Kind, Tree
 from instructc.targets import dialect
 from instructc.targets.loading import Load, Session, setting
