@@ -65,6 +65,10 @@ class Tree(ABC):
     def is_executable(self, path: str) -> bool:
         return False
 
+    def committed_with(self, path: str, other: str) -> Iterator[str]:
+        """The text of `other` in the commit that last changed `path`; during a merge, of each side."""
+        return iter(())
+
     def kind(self, path: str) -> Kind | None:
         folder, _, name = path.rpartition("/")
         return self.entries(folder).get(name) if path else "folder"
@@ -270,3 +274,6 @@ class Overlay(Tree):
         if path in self._contents:
             return isinstance(content := self._contents[path], Verbatim) and content.is_executable
         return bool(self._base and self._base.is_executable(path))
+
+    def committed_with(self, path: str, other: str) -> Iterator[str]:
+        return self._base.committed_with(path, other) if self._base else iter(())

@@ -158,3 +158,8 @@ def test_a_moved_section_gets_its_order(repo):
     )
     assert absorb(repo).read("AGENTS.md") == moved
     assert len(repo.json("list")["documents"]) == 2
+
+
+def test_the_source_that_an_edit_replaces_has_a_copy(built):
+    absorb(built.replace("AGENTS.md", "Be brief.", "Be clear."))
+    assert STYLE in built.backups()

@@ -150,3 +150,41 @@ def test_a_folder_that_differs_only_in_letter_case_blocks_the_build(repo):
     assert (
         repo.add("a", scope="*.py").write({".CLAUDE/rules/a.md": "Mine."}).error()["code"] == "blocked-output"
     )
+
+
+def test_an_output_restored_from_git_is_no_hand_edit(built):
+    built.commit().append(".instructions/a.md", "Never log tokens.\n").build()
+    built.git("restore", "AGENTS.md")
+    assert built.codes("check", status=1) == ["stale-output"]
+    built.run("absorb")
+    assert built.holding("Never log tokens.") == ["AGENTS.md"]
+
+
+def test_an_output_left_out_of_a_commit_is_no_hand_edit(built):
+    built.commit().append(".instructions/a.md", "Never log tokens.\n").build()
+    built.git("restore", "AGENTS.md")
+    assert built.commit().codes("check", status=1) == ["stale-output"]
+
+
+def test_a_committed_hand_edit_is_one_even_if_it_restores_older_text(built):
+    built.commit().replace(".instructions/a.md", "UTC", "TAI").build()
+    assert built.commit().replace("AGENTS.md", "TAI", "UTC").commit().error()["code"] == "edited-output"
+
+
+@pytest.mark.parametrize(("lock", "output"), [("--ours", "--theirs"), ("--theirs", "--ours")])
+def test_a_merge_that_takes_the_lock_and_an_output_from_different_sides_regenerates(built, lock, output):
+    built.commit().git("checkout", "-b", "other")
+    built.add("x", "# X\n\nRule x.").build()
+    built.commit().git("checkout", "main")
+    built.add("y", "# Y\n\nRule y.").build()
+    built.commit().git("merge", "other", check=False)
+    built.git("checkout", lock, LOCK)
+    built.git("checkout", output, "AGENTS.md")
+    built.build()
+    assert built.holding("Rule x.") == built.holding("Rule y.") == ["AGENTS.md"]
+
+
+def test_an_output_may_move_with_its_folder(built):
+    built.commit().git("mv", "lib", "core")
+    built.add("c", "# C\n\nNo globals.", scope="core/**").build()
+    assert "core/AGENTS.md" in built.holding("No globals.")

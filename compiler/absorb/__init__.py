@@ -36,7 +36,9 @@ def absorb(root: Path, *, dry_run: bool) -> Outcome:
         edits = Edits(tree, found, adoption.names, faults)
         for path in edited:
             edits.take(path)
-        revision = Revision(tree, edits.sources(), adoption.taken | edits.taken)
+        sources = edits.sources()
+        # An output may hold an older build's text, whose "edit" would undo what a person wrote since.
+        revision = Revision(tree, sources, adoption.taken | edits.taken, [*filter(tree.kind, sources)])
         if has_errors(faults):
             return Outcome(in_order(fault for fault in faults if fault.is_error))
         revision.edits |= {draft.path: draft.text({}) for draft in adoption.drafts}

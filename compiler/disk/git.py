@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from instructc.schemas import paths
+from instructc.schemas.tree import decode
 
 _MOST_PATHS = 500
 _MOST_RENAMES = 5
@@ -30,6 +31,21 @@ def kept_out(root: Path, files: Collection[str]) -> set[str] | None:
     """Those that git ignores, by any of its lists, and does not track."""
     found = git(root, "check-ignore", "-z", "--stdin", given="".join(f"./{path}\0" for path in files))
     return None if found is None else {path.removeprefix("./") for path in found}
+
+
+def text_at(root: Path, commit: str, path: str) -> str:
+    """Empty if the commit has no such file."""
+    return decode(os.fsencode("".join(git(root, "cat-file", "blob", f"{commit}:./{path}") or ())), "replace")
+
+
+def tips(root: Path) -> list[str]:
+    """HEAD and, during a merge or the like, the other side."""
+    names = ("HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
+    return "".join(git(root, "rev-list", "--ignore-missing", "--no-walk", *names, "--") or ()).split()
+
+
+def last_change(root: Path, tip: str, path: str) -> str:
+    return "".join(git(root, "--literal-pathspecs", "rev-list", "-1", tip, "--", path) or ()).strip()
 
 
 def whereabouts(root: Path, missing: Collection[str]) -> dict[str, str] | None:

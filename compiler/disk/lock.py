@@ -119,6 +119,14 @@ def read_lock(tree: Tree) -> Lock:
     return Lock(text, numbers["renderer"], _Records(parts))
 
 
+def other_records(tree: Tree, lock: Lock, path: str) -> Iterator[Record]:
+    """Those of a file that git has parted from its lock: by moving its folder, or from another commit."""
+    for old in () if path in lock.records else lock.records:
+        if paths.name(old) == paths.name(path) and not tree.kind(old):
+            yield from lock.records[old]
+    yield from _Records(tree.committed_with(path, paths.LOCK)).get(path, ())
+
+
 class _Records(Mapping[str, Sequence[Record]]):
     """Marks are read on demand: a file that equals its fresh build needs none."""
 

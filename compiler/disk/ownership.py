@@ -1,6 +1,6 @@
 """Compares the outputs with the disk and the lock: what may be written, and what belongs to a person."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +11,7 @@ from instructc.compiler.disk.lock import (
     Record,
     first_mismatch,
     mark_of_file,
+    other_records,
     record_of,
     solid_lines,
 )
@@ -85,7 +86,7 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
             else None
         )
     if kind == "file" and (output.data if output else any(m.role == "file" for r in records for m in r)):
-        return _compare_bytes(tree, path, output, records)
+        return _compare_bytes(tree, path, output, lock)
     if kind not in ("file", "link"):
         return Change(path, "missing", None, new)
     old: Content = (
@@ -100,24 +101,25 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
         return Change(path, "stale" if output else "orphaned", old, new)
     if not isinstance(old, str):
         return Change(path, "hand-written", old, new) if output else None
-    return _compare_text(path, old, output, lock)
+    return _compare_text(tree, path, old, output, lock)
 
 
-def _compare_bytes(tree: Tree, path: str, output: Output | None, records: Sequence[Record]) -> Change | None:
+def _compare_bytes(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
     old, new = Verbatim(tree.read_bytes(path), tree.is_executable(path)), output.data if output else None
-    record = (mark_of_file(old.data),)
+    record, records = (mark_of_file(old.data),), lock.records.get(path, ())
     if new and record == (mark_of_file(new.data),):
         return None if old.is_executable == new.is_executable else Change(path, "stale", old, new)
     # Such a file has no banner, so that of its skill must vouch for it.
     main = "/".join([*path.split("/")[:3], paths.SKILL_MD])
     if new is None and tree.kind(main) and not ANY_BANNER.search(tree.read_leniently(main)):
         return None
-    if record in records or paths.within(path, paths.GUARDS):
+    is_ours = record in records or paths.within(path, paths.GUARDS)
+    if is_ours or (records and record in other_records(tree, lock, path)):
         return Change(path, "stale" if new else "orphaned", old, new)
     return Change(path, "edited" if records else "hand-written", old, new)
 
 
-def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
+def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
     records = [*lock.records.get(path, ()), *([record_of(output)] if output else [])]
     whole = markers.without_banner(old)
     parted = (
@@ -137,6 +139,8 @@ def _compare_text(path: str, old: str, output: Output | None, lock: Lock) -> Cha
         return None if is_current or new == old else Change(path, "stale" if output else "orphaned", old, new)
     if (parted.has_banner or path in lock.records) and ((line := conflict_line(old)) or lock.has_conflict):
         return Change(path, "conflicted", old, new, line or 1)
+    if parted.has_banner and _matching(list(other_records(tree, lock, path)), parted.own):
+        return Change(path, "stale" if output else "orphaned", old, new)
     if path not in lock.records:
         return Change(path, "unrecorded" if parted.has_banner else "hand-written", old, new)
     if not parted.has_banner:

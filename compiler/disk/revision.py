@@ -23,6 +23,8 @@ class Revision:
     """Written first and in this order, so that text is in its new place before it leaves the old one."""
     taken: dict[str, Sequence[Marker]] = field(default_factory=dict)
     """The files whose text is now in the source tree, each with the other tools' blocks that must stay."""
+    copied: Sequence[str] = ()
+    """Other files of which to save a copy."""
 
     def settle(self, compiled: Compiled | None = None) -> "Settled":
         """`compiled` saves the work, if the edits since it was made change no output."""
@@ -38,7 +40,7 @@ class Revision:
         ordered = {**self.edits, **gone, **outputs}
         writes = {path: new for path, new in ordered.items() if _differs(self.tree, path, new)}
         saved = [
-            *(path for path in self.taken if path in writes),
+            *(path for path in (*self.taken, *self.copied) if path in writes),
             *(c.path for c in first.changes if c.needs_copy),
         ]
         final = survey(Overlay(self.tree, writes), first.compiled)

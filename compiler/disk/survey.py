@@ -114,9 +114,8 @@ def _displaced_outputs(tree: Tree, agents: Sequence[Agent], outputs: Iterable[st
 
 def _stray(path: str) -> Diagnostic:
     message = "this file has instructc's banner, but neither the source tree nor the lock accounts for it"
-    return warning(
-        "stray-output", Location(path), message, "Delete it, or remove the banner to keep it as your own."
-    )
+    fix = "If its folder was renamed, correct the scopes. Else delete it, or remove the banner to keep it."
+    return warning("stray-output", Location(path), message, fix)
 
 
 def _link_as_text(path: str) -> Diagnostic:

@@ -1,11 +1,13 @@
 """The repository as it is on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
 from instructc.compiler import witness
+from instructc.compiler.disk import git
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.tree import Kind, Tree
@@ -50,6 +52,14 @@ class DiskTree(Tree):
 
     def link_target(self, path: str) -> str:
         return self._links.setdefault(path, os.readlink(self._prefix + path).replace(os.sep, "/"))
+
+    def committed_with(self, path: str, other: str) -> Iterator[str]:
+        commits = (git.last_change(self.root, tip, path) for tip in self._tips)
+        return (git.text_at(self.root, commit, other) for commit in commits if commit)
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        return git.tips(self.root)
 
     def seen(self) -> witness.Seen:
         """All that has been asked of it. Folders come first, so that no changed kind of file is opened."""
