@@ -223,6 +223,11 @@ class Agent:
     def read_rule(self, text: str) -> Rule:
         return Rule("always")
 
+    @staticmethod
+    def is_for_review(text: str) -> bool:
+        """Whether a rule is meant for its vendor's code review alone, and no coding agent."""
+        return False
+
     def matches(self, patterns: Sequence[str], path: str) -> bool:
         return dialect.any_plain_match(patterns, path)
 

@@ -77,13 +77,17 @@ class Copilot(Agent):
 
     def read_rule(self, text: str) -> Rule:
         header = read_header(text)
-        if header.text("excludeagent") in ("coding-agent", "cloud-agent"):
+        if self.is_for_review(text):
             return Rule("never")
         if not header.keys and re.search(r"(?m)^---\n(.*\n){0,5}applyTo:", text[:1000]):
             return Rule(
                 "always", misread="unscoped: its front matter does not start the file, or is not closed"
             )
         return _rule(header, "applyto")
+
+    @staticmethod
+    def is_for_review(text: str) -> bool:
+        return not {"coding-agent", "cloud-agent"}.isdisjoint(read_header(text).patterns("excludeagent"))
 
     def matches(self, patterns: Sequence[str], path: str) -> bool:
         def loosened(pattern: str) -> str:

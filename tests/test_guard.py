@@ -150,3 +150,18 @@ def test_diff_fails_on_a_denied_path_that_this_branch_changed(guarded):
 def test_a_branch_cannot_lift_a_rule_for_itself(guarded):
     guarded.commit().remove(".instructions/r.md").write({"gen/a.py": "x"}).build()
     assert [d["path"] for d in guarded.diagnostics("guard", "--diff", "HEAD", status=1)] == ["gen/a.py"]
+
+
+def test_diff_passes_what_a_build_writes_or_removes_in_a_denied_folder(guarded):
+    guarded.add("g", "One.", scope="gen/**").build()
+    guarded.commit().add("g", "Two.", scope="gen/**").build()
+    guarded.run("guard", "--diff", "HEAD")
+    guarded.replace("gen/AGENTS.md", "Two", "Three").run("guard", "--diff", "HEAD", status=1)
+    guarded.remove(".instructions/g.md").run("build", "--force")
+    guarded.run("guard", "--diff", "HEAD")
+
+
+@pytest.mark.parametrize(("command", "expected"), [("rm -r api", 2), ("mv api x", 2), ("cp a api", 0)])
+def test_a_folder_that_holds_a_denied_one_cannot_go(repo, command, expected):
+    repo.write({"api/gen/a.py": ""}).add("r", enforce={"deny_edit": "api/gen/**"}).build()
+    assert status(repo, "Bash", command=command) == expected

@@ -100,3 +100,10 @@ def test_rulesyncs_index_is_kept_out_of_the_launch_text(repo):
     index = "Please also reference the following rules as needed.\n\nrules[1]:\n  - path: x\n"
     init(repo, {".rulesync/rules/a.md": "---\nroot: true\n---\nOne.\n", "AGENTS.md": f"{index}\nOne.\n"})
     assert repo.holding("rules[1]") == [".cursor/rules/rulesync-index.mdc"]
+
+
+def test_a_rule_for_code_review_stays_where_it_is(repo):
+    path = ".github/instructions/r.instructions.md"
+    init(repo, {path: document("Only comment.", applyTo="**", excludeAgent="coding-agent")})
+    assert repo.holding("Only comment.") == [path]
+    assert "hand-written" not in repo.codes("check")

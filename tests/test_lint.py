@@ -143,3 +143,11 @@ def test_what_may_exist_elsewhere_is_not_dead(repo):
 def test_imported_files_and_installed_skills_cannot_hide_text(repo):
     repo.add("a", "@x.md").write(dict.fromkeys(["x.md", ".agents/skills/s/ref.md"], "A\u200bb.\n"))
     assert [d["path"] for d in repo.diagnostics("lint")] == [".agents/skills/s/ref.md", "x.md"]
+
+
+def test_fix_follows_a_renamed_folder_in_scopes(repo):
+    repo.write({"svc/a.py": "a", "svc/gen/b.py": "b"}).commit().git("mv", "svc", "api")
+    repo.commit().add("a", "One.", scope=["svc/*.py", "!/svc/gen/"]).add("b", "Two.", scope="./svc/a.py")
+    assert repo.diagnostics("lint", "--fix") == []
+    assert repo.read(".instructions/a.md") == document("One.", scope=["api/*.py", "!/api/gen/"])
+    assert repo.read(".instructions/b.md") == document("Two.", scope="./api/a.py")

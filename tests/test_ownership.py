@@ -188,3 +188,18 @@ def test_an_output_may_move_with_its_folder(built):
     built.commit().git("mv", "lib", "core")
     built.add("c", "# C\n\nNo globals.", scope="core/**").build()
     assert "core/AGENTS.md" in built.holding("No globals.")
+
+
+def test_check_names_the_files_that_absorb_would_take(built):
+    taken = [".cursorrules", "web/.cursor/rules/n.mdc"]
+    built.write({path: f"Text of {path}.\n" for path in (*taken, "vendor/x/AGENTS.md")})
+    assert [d["path"] for d in built.diagnostics("check")] == taken
+    assert [c["path"] for c in built.json("absorb")["changes"] if not built.has(c["path"])] == taken
+
+
+@pytest.mark.parametrize("ignored", [".claude/", ".claude/*", "*.md\n!/.instructions/**", "AGENTS.md"])
+def test_the_lines_that_are_advised_bring_ignored_outputs_back(built, ignored):
+    found = built.config(agents=["claude", "copilot"]).write({".gitignore": f"{ignored}\n"}).build()
+    fix = next(d["fix"] for d in found if d["code"] == "ignored-output")
+    built.append(".gitignore", "".join(f"{line}\n" for line in fix.split("`")[1::2]))
+    assert "ignored-output" not in built.codes("check")

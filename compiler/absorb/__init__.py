@@ -6,13 +6,12 @@ from pathlib import Path
 from instructc.compiler.absorb.edits import Edits
 from instructc.compiler.disk import writer
 from instructc.compiler.disk.commands import describe_all
+from instructc.compiler.disk.finding import Finder, hand_written
 from instructc.compiler.disk.git import kept_out
 from instructc.compiler.disk.revision import Revision
 from instructc.compiler.disk.survey import survey
 from instructc.compiler.disk.tree import DiskTree
-from instructc.compiler.onboard import hand_written
 from instructc.compiler.onboard.adoption import Adoption, lost_lines
-from instructc.compiler.onboard.finding import Finder
 from instructc.schemas.diagnostic import Diagnostic, has_errors, in_order
 from instructc.schemas.outcome import Outcome
 

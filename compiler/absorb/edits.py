@@ -11,11 +11,11 @@ from instructc.compiler.absorb.changes import Attributed, attribute
 from instructc.compiler.absorb.pending import Pending
 from instructc.compiler.disk import markers
 from instructc.compiler.disk.alignment import Stretch, align
+from instructc.compiler.disk.finding import Found
 from instructc.compiler.disk.lock import Mark, digest, record_of, solid_lines
 from instructc.compiler.disk.markers import Marker
 from instructc.compiler.disk.survey import Survey
 from instructc.compiler.onboard.drafts import Draft, Names
-from instructc.compiler.onboard.finding import Found
 from instructc.compiler.onboard.reach import Reach, Reaches, whole
 from instructc.compiler.render.links import rebase_all
 from instructc.schemas import paths

@@ -33,7 +33,7 @@ def guard_command(place: Place, base: str | None, style: str) -> None:
             f"git finds no commit that `{base}` shares with HEAD. Fetch more history.", param_hint="--diff"
         )
     compiled, layout = place.compile()
-    outcome = Outcome([*compiled.errors, *denied(place.root, layout, fork)])
+    outcome = Outcome([*compiled.errors, *denied(place.root, compiled, layout, fork)])
     summary = report.tally(outcome) if outcome.fails() else "No denied path has changed."
     report.finish(place.root, outcome, style, summary=summary)
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from instructc.compiler import budgets, stamp, witness
 from instructc.compiler.disk import writer
+from instructc.compiler.disk.finding import Finder, hand_written
 from instructc.compiler.disk.ownership import NEEDS_FORCE, Change
-from instructc.compiler.disk.survey import Survey, hand_written_remarks, survey
+from instructc.compiler.disk.survey import Survey, survey
 from instructc.compiler.disk.tree import DiskTree
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors, info
@@ -82,15 +83,27 @@ def remember(built: Built, say: Callable[[Outcome], str]) -> None:
 
 def check(root: Path) -> Outcome:
     with writer.exclusive(root):
-        found = survey(DiskTree(root))
+        found = survey(tree := DiskTree(root))
     # Any change to an output changes the lock, which then needs no word of its own.
     changes = [change for change in found.changes if change.old != change.new]
     changes = [change for change in changes if change.path != paths.LOCK] or changes
     return Outcome(
-        found.filtered([*describe_all(found, changes), *hand_written_remarks(found)]),
+        found.filtered([*describe_all(found, changes), *_hand_written_remarks(tree, found)]),
         (),
         usage_of(found.budgets),
     )
+
+
+def _hand_written_remarks(tree: DiskTree, found: Survey) -> Iterator[Diagnostic]:
+    """For the files that `absorb` would take."""
+    if found.compiled.layout is None or has_errors(found.diagnostics):
+        return
+    message = "is hand-written, so instructc leaves it alone and other agents may not get it"
+    fix = "`instructc absorb` moves it into the source tree."
+    files = [f for f in Finder(tree, lambda _: None).find() if f.path not in found.compiled.outputs]
+    for each in hand_written(tree, files, found.compiled.layout.source):
+        if not (each.is_hidden or each.is_other_source or each.is_for_review(tree)):
+            yield info("hand-written", Location(each.path), f"{each.path} {message}", fix)
 
 
 def saved_copy(path: str, folder: str) -> Diagnostic:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler import budgets
-from instructc.compiler.disk import settings, writer
+from instructc.compiler.disk import settings, unignoring, writer
 from instructc.compiler.disk.lock import Lock, format_lock, read_lock
 from instructc.compiler.disk.ownership import Change, compare
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
@@ -15,14 +15,16 @@ from instructc.schemas.diagnostic import (
     Location,
     has_errors,
     in_order,
-    info,
     listing,
     warning,
 )
+from instructc.schemas.markdown import code_span
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.tree import Content, Overlay, Tree
 from instructc.targets import RULE_FILES
 from instructc.targets.base import Agent, Budget
+
+_MOST_EXCEPTIONS = 12
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,6 @@ class Survey:
     lock: Lock = field(default_factory=Lock)
     changes: Sequence[Change] = ()
     budgets: Sequence[Budget] = ()
-    hand_written: Sequence[str] = ()
-    """The rule files and entries that stay beside the outputs."""
 
     @property
     def writes(self) -> dict[str, Content]:
@@ -82,23 +82,15 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         *map(_stray, strays),
         *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
     ]
-    return Survey(
-        compiled, diagnostics, lock, changes, measured, [path for path in others if path not in strays]
-    )
-
-
-def hand_written_remarks(found: Survey) -> Iterator[Diagnostic]:
-    for path in found.hand_written:
-        message = f"{path} is hand-written, so instructc leaves it alone and other agents may not get it"
-        yield info(
-            "hand-written", Location(path), message, "`instructc absorb` moves it into the source tree."
-        )
+    return Survey(compiled, diagnostics, lock, changes, measured)
 
 
 def _hidden_outputs(tree: Tree, outputs: Mapping[str, object]) -> Iterator[Diagnostic]:
     if hidden := [path for path in (*outputs, paths.LOCK) if tree.is_ignored(path)]:
         message = f".gitignore hides {listing(hidden, 5)}, so CI and other checkouts will miss that"
-        fix = "Add an exception to .gitignore. For a hidden folder, write `.claude/*` and `!.claude/rules/`."
+        added = unignoring.exceptions(tree, hidden[:_MOST_EXCEPTIONS])
+        advice = (f"Add to {path}: {', '.join(map(code_span, lines))}." for path, lines in added.items())
+        fix = " ".join(advice) or "Add an exception to .gitignore."
         yield warning("ignored-output", Location(hidden[0]), message, fix)
 
 

@@ -61,9 +61,21 @@ def _objections(call: dict[str, Any], agent: str, start: str) -> Iterator[str]:
             for prefix in rule["deny_command"]:
                 if any(shell.starts_with(command.words, prefix) for command in commands):
                     yield f"This repository does not allow `{prefix}`.\n\n{rule['reason']}"
-            for path in inside if rule["deny_edit"] else ():
+            for path in (*inside, *_held(root, inside, rule["deny_edit"])) if rule["deny_edit"] else ():
                 if _matches(rule["deny_edit"], path) and not _matches(rule["allow_edit"], path):
                     yield f"This repository does not allow edits of {path}.\n\n{rule['reason']}"
+
+
+def _held(root: str, changed: list[str], patterns: list[str]) -> Iterator[str]:
+    """The denied paths that would go with a folder above them."""
+    for folder in (path.removesuffix("*") for path in changed if path.endswith("/*")):
+        from instructc.schemas.globs import Glob
+
+        for glob in map(Glob, patterns):
+            if f"{glob.base}/".startswith(folder) and os.path.lexists(
+                os.path.join(root, glob.literal or glob.base)
+            ):
+                yield glob.literal or f"{glob.base}/{glob.segments[-1]}"
 
 
 def _roots(starts: list[str]) -> list[str]:

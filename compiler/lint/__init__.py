@@ -9,16 +9,16 @@ from pathlib import Path
 from instructc.compiler import catalogue, editing
 from instructc.compiler.disk import git, writer
 from instructc.compiler.disk.commands import usage_of
+from instructc.compiler.disk.finding import Finder, hand_written
 from instructc.compiler.disk.tree import DiskTree
 from instructc.compiler.explain import Explainer, scoped_musts
 from instructc.compiler.lint import subjects, wording
 from instructc.compiler.lint.commands import Commands
 from instructc.compiler.lint.readers import reader_faults
-from instructc.compiler.lint.references import References, dead_scopes
+from instructc.compiler.lint.references import References
 from instructc.compiler.lint.repetition import repetitions
+from instructc.compiler.lint.scopes import Scopes
 from instructc.compiler.lint.subjects import Finding
-from instructc.compiler.onboard import hand_written
-from instructc.compiler.onboard.finding import Finder
 from instructc.compiler.onboard.settings import agents_in_use
 from instructc.compiler.pipeline import reportable
 from instructc.compiler.source import Source
@@ -73,13 +73,14 @@ def _findings(
     texts += (*(subjects.of_imports(layout) if layout else ()), *subjects.of_skills(tree, layout))
     commands, today = Commands(tree, index), datetime.date.today()
     for subject in texts:
-        yield from dead_scopes(subject, tree, index)
         yield from commands.check(subject)
         yield from wording.hidden_text(subject)
         yield from wording.secrets(subject)
         yield from wording.ageing(subject, today)
         yield from wording.misplaced(subject, tree)
-    yield from References(tree, index).check(texts, partial(git.whereabouts, root), guesses=everything)
+    history = partial(git.whereabouts, root)
+    yield from Scopes(tree, index).check(texts, history)
+    yield from References(tree, index).check(texts, history, guesses=everything)
     overrides = layout.graph.edges.of("overrides") if layout else ()
     yield from repetitions(
         texts, index, {frozenset((edge.source.path, edge.target.path)) for edge in overrides}

@@ -1,4 +1,4 @@
-"""Scopes, links, imports and paths that lead nowhere."""
+"""Links, imports and paths that lead nowhere."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -10,7 +10,6 @@ from instructc.schemas import paths
 from instructc.schemas.diagnostic import warning
 from instructc.schemas.file_index import FileIndex
 from instructc.schemas.markdown import Span, mentioned_path
-from instructc.schemas.scope import ScopeError, parse_scope
 from instructc.schemas.tree import Tree
 from instructc.targets import is_output_path
 
@@ -24,42 +23,6 @@ _NOT_A_CLAIM = re.compile(
     r"(?i)\b(e\.g|example|such as|like|creat\w*|add|new|generat\w*|writes?|outputs?|if|optional\w*|remov\w*"
     r"|delet\w*|old|former\w*|legacy|was|were|no longer|not|never|gitignored|local\w*)\b"
 )
-
-
-def dead_scopes(subject: Subject, tree: Tree, index: FileIndex) -> Iterator[Finding]:
-    def is_dead(*patterns: str) -> bool:
-        try:
-            scope = parse_scope(patterns)
-        except ScopeError:
-            return False
-        # What git ignores exists in some checkouts only.
-        return not any(index.matching(scope)) and not any(tree.is_ignored(g.example()) for g in scope.include)
-
-    included = [pattern for pattern in subject.patterns if not pattern.startswith("!")]
-    if not included or not subject.is_live:
-        return
-    at = subject.document.at("scope") if subject.document else subject.at_text(included[0].split("/")[-1])
-    found = False
-    for pattern in included:
-        literal = re.sub(r"(?<!\\)\[([\w.-]{2,})\]", r"\\[\1\\]", pattern)
-        if literal != pattern and not is_dead(literal):
-            found = True
-            message = f"in `{pattern}`, the brackets match one character, not the folder of that name"
-            is_bare = subject.document and f'"{pattern}"' not in subject.text
-            repair = (pattern, literal) if is_bare else (f'"{pattern}"', f"'{literal}'")
-            where = subject.at_text(repair[0]) if subject.document else at
-            yield Finding(
-                warning("dead-scope", where, message, f"Write '{literal}'."),
-                repair if subject.document else None,
-            )
-    if not found and is_dead(*subject.patterns):
-        message = f"the scope {subject.scope.describe()} matches no file"
-        yield Finding(warning("dead-scope", at, message, "Correct it, or retire the rule."))
-    elif not found:
-        for pattern in included:
-            if is_dead(pattern) and not any(tree.kind(glob.base) for glob in parse_scope([pattern]).include):
-                message = f"`{pattern}` matches no file: its folder does not exist"
-                yield Finding(warning("dead-scope", at, message, "Correct the pattern, or remove it."))
 
 
 class References:

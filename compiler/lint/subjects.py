@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from instructc.compiler.onboard.finding import Found
+from instructc.compiler.disk.finding import Found
 from instructc.compiler.onboard.reach import Reach, Reaches, whole
 from instructc.compiler.onboard.reading import real_file
 from instructc.compiler.plan.layout import Layout

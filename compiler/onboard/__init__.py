@@ -7,23 +7,21 @@ from pathlib import Path
 
 from instructc.compiler import prose
 from instructc.compiler.disk import writer
+from instructc.compiler.disk.finding import Finder, hand_written
 from instructc.compiler.disk.git import kept_out
-from instructc.compiler.disk.lock import read_lock
 from instructc.compiler.disk.revision import Revision, Settled
 from instructc.compiler.disk.tree import DiskTree
 from instructc.compiler.onboard import project_files, records, settings
 from instructc.compiler.onboard.adoption import Adoption, lost_lines
 from instructc.compiler.onboard.comparison import Reached, compare
 from instructc.compiler.onboard.drafts import Draft
-from instructc.compiler.onboard.finding import Finder, Found
 from instructc.compiler.onboard.skills import adopt_skills
 from instructc.compiler.pipeline import Compiled
-from instructc.compiler.source import Source, load_source
+from instructc.compiler.source import load_source
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_order, info
 from instructc.schemas.markdown import Markdown
 from instructc.schemas.outcome import Outcome
-from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.tree import Content, Overlay, Tree
 
 _STARTER = (
@@ -79,17 +77,6 @@ def _resumed(tree: Tree, plan: "_Plan", skills: Revision) -> "_Plan":
     again = _Plan(view, Finder(view, plan.finder.kept_out), (), skills)
     planned = again.sources()
     return again if all(planned.get(path) == tree.read_leniently(path) for path in plan.existing) else plan
-
-
-def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
-    """Beside a source tree: the files of its agents that instructc did not write."""
-    recorded = read_lock(tree).records
-
-    def is_ours(path: str) -> bool:
-        is_link = tree.kind(path) == "link" or tree.read_leniently(path).strip() == paths.AGENTS_MD
-        return path in recorded if is_link else bool(ANY_BANNER.search(tree.read_leniently(path)))
-
-    return [f for f in everything if (not f.agent or f.agent in source.config.agents) and not is_ours(f.path)]
 
 
 class _Plan:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from instructc.compiler import prose
+from instructc.compiler.disk.finding import Found
 from instructc.compiler.disk.markers import Marker
 from instructc.compiler.disk.revision import Settled
 from instructc.compiler.onboard.drafts import Draft, Names, drafts_of
-from instructc.compiler.onboard.finding import Found
 from instructc.compiler.onboard.merging import merge
 from instructc.compiler.onboard.reading import Original, Reader
 from instructc.compiler.render import links
@@ -57,6 +57,10 @@ class Adoption:
     def _read(self, everything: Sequence[Found]) -> Iterator[Original]:
         reader = Reader(self._tree, everything, self._faults)
         for found in everything:
+            if found.is_for_review(self._tree):
+                message = f"{found.path} is left alone, since it is for code review only"
+                self._faults.append(info("kept-in-place", Location(found.path), message))
+                continue
             try:
                 yield reader.read(found)
             except InputError as fault:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from instructc.compiler.disk import unignoring
+from instructc.compiler.disk.finding import project_folders
 from instructc.compiler.editing import appended
-from instructc.compiler.onboard.finding import project_folders
-from instructc.schemas import globs, paths
+from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
-from instructc.schemas.tree import Content, Overlay, Tree
-from instructc.targets import OWN_FOLDERS
+from instructc.schemas.tree import Content, Tree
 
 _TARGETS = {"instructions": "instructc build", "instructions-check": "instructc check"}
 _TEXT_FILES = re.compile(r"(?i)(\.(mdx?|rst|txt|ya?ml|toml|sh)|Makefile|package\.json|CODEOWNERS)$")
@@ -37,42 +37,11 @@ def makefile(tree: Tree, faults: list[Diagnostic]) -> dict[str, Content]:
 def exceptions(
     tree: Tree, files: Iterable[str], personal: Iterable[str], faults: list[Diagnostic]
 ) -> dict[str, Content]:
-    """Lines for each `.gitignore` that hides one of the files. All else that it hides stays hidden."""
-    added: dict[str, list[str]] = {}
-    view = tree
-
-    def changed() -> dict[str, Content]:
-        texts = {path: "".join(f"{line}\n" for line in lines) for path, lines in added.items()}
-        return {
-            path: appended(tree, path, f"# instructc's files belong in git.\n{t}")
-            for path, t in texts.items()
-        }
-
-    for file in files:
-        for step in paths.chain(file)[1:] if view.is_ignored(file) else ():
-            is_folder = step != file
-            holder = view.ignoring_file(step, is_folder)
-            if holder is None or tree.kind(holder) != "file":
-                continue
-            own = next((top for top in (paths.SOURCE, *OWN_FOLDERS) if paths.within(step, top)), "")
-            start = paths.parent(holder)
-            pattern = _pattern(own if own and paths.within(own, start) and own != start else step, start)
-            if own:
-                lines = [f"!{pattern}/", f"!{pattern}/**"] if is_folder or own != start else [f"!{pattern}"]
-                lines += [_pattern(path, start) for path in personal if paths.within(path, own)]
-                lines += [f"{pattern}/**/*.local.*"]
-            else:
-                lines = [f"!{pattern}/", f"{pattern}/*"] if is_folder else [f"!{pattern}"]
-            added.setdefault(holder, []).extend(lines)
-            view = Overlay(tree, changed())
+    added = unignoring.exceptions(tree, files, personal)
     for path, lines in added.items():
         shown = listing((line[1:] for line in lines if line[0] == "!" and not line.endswith("*")), 6)
         faults.append(info("unignored-output", Location(path), f"{path} has new exceptions, for {shown}"))
-    return changed()
-
-
-def _pattern(path: str, folder: str) -> str:
-    return "/" + globs.escape(paths.relative(path, folder))
+    return unignoring.with_lines(tree, added)
 
 
 def stale_mentions(tree: Tree, moved: Mapping[str, str], new_files: Iterable[str]) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from instructc.compiler.onboard.finding import Found
+from instructc.compiler.disk.finding import Found
 from instructc.schemas import globs
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, info, warning

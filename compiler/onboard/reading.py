@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from instructc.compiler.disk import markers
+from instructc.compiler.disk.finding import Found
 from instructc.compiler.disk.markers import Marker
-from instructc.compiler.onboard.finding import Found
 from instructc.compiler.onboard.reach import USED_KEYS, Reach, Reaches, whole
 from instructc.compiler.render import links
 from instructc.schemas import paths

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from instructc.compiler.disk.finding import project_folders
 from instructc.compiler.onboard.drafts import Draft, Names
-from instructc.compiler.onboard.finding import project_folders
 from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.records import is_record_file
 from instructc.schemas import paths

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler import budgets
+from instructc.compiler.disk.finding import Found
 from instructc.compiler.disk.revision import Settled
-from instructc.compiler.onboard.finding import Found
 from instructc.compiler.onboard.reading import agent_named, real_file
 from instructc.schemas import paths
 from instructc.schemas.config import VERSION, Config

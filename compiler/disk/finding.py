@@ -1,11 +1,14 @@
 """Finds the instruction files that people wrote, and tells them from those to leave alone."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from instructc.compiler.disk.lock import read_lock
+from instructc.compiler.source import Source
 from instructc.schemas import paths
+from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.tree import Tree
 from instructc.targets import AGENTS
 from instructc.targets.base import RuleFiles
@@ -39,6 +42,9 @@ class Found(NamedTuple):
     @property
     def is_other_source(self) -> bool:
         return self.kind in ("rulesync", "ruler")
+
+    def is_for_review(self, tree: Tree) -> bool:
+        return self.kind == "rule" and AGENTS[self.agent].is_for_review(tree.read_leniently(self.path))
 
 
 @dataclass
@@ -118,3 +124,14 @@ def project_folders(tree: Tree) -> Iterator[str]:
         return is_tools or bool(_NOT_THE_PROJECTS.search(folder)) or "SKILL.md" in tree.entries(folder)
 
     return tree.folders(prune=is_foreign)
+
+
+def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
+    """Beside a source tree: the files of its agents that instructc did not write."""
+    recorded = read_lock(tree).records
+
+    def is_ours(path: str) -> bool:
+        is_link = tree.kind(path) == "link" or tree.read_leniently(path).strip() == paths.AGENTS_MD
+        return path in recorded if is_link else bool(ANY_BANNER.search(tree.read_leniently(path)))
+
+    return [f for f in everything if (not f.agent or f.agent in source.config.agents) and not is_ours(f.path)]
