@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_watch_rebuilds_on_save_and_survives_an_error(repo):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as watcher:
 
         def next_build():
-            return "".join(iter(watcher.stdout.readline, "Watching for changes. Ctrl-C stops.\n"))
+            return "".join(takewhile(lambda line: not line.startswith("Watching"), watcher.stdout))
 
         try:
             next_build()
