@@ -123,6 +123,8 @@ class Agent:
     """A file of its own without a scope, which instructc reads but never writes."""
     entry_names: ClassVar[Sequence[str]] = ()
     """The names of the files that `entries` may give."""
+    entry_paths: ClassVar[Sequence[str]] = ()
+    """Where in a folder people keep such files, which are this agent's alone."""
     reads_nested: ClassVar[bool] = False
     """Whether it can load the AGENTS.md of a folder by itself, in the layout that we write."""
     imports_from_html: ClassVar[bool] = False

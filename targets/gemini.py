@@ -18,7 +18,7 @@ class Gemini(Agent):
     name = "gemini"
     is_observed = True
     skill_folders = (SHARED_SKILLS, ".gemini/skills")
-    entry_names = (_ENTRY,)
+    entry_names = entry_paths = (_ENTRY,)
     imports_from_html = True
     garbles_mentions = True
 

@@ -20,10 +20,7 @@ _NOT_THE_PROJECTS = re.compile(
 _OPEN_DOT_FOLDERS = (".github", ".devcontainer", ".circleci", ".buildkite", ".changeset", ".storybook")
 _ENTRIES = [
     (paths.AGENTS_MD, ""),
-    (f".claude/{paths.AGENTS_MD}", "claude"),
-    ("CLAUDE.md", "claude"),
-    (".claude/CLAUDE.md", "claude"),
-    ("GEMINI.md", "gemini"),
+    *((path, agent.name) for agent in AGENTS.values() for path in agent.entry_paths),
 ]
 FoundKind = Literal["entry", "launch", "rule", "rulesync", "ruler"]
 

@@ -36,6 +36,7 @@ class Claude(Agent):
     skill_folders = (".claude/skills",)
     settings_file = ".claude/settings.json"
     entry_names = ("CLAUDE.md",)
+    entry_paths = (f".claude/{paths.AGENTS_MD}", "CLAUDE.md", _INNER_ENTRY)
 
     @property
     def _beside_copilot(self) -> bool:
