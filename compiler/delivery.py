@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from instructc.compiler.plan.layout import Layout
+from instructc.compiler.source import Source
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
+from instructc.schemas.markdown import Markdown
 from instructc.schemas.output import Output
 from instructc.schemas.tree import Overlay, Tree
 from instructc.targets.base import Agent, Mention
@@ -16,6 +18,8 @@ def surprises(layout: Layout, outputs: Mapping[str, Output]) -> Iterator[Diagnos
     for agent in source.agents:
         yield from (info("agent-overlap", source.config_at["agents"], text) for text in agent.caveats())
     yield from _leaks(layout, outputs)
+    for output in outputs.values():
+        yield from _label_clashes(source, output)
     for sheet in layout.shared.values():
         for block in (block for block in outputs[sheet.path].blocks if block.id and "@" in block.text):
             document = source.ids.exact[block.id]
@@ -35,6 +39,24 @@ def misread_mention(
         message = f"{agent.name} takes `@{mention.path}` for an import, and {result}"
         fix = "Start a code span with the `@`, or move it into a code block between backticks."
         yield warning("misread-mention", at, message, fix)
+
+
+def _label_clashes(source: Source, output: Output) -> Iterator[Diagnostic]:
+    """The labels of reference links hold for a whole file, not for one document."""
+
+    def place(id: str, label: str) -> Location:
+        document = source.ids.exact[id]
+        own = document.body.definitions.get(label)  # None if an imported file has it.
+        return Location(document.path, document.body_line + (own.line if own else 0))
+
+    first: dict[str, tuple[str, str]] = {}
+    for block in (block for block in output.blocks if block.role == "body" and "]:" in block.text):
+        for label, definition in Markdown(block.text).definitions.items():
+            id, target = first.setdefault(label, (block.id, definition.target))
+            if target != definition.target:
+                message = f"{id} has the link label `[{label}]` too, and wins in a file that they share"
+                fix = "Rename one label, or write the link as `[text](target)`."
+                yield warning("label-clash", place(block.id, label), message, fix, place(id, label))
 
 
 def _leaks(layout: Layout, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:

@@ -43,8 +43,10 @@ def error(code: str, at: Location, message: str, fix: str, *related: Location) -
     )
 
 
-def warning(code: str, at: Location, message: str, fix: str) -> Diagnostic:
-    return Diagnostic(code=code, severity="warning", path=at.path, line=at.line, message=message, fix=fix)
+def warning(code: str, at: Location, message: str, fix: str, *related: Location) -> Diagnostic:
+    return Diagnostic(
+        code=code, severity="warning", path=at.path, line=at.line, message=message, fix=fix, related=related
+    )
 
 
 def info(code: str, at: Location, message: str, fix: str = "") -> Diagnostic:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from instructc.schemas.text import split_lines
 
@@ -54,6 +54,13 @@ class Block(NamedTuple):
     kind: str
     line: int
     end_line: int
+
+
+class Definition(NamedTuple):
+    """A line such as `[label]: target`."""
+
+    target: str
+    line: int
 
 
 class Span(NamedTuple):
@@ -181,6 +188,14 @@ class Markdown:
                     in_html = token.type == "html_block" and not token.content.lstrip().startswith("<!--")
                     found += (s._replace(in_list=in_list, in_html=in_html) for s in self._scan(start, end))
         return found
+
+    @property
+    def definitions(self) -> dict[str, Definition]:
+        """By label in lower case. The first of a label counts."""
+        found: dict[str, Any] = {"references": {}}
+        if "]:" in self.text:
+            _parser().parse(self.text, found)
+        return {label.lower(): Definition(d["href"], d["map"][0]) for label, d in found["references"].items()}
 
     @property
     def is_plain(self) -> bool:

@@ -53,6 +53,12 @@ def test_help_suggests_a_code_and_explains_a_command(repo):
     assert "--dry-run" in repo.run("help", "build")
 
 
+@pytest.mark.parametrize("keys", [{"scope": "web/**"}, {"scope": "api/v1/**"}, {"when": "releasing"}])
+def test_an_import_on_scopes_that_are_apart_or_nested_arrives_once(repo, keys):
+    repo.write({"s.md": "Text.\n", "api/v1/a.py": "", "web/a.py": ""}).add("a", "@s.md", scope="api/**")
+    assert codes(repo.add("b", "@s.md", **keys)) == []
+
+
 def test_warnings_fail_only_under_strict_and_can_be_silenced(repo):
     repo.add("a", "[x](gone.md)").add("b", "[x](gone.md)").run("lint", "--strict", status=1)
     assert codes(repo.add("a", "[x](gone.md)", lint={"ignore": "dead-link"})) == ["dead-link"]

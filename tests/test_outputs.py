@@ -87,6 +87,14 @@ def test_links_lead_to_the_same_file_from_every_output(repo):
     assert expected.format("../../../") in repo.read(".claude/rules/x/db.md")
 
 
+def test_a_link_label_with_two_targets_in_one_file_is_reported_once(repo):
+    repo.config(claude={"entry": "inline"}).add("a", "[API]\n\n[API]: https://example.com/a")
+    (clash,) = repo.add("b", "[api]\n\n[api]: https://example.com/b").build()
+    assert (clash["code"], clash["path"], clash["line"]) == ("label-clash", ".instructions/b.md", 3)
+    assert repo.add("b", "[api]: https://example.com/b", scope="*.py").build() == []
+    assert repo.add("b", "[api]: https://example.com/a\n\n```\n[api]: x\n```").build() == []
+
+
 def test_headings_shift_and_all_else_keeps_its_bytes(repo):
     rest = "\n\n*  odd   spacing  \n\n\n```sh\n# a comment\n```\n"
     repo.config(title="T").add("a", f"One\n===\n\n## Two{rest}").build()

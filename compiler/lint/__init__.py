@@ -14,6 +14,7 @@ from instructc.compiler.disk.tree import DiskTree
 from instructc.compiler.explain import Explainer, scoped_musts
 from instructc.compiler.lint import subjects, wording
 from instructc.compiler.lint.commands import Commands
+from instructc.compiler.lint.imports import double_imports
 from instructc.compiler.lint.readers import reader_faults
 from instructc.compiler.lint.references import References
 from instructc.compiler.lint.repetition import repetitions
@@ -88,7 +89,7 @@ def _findings(
     agents = explainer.agents(() if layout else agents_in_use(tree, found))
     faults += reader_faults(explainer, agents, {each.path for each in found})
     if layout:
-        faults += (*scoped_musts(layout), *_unknown_codes(layout.source))
+        faults += (*scoped_musts(layout), *double_imports(layout, index), *_unknown_codes(layout.source))
 
 
 def _unknown_codes(source: Source) -> Iterator[Diagnostic]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -67,21 +66,18 @@ def repetitions(
                 holders.append(sentence)
     for (code, _, _), pairs in found.items():
         for later, earlier in pairs[: 1 if code == "duplicate-text" else None]:
-            diagnostic = _describe(code, earlier.subject, len(pairs) - 1, later)
-            yield Finding(replace(diagnostic, related=(earlier.subject.at(earlier.line),)))
+            yield Finding(_describe(code, earlier, later, len(pairs) - 1))
 
 
-def _describe(code: str, other: Subject, more: int, later: _Sentence) -> Diagnostic:
-    at = later.subject.at(later.line)
+def _describe(code: str, earlier: _Sentence, later: _Sentence, more: int) -> Diagnostic:
+    at, other = later.subject.at(later.line), earlier.subject.at(earlier.line)
     if code == "likely-conflict":
+        message = f"this says the opposite of {other.path}, and both apply to the same files"
         fix = "Remove one, narrow a scope, or state the exception with `overrides`."
-        return warning(
-            code, at, f"this says the opposite of {other.path}, and both apply to the same files", fix
-        )
-    rest = f", as do {more} more sentences" if more > 1 else ", as does one more sentence" * more
-    return warning(
-        code, at, f"this repeats {other.path}{rest}", "Keep it in the one that applies more widely."
-    )
+    else:
+        rest = f", as do {more} more sentences" if more > 1 else ", as does one more sentence" * more
+        message, fix = f"this repeats {other.path}{rest}", "Keep it in the one that applies more widely."
+    return warning(code, at, message, fix, other)
 
 
 def _relation(one: _Sentence, other: _Sentence) -> str:

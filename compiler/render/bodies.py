@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from instructc.compiler.graph import Graph, Instruction
+from instructc.compiler.graph.inliners import inliners
 from instructc.compiler.render import links
 from instructc.compiler.source import Source
 from instructc.compiler.source.imports import MARKDOWN, Import
@@ -17,8 +18,6 @@ from instructc.schemas.document import Document
 from instructc.schemas.markdown import Markdown, Span, code_span, mentions_inside, shift_headings
 from instructc.schemas.text import Edit, apply_edits
 from instructc.targets.base import Agent
-
-_MAX_OWNERS = 50
 
 
 class Setting(NamedTuple):
@@ -51,7 +50,7 @@ class Bodies:
         self._faults = faults
         self._guards_html = any(agent.imports_from_html for agent in source.agents)
         self._rendered: dict[tuple[Instruction, Setting], str] = {}
-        self._inlines = self._share_out_imports()
+        self._inlines = {(each, path) for path, found in inliners(source, graph).items() for each in found}
 
     def render(self, instruction: Instruction, setting: Setting) -> str:
         body = instruction.document.body
@@ -77,19 +76,6 @@ class Bodies:
             span.kind == "wikilink" and self._linked(span, document.at(), []) for span in document.body.spans
         )
         return bool(instruction.notes or document.path in self._source.imports.of or has_wikilink)
-
-    def _share_out_imports(self) -> set[tuple[Instruction, str]]:
-        """Which documents inline which files: not those whose readers get the file from a wider document."""
-        imports = self._source.imports
-        importers = [each for each in self._graph.live.values() if each.document.path in imports.of]
-        importers.sort(key=lambda i: (i.agents is not None, i.scope.folder is None, len(i.scope.base)))
-        owners: dict[str, list[Instruction]] = {}
-        for instruction in importers:
-            for path in (each.path for each in imports.closure(instruction.document.path)):
-                earlier = owners.setdefault(path, [])
-                if not any(_covers(owner, instruction) for owner in earlier[:_MAX_OWNERS]):
-                    earlier.append(instruction)
-        return {(owner, path) for path, found in owners.items() for owner in found}
 
     def _rewrite(self, job: _Job, start: Location, body: Markdown, top_level: int) -> str:
         shift = _shift(body, top_level)
@@ -254,13 +240,6 @@ def _is_the_skills_own(span: Span, path: str) -> bool:
     target = links.target_of(span.text, paths.parent(path)) if span.kind == "href" else None
     is_inside = target is not None and is_skill_file(path) and paths.within(target, paths.parent(path))
     return is_inside or span.kind in ("mention", "comment")
-
-
-def _covers(wide: Instruction, narrow: Instruction) -> bool:
-    has_readers = wide.agents is None or (narrow.agents is not None and narrow.agents <= wide.agents)
-    return has_readers and (
-        wide.scope.is_everywhere or (not narrow.whens and wide.scope.covers(narrow.scope))
-    )
 
 
 def _as_code(body: Markdown, span: Span, text: str) -> Edit:
