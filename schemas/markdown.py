@@ -89,12 +89,17 @@ class _Token(NamedTuple):
     tag: str
     markup: str
     content: str
+    meta: dict[str, Any]
 
 
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> list[_Token]:
     found = _parser().parse(text)
-    return [_Token(t.type, t.level, (t.map[0], t.map[1]), t.tag, t.markup, t.content) for t in found if t.map]
+    return [
+        _Token(t.type, t.level, (t.map[0], t.map[1]), t.tag, t.markup, t.content, t.meta)
+        for t in found
+        if t.map
+    ]
 
 
 @dataclass(frozen=True)
@@ -192,10 +197,8 @@ class Markdown:
     @property
     def definitions(self) -> dict[str, Definition]:
         """By label in lower case. The first of a label counts."""
-        found: dict[str, Any] = {"references": {}}
-        if "]:" in self.text:
-            _parser().parse(self.text, found)
-        return {label.lower(): Definition(d["href"], d["map"][0]) for label, d in found["references"].items()}
+        tokens = (token for token in reversed(self._tokens) if token.type == "definition")
+        return {token.meta["id"].lower(): Definition(token.meta["url"], token.map[0]) for token in tokens}
 
     @property
     def is_plain(self) -> bool:
