@@ -32,8 +32,8 @@ def guard_command(place: Place, base: str | None, style: str) -> None:
         raise click.BadParameter(
             f"git finds no commit that `{base}` shares with HEAD. Fetch more history.", param_hint="--diff"
         )
-    compiled, layout = place.compile()
-    outcome = Outcome([*compiled.errors, *denied(place.root, compiled, layout, fork)])
+    compiled, _ = place.compile()
+    outcome = Outcome([*compiled.errors, *denied(place.root, compiled, fork)])
     summary = report.tally(outcome) if outcome.fails() else "No denied path has changed."
     report.finish(place.root, outcome, style, summary=summary)
 

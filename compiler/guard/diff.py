@@ -11,7 +11,6 @@ from instructc.compiler.disk.lock import read_lock
 from instructc.compiler.disk.survey import survey
 from instructc.compiler.enforcement import enforced
 from instructc.compiler.pipeline import Compiled
-from instructc.compiler.plan.layout import Layout
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.globs import Glob
@@ -31,8 +30,9 @@ def fork_point(root: Path, base: str) -> str:
     return "".join(git(root, "merge-base", "--end-of-options", base, "HEAD") or ()).strip()
 
 
-def denied(root: Path, compiled: Compiled, layout: Layout, fork: str) -> Iterator[Diagnostic]:
+def denied(root: Path, compiled: Compiled, fork: str) -> Iterator[Diagnostic]:
     """Also for what is not yet committed."""
+    layout = compiled.readable_layout()
     edited = git(root, "diff", "-z", "--name-only", "--no-renames", "--relative", fork, "--") or []
     added = git(root, "ls-files", "-z", "--others", "--exclude-standard") or []
     rules = [_Rule(each.instruction.id, each.edits, each.reason) for each in enforced(layout, [])]
