@@ -30,7 +30,7 @@ def absorb(root: Path, *, dry_run: bool) -> Outcome:
         source = found.compiled.layout.source
         files = [each for each in Finder(tree, partial(kept_out, root)).find() if not each.is_other_source]
         edited = [change.path for change in found.changes if change.is_absorbable(found.lock)]
-        files = [each for each in hand_written(tree, files, source) if each.path not in edited]
+        files = [each for each in hand_written(tree, files, source, found.lock) if each.path not in edited]
         adoption = Adoption(tree, files, source.documents, source.config.agents, faults)
         edits = Edits(tree, found, adoption.names, faults)
         for path in edited:

@@ -101,7 +101,7 @@ def _hand_written_remarks(tree: DiskTree, found: Survey) -> Iterator[Diagnostic]
     message = "is hand-written, so instructc leaves it alone and other agents may not get it"
     fix = "`instructc absorb` moves it into the source tree."
     files = [f for f in Finder(tree, lambda _: None).find() if f.path not in found.compiled.outputs]
-    for each in hand_written(tree, files, found.compiled.layout.source):
+    for each in hand_written(tree, files, found.compiled.layout.source, found.lock):
         if not (each.is_hidden or each.is_other_source or each.is_for_review(tree)):
             yield info("hand-written", Location(each.path), f"{each.path} {message}", fix)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from instructc.compiler.disk.lock import read_lock
+from instructc.compiler.disk.lock import Lock
 from instructc.compiler.source import Source
 from instructc.schemas import paths
 from instructc.schemas.output import ANY_BANNER
@@ -123,12 +123,11 @@ def project_folders(tree: Tree) -> Iterator[str]:
     return tree.folders(prune=is_foreign)
 
 
-def hand_written(tree: Tree, everything: Sequence[Found], source: Source) -> list[Found]:
+def hand_written(tree: Tree, everything: Sequence[Found], source: Source, lock: Lock) -> list[Found]:
     """Beside a source tree: the files of its agents that instructc did not write."""
-    recorded = read_lock(tree).records
 
     def is_ours(path: str) -> bool:
         is_link = tree.kind(path) == "link" or tree.read_leniently(path).strip() == paths.AGENTS_MD
-        return path in recorded if is_link else bool(ANY_BANNER.search(tree.read_leniently(path)))
+        return path in lock.records if is_link else bool(ANY_BANNER.search(tree.read_leniently(path)))
 
     return [f for f in everything if (not f.agent or f.agent in source.config.agents) and not is_ours(f.path)]

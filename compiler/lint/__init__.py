@@ -69,7 +69,7 @@ def _findings(
     tree, layout = explainer.tree, explainer.compiled.layout
     index = FileIndex(tree.walk())
     found = [each for each in Finder(tree, partial(git.kept_out, root)).find() if not each.is_other_source]
-    found = hand_written(tree, found, layout.source) if layout else found
+    found = hand_written(tree, found, layout.source, explainer.contents.lock) if layout else found
     texts = [*(subjects.of_documents(layout) if layout else ()), *subjects.of_files(tree, found, faults)]
     texts += (*(subjects.of_imports(layout) if layout else ()), *subjects.of_skills(tree, layout))
     commands, today = Commands(tree, index), datetime.date.today()

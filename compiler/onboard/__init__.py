@@ -9,6 +9,7 @@ from instructc.compiler import prose
 from instructc.compiler.disk import writer
 from instructc.compiler.disk.finding import Finder, hand_written
 from instructc.compiler.disk.git import kept_out
+from instructc.compiler.disk.lock import read_lock
 from instructc.compiler.disk.revision import Revision, Settled
 from instructc.compiler.disk.tree import DiskTree
 from instructc.compiler.onboard import project_files, records, settings
@@ -101,7 +102,7 @@ class _Plan:
             settings.uses_symlink(tree),
         )
         if source and documents:
-            everything = hand_written(tree, everything, source)
+            everything = hand_written(tree, everything, source, read_lock(tree))
         self.adoption = Adoption(tree, everything, documents, self._settings.agents, self.faults)
         known = {document.meta.title for document in documents}
         imported = (
