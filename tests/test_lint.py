@@ -59,6 +59,15 @@ def test_an_import_on_scopes_that_are_apart_or_nested_arrives_once(repo, keys):
     assert codes(repo.add("b", "@s.md", **keys)) == []
 
 
+def test_the_advice_for_a_double_import_sends_it_once_and_no_wider(repo):
+    repo.write({"s.md": "Text.\n", "api/a.py": "", "b.py": ""}).add("new", "@s.md", scope="api/**")
+    repo.add("a", "A.", scope="api/**", requires="new").add("b", "B.", scope="*.py", requires="new").build()
+    for path, times in {"api/a.py": 1, "b.py": 1, "s.md": 0}.items():
+        rows = repo.json("explain", path)["agents"]["claude"]["documents"]
+        assert [row["times"] for row in rows if row["id"] == "new"] == [times]
+    assert codes(repo) == []
+
+
 def test_warnings_fail_only_under_strict_and_can_be_silenced(repo):
     repo.add("a", "[x](gone.md)").add("b", "[x](gone.md)").run("lint", "--strict", status=1)
     assert codes(repo.add("a", "[x](gone.md)", lint={"ignore": "dead-link"})) == ["dead-link"]

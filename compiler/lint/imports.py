@@ -8,7 +8,6 @@ from instructc.compiler.graph import Instruction
 from instructc.compiler.graph.conflicts import common_path
 from instructc.compiler.graph.inliners import MOST_COMPARED, inliners
 from instructc.compiler.plan.layout import Layout
-from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
 from instructc.schemas.file_index import FileIndex
 
@@ -24,6 +23,6 @@ def double_imports(layout: Layout, index: FileIndex) -> Iterator[Diagnostic]:
             have_reader = any(other.is_for(agent.name) for agent in layout.audience(one))
             if have_reader and (both := overlap(one.scope, other.scope)):
                 message = f"{one.id} and {other.id} both import {path}, so it arrives twice on {both}"
-                fix = f"Import it from a new document in {paths.SOURCE}/ that both name under `requires`."
+                fix = f"Move the import to a new document with the scope of {one.id}, which both require."
                 yield warning("imported-twice", place(other, path), message, fix, place(one, path))
                 break
