@@ -65,9 +65,8 @@ def supersede_command(place: Place, old: str, new: str, style: str) -> None:
     """Record that the document NEW replaces OLD."""
     from instructc.compiler.lifecycle.creating import supersede
 
-    edit_source(
-        place, style, lambda layout: supersede(layout, old, new), f"OLD holds while NEW is not live. {_BUILD}"
-    )
+    advice = f"While {new} is live, agents get it in place of {old}. {_BUILD}"
+    edit_source(place, style, lambda layout: supersede(layout, old, new), advice)
 
 
 @click.command("mv")
