@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, wraps
 from pathlib import Path
 from threading import Lock
@@ -14,13 +15,12 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from instructc import __version__
-from instructc.compiler import witness
 from instructc.compiler.disk import writer
 from instructc.compiler.disk.tree import DiskTree
 from instructc.compiler.graph import Graph
 from instructc.compiler.lifecycle.creating import draft
 from instructc.compiler.plan.layout import Layout
-from instructc.compiler.source import load_source
+from instructc.compiler.source import Source, load_source
 from instructc.compiler.views.describing import in_brief, relations_of
 from instructc.schemas import paths
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
@@ -36,9 +36,9 @@ _MOST_CHARACTERS = 40_000
 
 
 class _Snapshot:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, earlier: Source | None) -> None:
         self.faults: list[Diagnostic] = []
-        source = load_source(tree, self.faults)
+        source = load_source(tree, self.faults, earlier)
         self.layout = Layout(source, Graph(source, self.faults), self.faults)
 
     def text(self, document: Document) -> str:
@@ -63,13 +63,14 @@ class _Snapshot:
 class _Tools:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._seen: witness.Seen | None = None
+        self._tree: DiskTree | None = None
+        self._source: Source | None = None
 
     def current(self) -> _Snapshot:
-        if self._seen is None or not witness.is_unchanged(str(self._root), self._seen):
-            tree, self._seen = DiskTree(self._root), None
-            self.snapshot = _Snapshot(tree)
-            self._seen = tree.seen()
+        tree = DiskTree(self._root)
+        if self._tree is None or not tree.agrees_with(self._tree):
+            self.snapshot = _Snapshot(tree, self._source)
+            self._tree, self._source = tree, self.snapshot.layout.source
         return self.snapshot
 
     def instructions_for_path(self, path: Words) -> dict[str, Any]:
@@ -131,7 +132,7 @@ class _Tools:
         with writer.exclusive(self._root):
             tree = DiskTree(self._root)
             files = draft(self.current().layout, type, title, body.strip() + "\n", scope or ())
-            for fault in _Snapshot(Overlay(tree, files)).faults:
+            for fault in _Snapshot(Overlay(tree, files), self._source).faults:
                 if fault.is_error and fault.path in files:
                     raise InputError(fault)
             writer.write(tree, files)
@@ -161,4 +162,6 @@ def serve(root: Path) -> None:
             read_only_hint=tool != tools.propose_document, destructive_hint=False, open_world_hint=False
         )
         server.add_tool(guarded(tool), annotations=hints, structured_output=False)
+    with suppress(InputError, OSError):  # The first call will report it.
+        tools.current()
     server.run()

@@ -49,6 +49,36 @@ def test_it_answers_and_sees_edits(repo):
     converse(repo, conversation)
 
 
+def test_it_sees_every_edit_that_bears_on_an_unchanged_document(repo):
+    repo.add("named", "Named.", scope="/build").add("faulty", "Faulty.", scpoe="x").add("gone", "Gone.")
+    repo.add("filled", "Use {{ tool }}.", template=True).add("importing", "@notes.md").add("same", "One.")
+    repo.write({"notes.md": "Old.\n", "build": "", ".instructions/config.yaml": "vars: {tool: 1}\n"})
+    edits = [
+        {".instructions/same.md": "Two.\n"},
+        {"notes.md": "New.\n"},
+        {".instructions/config.yaml": "vars: {tool: true}\n"},
+        {".gitignore": "/build\n"},
+        {".instructions/.gitignore": "gone.md\n"},
+        {".instructions/faulty.md": "Mended.\n"},
+    ]
+
+    async def conversation(call):
+        answers = [await call("instructions_for_path", path="build/a.py")]
+        for files in edits:
+            repo.write(files)
+            answers.append(await call("instructions_for_path", path="build/a.py"))
+            assert answers[-1] != answers[-2], files
+            assert ("source_errors" in answers[-1]) == (files is not edits[-1])
+        last.append(answers[-1])
+
+    async def anew(call):
+        assert [await call("instructions_for_path", path="build/a.py")] == last
+
+    last = []
+    converse(repo, conversation)
+    converse(repo, anew)
+
+
 def test_a_proposal_is_always_a_new_draft_and_bad_arguments_are_tool_errors(repo):
     repo.add("rules/tabs", "Mine.")
 

@@ -50,8 +50,8 @@ async def server(folder):
         return time.perf_counter() - start
 
     async def after_edit(number):
-        (folder / ".instructions/rules/r1.md").write_text(f"Edit {number}.\n")
-        return await call("get_document", id="r1")
+        (folder / ".instructions/rules/r999.md").write_text(f"Edit {number}.\n")
+        return await call("search", query="check arguments")
 
     # The SDK is not in the installed copy that the other rows time.
     program = StdioServerParameters(command=sys.executable, args=["-m", "instructc", "mcp"], cwd=folder)
@@ -62,7 +62,7 @@ async def server(folder):
             "get_document": {"id": "r1"},
         }.items():
             row(f"MCP `{tool}`", [await call(tool, **arguments) for _ in range(RUNS)])
-        row("MCP, the first call after an edit", [await after_edit(number) for number in range(RUNS)])
+        row("MCP `search`, right after an edit", [await after_edit(number) for number in range(RUNS)])
 
 
 def main(folder):

@@ -38,17 +38,19 @@ class DiskTree(Tree):
                 raise _unreadable(folder, fault) from None
             return {}
 
-    def read_bytes(self, path: str) -> bytes:
+    def _file(self, path: str) -> tuple[bytes, bool]:
         if path not in self._files:
             try:
                 self._files[path] = witness.read_file(self._prefix + path)
             except OSError as fault:
                 raise _unreadable(path, fault) from None
-        return self._files[path][0]
+        return self._files[path]
+
+    def read_bytes(self, path: str) -> bytes:
+        return self._file(path)[0]
 
     def is_executable(self, path: str) -> bool:
-        self.read_bytes(path)
-        return self._files[path][1]
+        return self._file(path)[1]
 
     def link_target(self, path: str) -> str:
         return self._links.setdefault(path, os.readlink(self._prefix + path).replace(os.sep, "/"))
@@ -60,6 +62,17 @@ class DiskTree(Tree):
     @cached_property
     def _tips(self) -> list[str]:
         return git.tips(self.root)
+
+    def agrees_with(self, earlier: "DiskTree") -> bool:
+        """On all that was asked of that one. Unlike a check of `seen`, it keeps what it reads."""
+        try:
+            return (
+                all(self.entries(folder) == listing for folder, listing in earlier._listings.items())
+                and all(self.link_target(path) == target for path, target in earlier._links.items())
+                and all(self._file(path) == file for path, file in earlier._files.items())
+            )
+        except (InputError, OSError):
+            return False
 
     def seen(self) -> witness.Seen:
         """All that has been asked of it. Folders come first, so that no changed kind of file is opened."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.discovery import load_documents
+from instructc.compiler.source.documents import still_holds
 from instructc.compiler.source.ids import Ids
 from instructc.compiler.source.imports import Imports
+from instructc.schemas import paths
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.document import Document
@@ -25,15 +27,27 @@ class Source:
     documents: Sequence[Document]
     ids: Ids
     imports: Imports
+    faultless: Sequence[Document]
+    """Those of which parsing had nothing to report."""
 
 
-def load_source(tree: Tree, faults: list[Diagnostic]) -> Source:
+def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = None) -> Source:
     """As much as can be read, so that later stages report their faults in the same run.
 
-    Raises InputError if nothing can.
+    Documents that have not changed are taken from `earlier`. Raises InputError if nothing can be read.
     """
     config, config_at = load_config(tree, faults)
     agents = [agent(config) for name, agent in AGENTS.items() if name in config.agents]
-    documents = load_documents(tree, config, config_at["sources"], faults)
+    known = _unchanged(earlier, tree) if earlier else {}
+    documents = load_documents(tree, config, config_at["sources"], known, faults)
+    faulty = {fault.path for fault in faults}
+    faultless = [each for each in documents if each.path not in faulty]
     ids = Ids(documents, faults)
-    return Source(tree, config, config_at, agents, ids.documents, ids, Imports(tree, ids.documents, faults))
+    imports = Imports(tree, ids.documents, faults)
+    return Source(tree, config, config_at, agents, ids.documents, ids, imports, faultless)
+
+
+def _unchanged(earlier: Source, tree: Tree) -> dict[str, Document]:
+    if earlier.tree.read_leniently(paths.CONFIG) != tree.read_leniently(paths.CONFIG):
+        return {}
+    return {each.path: each for each in earlier.faultless if still_holds(each, earlier.tree, tree)}

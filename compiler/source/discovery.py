@@ -1,7 +1,7 @@
 """Finds the files that are documents."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from instructc.compiler.source import skills
 from instructc.compiler.source.documents import parse_document, unreadable
@@ -24,9 +24,9 @@ _TYPE_OF_FOLDER: dict[str, DocumentType] = {
 
 
 def load_documents(
-    tree: Tree, config: Config, sources_at: Location, faults: list[Diagnostic]
+    tree: Tree, config: Config, sources_at: Location, known: Mapping[str, Document], faults: list[Diagnostic]
 ) -> list[Document]:
-    """Raises InputError if there are too many."""
+    """Those `known` by path are not parsed again. Raises InputError if there are too many."""
     own = list(_own_files(tree, faults))
     elsewhere = [(source, _files_of(tree, source, sources_at, faults)) for source in config.sources]
     if len(own) + sum(len(files) for _, files in elsewhere) > MAX_DOCUMENTS:
@@ -37,7 +37,7 @@ def load_documents(
 
     def load(path: str, default_id: str, kind: DocumentType) -> Document:
         try:
-            return parse_document(tree, config, path, default_id, kind, faults)
+            return known.get(path) or parse_document(tree, config, path, default_id, kind, faults)
         except InputError as fault:
             faults.append(fault.diagnostic)
             return unreadable(path, default_id, kind)

@@ -75,6 +75,19 @@ def parse_document(
     return skills.complete(tree, document, keys, parts, faults) if is_skill else document
 
 
+def still_holds(document: Document, before: Tree, now: Tree) -> bool:
+    """Whether `parse_document` would give it again, under the same config."""
+    path = document.path
+    if document.skill or not before.kind(path) == now.kind(path) == "file":
+        return False
+    try:
+        is_same = before.read_bytes(path) == now.read_bytes(path)
+    except InputError:
+        return False
+    # The meaning of a pattern depends on whether it names a folder.
+    return is_same and document.scope == _scope(now, document.meta, document.at("scope"), [])
+
+
 def unreadable(path: str, default_id: str, kind: DocumentType) -> Document:
     """A stand-in, so that references to a broken document are not reported too."""
     return Document(
