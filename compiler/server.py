@@ -63,14 +63,13 @@ class _Snapshot:
 class _Tools:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._tree: DiskTree | None = None
         self._source: Source | None = None
 
     def current(self) -> _Snapshot:
         tree = DiskTree(self._root)
-        if self._tree is None or not tree.agrees_with(self._tree):
+        if self._source is None or not tree.agrees_with(self._source.tree):
             self.snapshot = _Snapshot(tree, self._source)
-            self._tree, self._source = tree, self.snapshot.layout.source
+            self._source = self.snapshot.layout.source
         return self.snapshot
 
     def instructions_for_path(self, path: Words) -> dict[str, Any]:

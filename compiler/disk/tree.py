@@ -63,10 +63,10 @@ class DiskTree(Tree):
     def _tips(self) -> list[str]:
         return git.tips(self.root)
 
-    def agrees_with(self, earlier: "DiskTree") -> bool:
+    def agrees_with(self, earlier: Tree) -> bool:
         """On all that was asked of that one. Unlike a check of `seen`, it keeps what it reads."""
         try:
-            return (
+            return isinstance(earlier, DiskTree) and (
                 all(self.entries(folder) == listing for folder, listing in earlier._listings.items())
                 and all(self.link_target(path) == target for path, target in earlier._links.items())
                 and all(self._file(path) == file for path, file in earlier._files.items())

@@ -1,6 +1,6 @@
 """Reads the source tree: config, documents, and the files that they import."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from instructc.compiler.source.config import load_config
@@ -27,8 +27,8 @@ class Source:
     documents: Sequence[Document]
     ids: Ids
     imports: Imports
-    faultless: Sequence[Document]
-    """Those of which parsing had nothing to report."""
+    faulty: Container[str]
+    """The files of which parsing had something to report."""
 
 
 def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = None) -> Source:
@@ -41,13 +41,13 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
     known = _unchanged(earlier, tree) if earlier else {}
     documents = load_documents(tree, config, config_at["sources"], known, faults)
     faulty = {fault.path for fault in faults}
-    faultless = [each for each in documents if each.path not in faulty]
     ids = Ids(documents, faults)
     imports = Imports(tree, ids.documents, faults)
-    return Source(tree, config, config_at, agents, ids.documents, ids, imports, faultless)
+    return Source(tree, config, config_at, agents, ids.documents, ids, imports, faulty)
 
 
 def _unchanged(earlier: Source, tree: Tree) -> dict[str, Document]:
     if earlier.tree.read_leniently(paths.CONFIG) != tree.read_leniently(paths.CONFIG):
         return {}
-    return {each.path: each for each in earlier.faultless if still_holds(each, earlier.tree, tree)}
+    faultless = (each for each in earlier.documents if each.path not in earlier.faulty)
+    return {each.path: each for each in faultless if still_holds(each, earlier.tree, tree)}
