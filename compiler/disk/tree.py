@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -23,6 +23,7 @@ class DiskTree(Tree):
         self._listings: dict[str, dict[str, Kind]] = {}
         self._files: dict[str, tuple[bytes, bool]] = {}
         self._links: dict[str, str] = {}
+        self._text_at = lru_cache(maxsize=16)(partial(git.text_at, self.root))
 
     def entries(self, folder: str) -> Mapping[str, Kind]:
         listing = self._listings.get(folder)
@@ -57,7 +58,7 @@ class DiskTree(Tree):
 
     def committed_with(self, path: str, other: str) -> Iterator[str]:
         commits = (git.last_change(self.root, tip, path) for tip in self._tips)
-        return (git.text_at(self.root, commit, other) for commit in commits if commit)
+        return (self._text_at(commit, other) for commit in commits if commit)
 
     @cached_property
     def _tips(self) -> list[str]:
