@@ -1,7 +1,7 @@
 - id: instructc-check
   name: instructc check
   description: Fail if the agents' instruction files are out of date.
-  entry: instructc check
+  entry: instructc check --tracked
   language: python
   pass_filenames: false
   always_run: true

@@ -3,7 +3,7 @@ BIN := .venv/bin
 TREES := . examples/minimal examples/monorepo examples/setup examples/onboarding/after \
 	examples/packs/shop examples/packs/billing
 
-.PHONY: setup instructions instructions-check test axe coverage conformance bench compare lint generated
+.PHONY: setup instructions instructions-check test axe formatters coverage conformance bench compare lint generated
 
 setup: .venv/installed-dev
 
@@ -32,6 +32,10 @@ test: .venv/installed-test
 # For the accessibility tests of the report, which skip without it.
 axe:
 	bash -c 'source tools/need.sh && need_node && need_axe'
+
+# For the tests with real formatters and linters, which skip without them. They need Node 22 on the PATH.
+formatters:
+	bash -c 'source tools/need.sh && need_node && need_formatters'
 
 coverage: setup
 	$(BIN)/coverage erase

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from instructc.schemas.fields import Count, Exact, LintOptions, Name, Text, key
+from instructc.schemas.fields import Count, Exact, LintOptions, Name, Pattern, Text, key
 from instructc.schemas.kinds import DocumentType
 
 VERSIONS = (1, 2)
@@ -30,7 +30,7 @@ class ClaudeOptions:
 class TeamHook:
     event: HookEvent = field(metadata={"description": "When it runs."})
     run: Text = field(metadata={"description": "A shell command, run at the repository root."})
-    scope: tuple[Text, ...] = key((), "For `after-edit`: patterns of the files. Default: all.")
+    scope: tuple[Pattern, ...] = key((), "For `after-edit`: patterns of the files. Default: all.")
     agents: tuple[Name, ...] = key((), "Only these agents. Default: all.")
     timeout: Count = key(60, "In seconds.")
 
@@ -62,7 +62,9 @@ class PackEntry:
     only: tuple[Text, ...] = key((), "Ids, globs or `tag:NAME` of the documents to take. Default: all.")
     exclude: tuple[Text, ...] = key((), "Those to leave out.")
     vars: Mapping[str, Any] = key({}, "Values for the pack's templates.")
-    allow: tuple[Literal["servers", "hooks"], ...] = key((), "What of the pack may run programs.")
+    allow: tuple[Literal["servers", "hooks", "permissions"], ...] = key(
+        (), "What of the pack may run programs, or widen what an agent may do."
+    )
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Config:
     )
     claude: ClaudeOptions = field(default_factory=ClaudeOptions)
     sources: tuple[SourceFolder, ...] = key((), "Records outside the source tree, read in place.")
-    skip: tuple[Text, ...] = key((), "Patterns of instruction files that `init` and `absorb` leave alone.")
+    skip: tuple[Pattern, ...] = key(
+        (), "Patterns of instruction files and of formatters' settings to leave alone."
+    )
     vars: Mapping[str, Any] = key({}, "Values for templates.")
     lint: LintOptions = field(default_factory=LintOptions)

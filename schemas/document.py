@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from instructc.schemas.diagnostic import Location
-from instructc.schemas.fields import Lint, Name, Text, key
+from instructc.schemas.fields import Lint, Name, Pattern, PatternOrEmpty, Text, key
 from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
@@ -21,9 +21,9 @@ _NOT_PROSE = ("@", "![", "[![")
 
 @dataclass(frozen=True)
 class Enforce:
-    deny_edit: tuple[Text, ...] = key((), "Patterns of files that no agent may edit.")
-    deny_read: tuple[Text, ...] = key((), "Patterns of files that no agent may read.")
-    deny_command: tuple[Text, ...] = key((), "Prefixes of commands that no agent may run.")
+    deny_edit: tuple[Pattern, ...] = key((), "Patterns of files that no agent may edit.")
+    deny_read: tuple[Pattern, ...] = key((), "Patterns of files that no agent may read.")
+    deny_command: tuple[Pattern, ...] = key((), "Prefixes of commands that no agent may run.")
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ class FrontMatter:
     title: Text | None = key(None, "Default: the first heading.")
     summary: Text | None = key(None, "Stands for the body in a pointer. Default: its first sentence.")
     status: Status | None = key(None, "Only live documents reach an agent.")
-    scope: tuple[str, ...] | None = key(None, "Patterns as in .gitignore. Default: everywhere.")
+    scope: tuple[PatternOrEmpty, ...] | None = key(None, "Patterns as in .gitignore. Default: everywhere.")
     when: Text | None = key(None, "A situation in which the agent fetches the document.")
     priority: Priority = key("normal", "Who keeps their place when space runs out.")
     order: int = key(0, "Position in a shared file.")
@@ -43,7 +43,9 @@ class FrontMatter:
     date: datetime.date | None = key(None, "When it was written or decided.")
     expires: datetime.date | None = key(None, "When it needs review. Builds ignore this.")
     template: bool = key(False, "Whether the body is a Jinja template.")
-    sealed: bool = key(False, "In a pack: no repository can supersede, override, exclude or step it down.")
+    sealed: bool = key(
+        False, "In a pack: no repository can supersede, override, extend, exclude or step it down."
+    )
     enforce: Enforce | None = None
     kind: Literal["feedback", "project", "reference"] = key("project", "Of a memory.")
     lint: Lint | None = None

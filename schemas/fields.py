@@ -11,6 +11,9 @@ Name = Annotated[str, "filled", "lower"]
 """Text that is read in any letter case, as keys and enumerated values are."""
 Exact = Annotated[str, "exact"]
 """Text that keeps the white space around it."""
+Pattern = Annotated[str, "filled", "pattern"]
+"""Text that names files or commands. It is checked for what people type by mistake."""
+PatternOrEmpty = Annotated[str, "pattern"]
 Count = Annotated[int, "not negative"]
 
 

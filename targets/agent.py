@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.budget import Budget, utf16_length
-from instructc.targets.emitters import Entries, Hooks, RuleFiles, Rules, Skills
+from instructc.targets.emitters import Entries, Hooks, IgnoreFile, RuleFiles, Rules, Skills
 from instructc.targets.personal import PersonalFiles
 from instructc.targets.reader import Reader
 
@@ -37,6 +37,8 @@ class Servers(NamedTuple):
     """Those that it reads too, and we never add to."""
     frame: str = "{}"
     """What a new file starts with."""
+    reserved_names: Sequence[str] = ()
+    """Of the client's own servers."""
 
 
 if TYPE_CHECKING:
@@ -130,6 +132,7 @@ class Agent:
     hooks: Hooks | None = None
     servers: Servers | None = None
     prompts: Prompts | None = None
+    ignore_file: IgnoreFile | None = None
 
     @property
     def private_file(self) -> str | None:

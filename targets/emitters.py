@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from instructc.schemas.config import HookEvent
-from instructc.schemas.output import Output
+from instructc.schemas.output import FileOutput, Output
 from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
+from instructc.schemas.repo.tree import Tree, Verbatim
 from instructc.targets.shared import dialect
 
 SHARED_SKILLS = ".agents/skills"
@@ -138,6 +138,8 @@ class Rules:
 class Skills:
     folder: str = SHARED_SKILLS
     """Where instructc writes them."""
+    escapes_arguments: bool = False
+    """Whether `$1` in a skill of that folder is an argument, unless it is written `\\$1`."""
 
 
 class HookNeeds(NamedTuple):
@@ -173,7 +175,28 @@ class Hooks:
     can_inject: bool = False
     trust: str = ""
     """One sentence: what a person must trust or approve before the hook runs."""
+    only_at_root: bool = False
+    """Whether the agent finds our entries only when it starts at the root."""
+    also_runs: str = ""
+    """Another agent whose entries it runs too."""
+    off_switches: Sequence[tuple[str, tuple[str, ...], bool]] = ()
+    """The settings that turn all hooks off: a file, its keys and the value."""
     loads_rules_on: Sequence[Touch] = ("read",)
     """When the agent loads a scoped rule file of its own."""
     loads_nested_on: Sequence[Touch] = ("read",)
     """When it loads an AGENTS.md below its launch folder, if its reader's `nested` is "on-read"."""
+
+
+class IgnoreFile(NamedTuple):
+    """A file that keeps an agent from loading another agent's outputs beside its own."""
+
+    path: str
+    lines_for: Callable[[Sequence[Output]], list[str]]
+
+    def outputs(self, others: Sequence[Output]) -> list[Output]:
+        lines = "".join(f"{line}\n" for line in self.lines_for(others))
+        return (
+            [FileOutput(self.path, Verbatim(f"# These are for another agent.\n{lines}".encode()))]
+            if lines
+            else []
+        )

@@ -11,7 +11,7 @@ from instructc.targets.agent import PromptFolder
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax, Syntax
 
 ARGUMENTS = "$ARGUMENTS"
-_ARGUMENTS = r"\$ARGUMENTS(?![\w\[])"
+_ARGUMENTS = r"\$ARGUMENTS(?![A-Za-z0-9_\[])"
 
 
 class PromptFile(NamedTuple):
@@ -52,6 +52,14 @@ class PromptFormat:
     """How the list under `tools` names all the tools of the server `{}`."""
     known_keys: Collection[str] = ()
     """Set if the agent drops a file with any other key."""
+    harmless_keys: Collection[str] = ()
+    """The native keys that a pack may set, beside `description` and `model`: they widen nothing."""
+    built_in_names: Collection[str] = ()
+    """Of the client's own subagents or commands."""
+    server_name_pattern: str = ".*"
+    """Of a server whose tools `server_tools` can name."""
+    max_characters: int | None = None
+    """Of the body."""
     arguments: str = ARGUMENTS
     """What stands for the words that the user typed after a command."""
     expansions: Sequence[Expansion] = ()

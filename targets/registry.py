@@ -65,6 +65,7 @@ SKILL_FOLDERS = list(dict.fromkeys(agent.skills.folder for agent in AGENTS.value
 _HOOKS = [agent.hooks for agent in AGENTS.values() if agent.hooks]
 PLUGIN_FILES = [path for hooks in _HOOKS for path in hooks.whole_files]
 """The files that call the hook and are ours alone."""
+_IGNORE_FILES = [agent.ignore_file.path for agent in AGENTS.values() if agent.ignore_file]
 _SERVERS = [agent.servers for agent in AGENTS.values() if agent.servers]
 _USER_FILES = [agent.user_files({}) for agent in AGENTS.values() if agent.user_files]
 SERVER_FILES = {
@@ -128,7 +129,11 @@ def is_output_path(path: str, *, folder: bool = False) -> bool:
     """Whether some config makes instructc write such a file, or files in such a folder."""
     if folder:
         return any(paths.within(own, path) for own in OWN_FOLDERS)
-    return is_entry_path(path) or path in PLUGIN_FILES or any(paths.within(path, own) for own in OWN_FOLDERS)
+    return (
+        is_entry_path(path)
+        or path in (*PLUGIN_FILES, *_IGNORE_FILES)
+        or any(paths.within(path, own) for own in OWN_FOLDERS)
+    )
 
 
 @lru_cache(maxsize=4096)

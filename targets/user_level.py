@@ -9,7 +9,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, Prompts, UserFiles
-from instructc.targets.emitters import Entries, Skills
+from instructc.targets.emitters import Entries
 from instructc.targets.loading import Load, Session
 from instructc.targets.prompts import PromptFormat
 from instructc.targets.reader import Mention, Reader
@@ -76,7 +76,7 @@ def _with_files(agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> A
         caveats=(),
         reader=reader,
         entries=entries,
-        skills=Skills(files.skill_folders[0]),
+        skills=replace(agent.skills, folder=files.skill_folders[0]),
         hooks=None,
         servers=servers,
         prompts=agent.prompts and _own_prompts(agent.prompts, files),

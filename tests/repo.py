@@ -43,7 +43,7 @@ class Repo:
         return self.write({f".instructions/{id}.md": document(body, **keys)})
 
     def config(self, **keys):
-        lines = (f"{key}: {json.dumps(value)}\n" for key, value in {"version": 1, **keys}.items())
+        lines = (f"{key}: {json.dumps(value)}\n" for key, value in {"version": 2, **keys}.items())
         return self.write({".instructions/config.yaml": "".join(lines)})
 
     def link(self, name, target):

@@ -166,7 +166,7 @@ def test_coming_back_gives_the_same_bytes(shop):
     before = shop.files()
     shop.run("eject")
     come_back(shop)
-    assert shop.remove("Makefile").remove(".prettierignore").files() == before
+    assert shop.remove("Makefile").files() == before
     assert not shop.has("docs/agents")
 
 
@@ -208,3 +208,10 @@ def test_it_names_what_the_hook_did(repo):
     ]
     assert "codex" in lost[0]["message"]
     assert "format" in lost[1]["message"]
+
+
+def test_a_limit_that_it_would_newly_pass_stops_it(repo):
+    # This source becomes `AGENTS.source.md`, so each mention of it grows.
+    repo.config().add("x/AGENTS", status="draft").add("a", "See `.instructions/x/AGENTS.md`. " * 99).build()
+    repo.config(limits={"codex": {"chain_bytes": len(repo.read("AGENTS.md"))}}).build()
+    assert repo.error("eject")["code"] == "over-limit"

@@ -47,8 +47,14 @@ def test_without_a_lock_a_differing_output_needs_a_decision(repo):
 
 def test_a_lock_cannot_have_another_file_deleted(repo):
     repo.add("a", "Mine.").build()
-    marks = repo.read(LOCK).split('"AGENTS.md":\n')[1].split('  "')[0]
-    files = dict.fromkeys(["../x", "notes.md", ".claude/rules/mine.md", "lib/AGENTS.md"], "Mine.\n")
+    marks = repo.read(LOCK).split('"AGENTS.md":\n')[1].split('\n  "')[0]
+    # Each is a true copy of an output, so only its place protects it.
+    files = dict.fromkeys(
+        ["../x", "notes.md", "src/main.py", "sub/.git/x", "sub/AGENTS.md"], repo.read("AGENTS.md")
+    )
+    files |= dict.fromkeys([".claude/rules/mine.md", "lib/AGENTS.md"], "Mine.\n")
     names = [*files, ".claude/rules/../../notes.md", str(repo.root / "notes.md")]
-    repo.write(files).append(LOCK, "".join(f'  "{name}":\n{marks}' for name in names)).run("build", "--force")
-    assert all(repo.read(name) == "Mine.\n" for name in files)
+    repo.write(files).append(LOCK, "".join(f'  "{name}":\n{marks}\n' for name in names)).run(
+        "build", "--force"
+    )
+    assert {name: repo.read(name) for name in files} == files

@@ -19,7 +19,7 @@ def with_room(repo, key, spare):
     """Sets a limit to what the largest reader uses now, plus `spare`."""
     used = max(budget["used"] for budget in repo.json("build")["budgets"] if budget["limit_name"] == key)
     agent = {"launch_lines": "claude", "chain_bytes": "codex"}[key]
-    return repo.config(limits={agent: {key: used + spare}})
+    return repo.config(overflow="fit", limits={agent: {key: used + spare}})
 
 
 def test_a_document_steps_down_before_the_larger_one_that_it_requires(repo):
@@ -68,14 +68,14 @@ def test_a_folders_lines_fold_before_the_roots(repo):
 
 
 def test_must_pointers_fold_last_and_let_a_body_come_back(repo):
-    repo.config(limits={"claude": {"launch_lines": 30}}).add("body", bullets("body", 10))
+    repo.config(overflow="fit", limits={"claude": {"launch_lines": 30}}).add("body", bullets("body", 10))
     for number in range(40):
         repo.add(f"r{number}", scope=f"*.e{number}", priority="must")
     assert [d["code"] for d in repo.build()] == ["folded-pointers"]
 
 
 def test_must_pointers_that_need_not_fold_stay(repo):
-    repo.config(limits={"claude": {"launch_lines": 30}})
+    repo.config(overflow="fit", limits={"claude": {"launch_lines": 30}})
     for number in range(40):
         repo.add(f"r{number}", scope=f"*.e{number}", priority="must")
     repo.add("specs/a", priority="must").add("specs/b", priority="must")
@@ -83,14 +83,14 @@ def test_must_pointers_that_need_not_fold_stay(repo):
 
 
 def test_reserved_lines_count_against_the_limit(repo):
-    repo.config(limits={"claude": {"reserved_lines": 100}}).add("a", bullets("a", 150))
+    repo.config(overflow="fit", limits={"claude": {"reserved_lines": 100}}).add("a", bullets("a", 150))
     assert stepped_down(repo) == ["a"]
 
 
 def test_a_copy_of_the_root_is_held_to_its_readers_limit(repo):
-    repo.config(agents=["claude", "codex"], claude={"entry": "inline"}).add("a", bullets("a", 120)).add(
-        "b", bullets("b", 99)
-    )
+    repo.config(overflow="fit", agents=["claude", "codex"], claude={"entry": "inline"}).add(
+        "a", bullets("a", 120)
+    ).add("b", bullets("b", 99))
     assert stepped_down(repo) == ["a"]
 
 
@@ -104,7 +104,7 @@ def test_deep_folders_are_listed_at_the_root(repo):
 
 
 def test_a_root_over_its_limit_is_one_error_that_names_the_setting(repo):
-    repo.config(agents=["codex"]).write({"pkg/x": ""}).add("pkg", "y" * 500, scope="pkg/**")
+    repo.config(overflow="fit", agents=["codex"]).write({"pkg/x": ""}).add("pkg", "y" * 500, scope="pkg/**")
     repo.add("root", "x" * 40_000, priority="must").add("other", "z" * 500)
     assert "raise `limits.codex.chain_bytes`" in repo.error()["fix"]
     assert "stepped-down" not in repo.codes("build", status=1)

@@ -1,8 +1,10 @@
 """Every kind of checkout, and a git that is missing or fails."""
 
+import json
 import os
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -229,3 +231,44 @@ def test_guard_diff_holds_a_branch_to_the_patterns_after_an_exception(repo):
     repo.add("r", enforce={"deny_edit": ["db/*", "!db/*.sql", "db/schema.sql"]}).build()
     repo.commit().add("r").write({"db/seed.sql": "", "db/schema.sql": ""}).build()
     assert repo.error("guard", "--diff", "HEAD")["path"] == "db/schema.sql"
+
+
+def test_a_conflict_between_our_own_servers_is_mended_by_a_build(repo):
+    def with_servers(*names):
+        repo.config(agents=["claude", "codex"], servers={name: {"command": name} for name in names}).build()
+        return repo
+
+    repo.write({".mcp.json": '{\n  "mcpServers": {\n    "own": {"command": "own"}\n  }\n}\n'})
+    with_servers("a").commit().git("switch", "-c", "other")
+    with_servers("a", "b").commit().git("switch", "main")
+    with_servers("a", "c").commit().git("merge", "other", check=False)
+    conflicted = repo.read(".mcp.json")
+    assert "<<<<<<<" in conflicted and "<<<<<<<" in repo.read(".codex/config.toml")
+    repo.config(agents=["claude", "codex"], servers={name: {"command": name} for name in "abc"})
+    repo.replace(".mcp.json", "=======\n", '=======\n"theirs": {"command": "x"},\n')
+    assert repo.error()["code"] == "invalid-settings"
+    repo.write({".mcp.json": conflicted}).build()
+    assert json.loads(repo.read(".mcp.json"))["mcpServers"].keys() == {"own", "a", "b", "c"}
+    assert conflicted in repo.backups()
+
+
+def test_the_run_bit_in_git_counts_where_the_disk_has_none(repo, tmp_path):
+    script = ".instructions/skills/a/run.sh"
+    repo.config().add("skills/a/SKILL", name="a", description="D.").write({script: "true\n"}).build()
+    repo.commit().git("config", "core.filemode", "false")
+    repo.git("update-index", "--chmod=+x", script)
+    assert "stale-output" in repo.codes("check", status=1)
+    repo.build()
+    repo.commit().git("clone", ".", tmp_path / "clone")
+    Repo(tmp_path / "clone").run("check")
+
+
+@pytest.mark.parametrize("forgotten", [".claude/rules/b.md", ".instructions/b.md"])
+def test_the_pre_commit_hook_fails_while_a_clone_would(repo, forgotten):
+    hooks = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text("utf-8"))
+    arguments = hooks[0]["entry"].split()[1:]
+    repo.config().add("a").add("b", scope="*.py").build()
+    repo.commit().git("rm", "--cached", forgotten)
+    assert repo.error(*arguments)["code"] == "untracked-file"
+    repo.git("add", forgotten)
+    repo.add("draft", status="draft").run(*arguments)

@@ -1,5 +1,7 @@
 """`init --all`: subagents, commands, skills and servers."""
 
+import json
+
 import pytest
 import yaml
 
@@ -178,7 +180,7 @@ def test_copies_of_a_skill_may_differ_in_layout(repo):
 
 
 def test_a_version_1_tree_that_is_set_up(repo):
-    repo.remove("AGENTS.md").config(agents=["claude"]).add("rules/a").build()
+    repo.remove("AGENTS.md").config(version=1, agents=["claude"]).add("rules/a").build()
     before = repo.write({CLAUDE: subagent()}).files()
     assert repo.json("init", "--all", "--dry-run")["changes"]
     for command in ("init", "absorb"):
@@ -247,3 +249,16 @@ def test_a_hand_written_command_in_the_way_of_a_document(repo):
     repo.run("init")
     repo.add("commands/ship", description="Ships").write({COMMAND: "Mine.\n"})
     assert repo.error("init", "--all")["fix"].startswith("Merge it into the document")
+
+
+@pytest.mark.parametrize("kind", ["skill", "server"])
+def test_nothing_is_written_if_an_agent_would_lose_something(repo, kind):
+    if kind == "server":  # Copilot no longer reads this file once there is a `.mcp.json`.
+        repo.write(
+            {".github/mcp.json": json.dumps({"mcpServers": {"own": {"command": "b", "args": ["${V}"]}}})}
+        )
+        repo.config(agents=["copilot"], servers={"shared": {"command": "a"}})
+    else:  # Only Claude Code would get it, and Codex has it today.
+        repo.write({".agents/skills/a/SKILL.md": document(name="a", description="D.", agents=["claude"])})
+    fault = repo.error("init", "--all", "--agents", "claude,codex")
+    assert fault["code"] == "gets-less" and f"would lose the {kind}" in fault["message"]

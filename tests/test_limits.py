@@ -36,7 +36,9 @@ def test_the_limit_counts_the_entry_and_claude_only_text_exactly(repo):
         repo.read(f).count("\n") for f in ("AGENTS.md", "CLAUDE.md", ".claude/rules/claude-only.md")
     )
     assert repo.config(limits={"claude": {"launch_lines": used}}).build() == []
-    assert stepped_down(repo.config(limits={"claude": {"launch_lines": used - 1}}).build()) == ["a"]
+    assert stepped_down(
+        repo.config(overflow="fit", limits={"claude": {"launch_lines": used - 1}}).build()
+    ) == ["a"]
 
 
 def test_must_documents_that_cannot_fit_fail_and_are_listed_by_size(repo):
@@ -49,7 +51,7 @@ def test_codex_counts_bytes_over_the_whole_chain(repo):
     fault = repo.config(overflow="error").error()
     assert "chain to pkg/: 33," in fault["message"]
     assert "32,768" in fault["message"]
-    assert len(stepped_down(repo.config().build())) == 1
+    assert len(stepped_down(repo.config(overflow="fit").build())) == 1
 
 
 def test_a_long_rule_is_split_between_blocks(repo):

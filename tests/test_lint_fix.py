@@ -110,3 +110,31 @@ def test_a_documents_import_follows_a_rename(repo):
     assert "See @notes/a.md and @../../notes/b.md and" in repo.read(".instructions/rules/r.md")
     repo.build()
     assert "Use fixtures." in repo.read("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Deleted: `src/a.py`, `src/b.py` and `src/c.py`.",
+        "- Removed in the rewrite:\n  - `src/a.py`\n  - `src/b.py`",
+        "`src/a.py` was 4,000 lines, and is now five files.",
+        "See [`src/a.py` upstream](https://example.com/other/blob/main/src/a.py).",
+        "The client is in `src/gen/`.",
+    ],
+)
+def test_history_other_repositories_and_generated_files_are_no_dead_paths(repo, text):
+    files = dict.fromkeys(["src/a.py", "src/b.py", "src/c.py", "src/gen/x.ts"], "x\n")
+    repo.write({**files, "src/main.py": ""}).commit().git("rm", "-q", *files)
+    repo.write(
+        {".gitignore": "src/gen/*.ts\n", "AGENTS.md": f"{text}\n\n# More\n\nEdit `src/c.py`.\n"}
+    ).commit()
+    assert [each["message"] for each in repo.diagnostics("lint") if each["code"] == "dead-path"] == [
+        "`src/c.py` was deleted"
+    ]
+
+
+@pytest.mark.parametrize("scope", ["vendor/lib/**", "vendor/lib", "vendor/lib/**/*.c", "gen/**"])
+def test_a_scope_in_a_submodule_or_on_generated_files_is_not_dead(repo, scope):
+    repo.write({".gitmodules": '[submodule "lib"]\n path = vendor/lib\n', ".gitignore": "gen/*.ts\n"})
+    (repo.root / "vendor/lib").mkdir(parents=True)
+    assert "dead-scope" not in repo.config().add("a", scope=scope).codes("lint")

@@ -1,14 +1,14 @@
-"""Living with tools that write in the same files: those that keep a tagged block, and Prettier."""
+"""Living with other programs: sites, installers, and tools that write in the same files."""
+
+import subprocess
+import sys
 
 import pytest
 
+from tests.repo import document
+
 BOOST = "<laravel-boost-guidelines>\n=== rules ===\n\n# Boost\n\nUse artisan.\n</laravel-boost-guidelines>\n"
-IGNORE = ".prettierignore"
 RULE = ".claude/rules/a.md"
-
-
-def patterns(repo, path=IGNORE):
-    return [line for line in repo.read(path).splitlines() if line and not line.startswith("#")]
 
 
 def in_sources(repo, text):
@@ -36,43 +36,6 @@ def test_a_tools_tag_in_a_fence_is_text(repo):
     assert in_sources(repo, "artisan")
 
 
-def test_the_block_follows_the_outputs_and_hides_no_skill_of_a_persons(repo):
-    repo.write({"AGENTS.md": "Text.\n", "lib/x": "", ".claude/skills/mine/SKILL.md": "Mine.\n"})
-    repo.run("init", "--agents", "claude,codex")
-    assert patterns(repo) == ["/.instructions/", "/AGENTS.md", "/CLAUDE.md"]
-    repo.add("a", scope="lib/**").add("skills/s/SKILL", name="s", description="Do it.").build()
-    assert {"/lib/AGENTS.md", "/.claude/rules/", "/.claude/skills/s/"} < set(patterns(repo))
-    assert "/.claude/skills/" not in patterns(repo)
-    repo.remove(".instructions/a.md").build()
-    assert "/lib/AGENTS.md" not in patterns(repo)
-
-
-def test_a_persons_lines_keep_their_bytes_also_inside_the_block(repo):
-    repo.write({"AGENTS.md": "Text.\n", "lib/x": "", IGNORE: b"caf\xe9\r\n"}).run("init")
-    edited = repo.files()[IGNORE].replace(b"/AGENTS.md", b"mine\r\n=======\r\n/AGENTS.md")
-    repo.write({IGNORE: edited}).add("a", scope="lib/**").build()
-    data = repo.files()[IGNORE]
-    assert data.startswith(b"caf\xe9\r\n")
-    assert data.endswith(b"/lib/AGENTS.md\r\nmine\r\n# instructc end\r\n")
-    assert b"==" not in data
-
-
-def test_a_package_with_its_own_prettier_gets_its_own_block(repo):
-    repo.write({"web/AGENTS.md": "Web.\n", "web/.prettierrc": "{}", "api/AGENTS.md": "API.\n"}).run("init")
-    assert patterns(repo, f"web/{IGNORE}") == ["/AGENTS.md"]
-    assert not repo.has(f"api/{IGNORE}")
-
-
-def test_many_entry_files_go_by_their_name(repo):
-    repo.write({f"p{number}/AGENTS.md": f"Part {number}.\n" for number in range(12)}).run("init")
-    assert [line for line in patterns(repo) if "AGENTS" in line] == ["AGENTS.md"]
-
-
-def test_a_build_adds_no_block(repo):
-    repo.write({IGNORE: "dist\n"}).add("a").build()
-    assert repo.read(IGNORE) == "dist\n"
-
-
 @pytest.mark.parametrize(
     ("respelled", "scope"),
     [("\n  - '*.py'", "*.py"), (" ['*.py']", "*.py"), ("\n  - '*.py'", "*.ts")],
@@ -89,3 +52,84 @@ def test_front_matter_that_was_only_respelled_is_no_edit(repo, respelled, scope)
 def test_front_matter_that_says_more_is_an_edit(repo, old, new):
     repo.add("a", scope="*.py").build()
     assert repo.replace(RULE, old, new).error()["code"] == "edited-output"
+
+
+@pytest.mark.parametrize(
+    ("folder", "files"),
+    [
+        ("docs", {}),
+        ("handbook", {"mkdocs.yml": "docs_dir: handbook\n"}),
+        ("guide/api", {"guide/conf.py": ""}),
+        ("book/src", {"book/src/SUMMARY.md": ""}),
+        ("web/articles", {"web/articles/a.mdx": "", "web/articles/b.md": ""}),
+        ("notes", {"pyproject.toml": '[tool.towncrier]\ndirectory = "notes"\n'}),
+        ("app/src/main/res", {}),
+        ("chart/templates", {}),
+        ("web/public", {}),
+        (".changeset", {}),
+        (".github/ISSUE_TEMPLATE", {}),
+    ],
+)
+def test_no_new_file_goes_where_another_program_would_take_it(repo, folder, files):
+    repo.write({f"{folder}/x": "", **files}).config(agents=["claude", "codex", "cursor", "gemini"])
+    before = repo.add("a", "Be plain.", scope=f"{folder}/**").files()
+    repo.build()
+    assert [name for name in repo.files() if name.startswith(folder) and name not in before] == []
+    assert {RULE, ".cursor/rules/a.mdc", "AGENTS.md"} == set(repo.holding("Be plain."))
+
+
+def test_mkdocs_still_builds_strictly_also_after_eject(repo, tmp_path):
+    repo.write({"mkdocs.yml": "site_name: Shop\n", "docs/index.md": "# Shop\n", "README.md": ""}).config()
+    repo.add("a", "See [it](../README.md).", scope="docs/**").build()
+    mkdocs = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path / "site"]
+    subprocess.run(mkdocs, cwd=repo.root, check=True, capture_output=True)
+    repo.run("eject")
+    subprocess.run(mkdocs, cwd=repo.root, check=True, capture_output=True)
+
+
+def test_an_agents_md_that_is_there_already_stays_and_no_other_comes(repo):
+    repo.write({"docs/AGENTS.md": "Be plain.\n", "public/CLAUDE.md": "No secrets.\n"}).run("init")
+    repo.run("check")
+    assert "Be plain." in repo.read("docs/AGENTS.md")
+    assert (repo.read("public/CLAUDE.md"), repo.has("public/AGENTS.md")) == ("No secrets.\n", False)
+
+
+@pytest.mark.parametrize(
+    "lock",
+    [
+        {"skills-lock.json": '{"version": 1, "skills": {"pdf": {"source": "a/b"}}}'},
+        {"apm.lock.yaml": "dependencies:\n- deployed_files:\n  - .agents/skills/pdf/\n"},
+        {".agents/skills/pdf/.openskills.json": "{}"},
+    ],
+)
+def test_a_skill_that_another_tool_installed_stays_its_own(repo, lock):
+    skills = {
+        f".agents/skills/{name}/SKILL.md": document("Steps.", name=name, description="D.")
+        for name in ("pdf", "own")
+    }
+    repo.write(skills | lock).run("init", "--all")
+    assert (repo.has(".instructions/skills/pdf"), repo.has(".instructions/skills/own")) == (False, True)
+    repo.replace(".agents/skills/pdf/SKILL.md", "Steps.", "Updated.").build()
+
+
+def test_so_does_a_rule_or_a_subagent(repo):
+    files = {
+        ".cursor/rules/a.mdc": "---\nalwaysApply: true\n---\nTheirs.\n",
+        ".claude/agents/b.md": document(name="b", description="D."),
+    }
+    repo.write({**files, "apm.lock": "".join(f"- {name}\n" for name in files)}).run("init", "--all")
+    repo.run("absorb")
+    assert {name: repo.read(name) for name in files} == files
+
+
+@pytest.mark.parametrize("inject", [False, True])
+def test_claude_gets_a_folders_rule_once_where_another_tool_wrote_an_import(repo, inject):
+    repo.write({"web/CLAUDE.md": "@AGENTS.md\n"}).config(inject=inject).add(
+        "a", "Use hooks.", scope="web/**"
+    ).build()
+    [claude] = repo.json("explain", "web/a.ts", "--agent", "claude")["agents"].values()
+    assert [(row["arrives"], row["times"]) for row in claude["documents"] if row["id"] == "a"] == [
+        ("on-read", 1)
+    ]
+    repo.remove("web/CLAUDE.md").build()
+    assert repo.has(RULE)

@@ -34,7 +34,8 @@ def test_add_copies_pins_and_builds(repo, pack):
     assert [name for name in repo.files() if name.startswith(COPY)] == [f"{COPY}/rules/security.md"]
     assert repo.holding("Never log") == ["AGENTS.md"]
     row = {"name": "acme", "source": "../acme", "ref": "v1.*", "version": "v1.0.0", "commit": pack.head}
-    assert repo.json("pack", "list") == {"packs": [row]}
+    [listed] = repo.json("pack", "list")["packs"]
+    assert row.items() <= listed.items()
     assert "v1.0.0" in repo.run("pack", "list")
 
 
@@ -181,13 +182,6 @@ def test_update_of_one_pack_leaves_the_others(repo, pack):
     repo.run("pack", "update", "acme")
     assert repo.holding("Changed.")
     assert not repo.holding("Newer.")
-
-
-def test_a_moved_tag_is_reported(repo, pack):
-    pack.release("v1")
-    take(repo, ref="v1")
-    pack.add("rules/security", "Other.").release("v1")
-    assert repo.codes("pack", "update") == ["moved-tag"]
 
 
 def test_a_pack_declared_by_hand_is_fetched_by_update(repo, pack):

@@ -112,7 +112,7 @@ def test_servers_are_adopted_but_no_secret_or_state_is_copied_or_changed(home):
     home.write({".claude.json": start + json.dumps(servers) + end})
     home.write({".copilot/mcp-config.json": json.dumps({"mcpServers": {"docs": servers["docs"]}})})
     home.write({".codex/config.toml": '# Mine\nmodel="m"\n\n[mcp_servers.paid]\ncommand = "p"\n'})
-    said = home.run("init") + home.run("check")
+    said = home.run("init", "--all") + home.run("check")
     assert "agents: [claude, copilot]" in home.read(f"{SOURCE}/config.yaml")
     assert home.read(".claude.json").startswith(start) and home.read(".claude.json").endswith(end)
     assert json.loads(home.read(".claude.json"))["mcpServers"] == servers
@@ -156,7 +156,7 @@ def test_a_skill_stays_if_its_link_would_lead_nowhere(home):
 def test_moved_folders_are_adopted(home):
     home.variables = {"CLAUDE_CONFIG_DIR": "~/c", "CODEX_HOME": "~/x"}
     home.write({"c/CLAUDE.md": "Be brief.\n", "c/.claude.json": '{"mcpServers": {"docs": {"command": "d"}}}'})
-    init(home)
+    init(home, "--all")
     assert "Be brief." in home.read("x/AGENTS.md")
     assert "docs" in home.read(f"{SOURCE}/config.yaml")
     assert not home.has(".claude") and not home.has(".claude.json")

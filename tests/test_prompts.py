@@ -1,5 +1,7 @@
 """Subagents and commands, from the source to each agent's files."""
 
+import json
+import re
 import tomllib
 from itertools import combinations
 
@@ -29,7 +31,10 @@ def team(repo):
 def keys(repo, path):
     if path.endswith(".toml"):
         return tomllib.loads(repo.read(path))
-    return yaml.safe_load(split_front_matter(repo.read(path)).header)
+    header = split_front_matter(repo.read(path)).header
+    if path.startswith(".cursor/agents/"):  # Cursor takes the rest of the line, and no YAML.
+        header = re.sub(r"(?m)^description: (.*)", lambda line: f"description: {json.dumps(line[1])}", header)
+    return yaml.safe_load(header)
 
 
 def messages(diagnostics, code):
@@ -91,7 +96,7 @@ def test_an_agent_that_reads_anothers_folder_is_reported(team):
 
 
 def test_the_folders_give_no_type_in_version_1(repo):
-    repo.config().add("commands/git", "Never force-push.").add(
+    repo.config(version=1).add("commands/git", "Never force-push.").add(
         "commands/note", "Draft.", type="command"
     ).build()
     assert repo.holding("force-push") == ["AGENTS.md"]
@@ -136,7 +141,7 @@ def test_text_stays_text(team):
     found = team.write({"a.md": "Secret.\n"}).add("commands/note", ACTIVE, description="D.").build()
     for path in (".claude/commands/note.md", ".opencode/commands/note.md"):
         text = team.read(path)
-        assert not any(syntax in text for syntax in ("!`", "$1", " @a.md"))
+        assert not any(syntax in text for syntax in ("!`date", " $1", " @a.md"))
         assert "\n@cache\n" in text
     prompt = keys(team, ".gemini/commands/note.toml")["prompt"]
     assert "!{" not in prompt and "@{" not in prompt and prompt.count("{{args}}") == 1

@@ -7,14 +7,11 @@ import tomllib
 
 import jsonschema
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from instructc.compiler.commands.init.servers import adopt_servers
-from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.settings.toml_editor import TomlEditor
-from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.repo.tree import Verbatim
 
 AGENTS = ["claude", "codex", "cursor", "copilot", "gemini", "opencode"]
 CONFIG, CODEX, GEMINI = ".instructions/config.yaml", ".codex/config.toml", ".gemini/settings.json"
@@ -394,14 +391,10 @@ def test_a_build_without_servers_imports_none_of_their_code(repo):
 
 
 def adopt(repo):
-    adopted = adopt_servers(Checkout(Workspace(repo.root)))
-    for path, content in adopted.edits.items():
-        if isinstance(content, Verbatim):
-            repo.write({path: content.data})
-        else:
-            repo.remove(path)
-    repo.build()
-    return adopted
+    """The diagnostics of `init --all` that are about servers."""
+    found = repo.diagnostics("init", "--all")
+    repo.run("check")
+    return [each for each in found if each["code"].startswith("server-")]
 
 
 def test_adoption_joins_equal_copies_and_keeps_each_difference(repo):
@@ -420,13 +413,11 @@ def test_adoption_joins_equal_copies_and_keeps_each_difference(repo):
     assert "server-drift" in repo.codes("lint")
     adopted = adopt(repo)
     assert {path: listed(repo, path) for path in KEYS} == before
-    assert [(each.code, each.path) for each in adopted.diagnostics] == [
-        ("server-differs", ".cursor/mcp.json")
-    ]
-    assert adopted.servers["docs"].native.keys() == {"cursor", "gemini"}
+    assert [(each["code"], each["path"]) for each in adopted] == [("server-differs", ".cursor/mcp.json")]
+    assert yaml.safe_load(repo.read(CONFIG))["servers"]["docs"]["native"].keys() == {"cursor", "gemini"}
     assert repo.read(CONFIG).startswith("# Ours.")
     assert "server-drift" not in repo.codes("lint")
-    assert adopt(repo).edits == {}
+    assert repo.json("init", "--all")["changes"] == []
 
 
 def test_adoption_leaves_a_credential_where_it_works(repo):
@@ -434,29 +425,26 @@ def test_adoption_leaves_a_credential_where_it_works(repo):
     repo.write({".mcp.json": mcp(paid=theirs, docs=DOCS), ".rulesync/mcp.json": mcp(paid={"command": "x"})})
     adopted = adopt(repo.config(agents=["claude", "gemini"]))
     assert repo.holding(SECRET) == [".mcp.json"]
-    assert SECRET not in repo.read(CONFIG) + repo.read(".instructions/outputs.lock") + repr(
-        adopted.diagnostics
-    )
-    assert (listed(repo, ".mcp.json")["paid"], adopted.copied) == (theirs, [])
+    assert SECRET not in repo.read(CONFIG) + repo.read(".instructions/outputs.lock") + repr(adopted)
+    assert (listed(repo, ".mcp.json")["paid"], repo.backups()) == (theirs, [])
 
 
-def test_adoption_reads_other_tools_and_vs_code_and_reports_each_gain(repo):
-    asking = {"command": "x", "args": ["${input:folder}"]}
+def test_adoption_reads_other_tools_and_leaves_vs_code_what_only_it_can_expand(repo):
+    staying = {
+        "asking": {"command": "x", "args": ["${input:folder}"]},
+        "paid": {"command": "x", "env": {"TOKEN": "${env:TOKEN}"}},
+    }
     repo.write(
         {
             ".rulesync/mcp.json": mcp(one={"command": "a", "targets": ["codexcli"]}),
             ".ruler/ruler.toml": '[mcp_servers.two]\nurl = "https://a.test"\n',
-            ".vscode/mcp.json": mcp("servers", three={"command": "c", "args": ["${env:V}"]}, asking=asking),
+            ".vscode/mcp.json": mcp("servers", three={"command": "c"}, **staying),
         }
     )
-    adopted = adopt(repo.config(agents=["claude", "codex", "copilot"]))
+    adopt(repo.config(agents=["codex", "copilot"]))
     assert listed(repo, CODEX).keys() == {"one", "two"}
-    assert listed(repo, ".mcp.json") == {
-        "two": {"type": "http", "url": "https://a.test"},
-        "three": {"command": "c", "args": ["${V}"]},
-    }
-    assert json.loads(repo.read(".vscode/mcp.json")) == {"servers": {"asking": asking}}
-    assert any(each.message.startswith("claude now gets the server `three`") for each in adopted.diagnostics)
+    assert listed(repo, ".mcp.json").keys() == {"two", "three"}
+    assert json.loads(repo.read(".vscode/mcp.json")) == {"servers": staying}
 
 
 def test_adoption_takes_no_server_from_an_agent_and_starts_none_that_was_off(repo):

@@ -21,6 +21,16 @@ need_axe() {
     npm install --silent --ignore-scripts --prefix "$PWD/build/axe" "axe-core@$version"
 }
 
+need_formatters() {
+  local packages="prettier@3.10.3 @biomejs/biome@2.6.12 markdownlint-cli@0.50.1 markdownlint-cli2@0.24.2
+    dprint@0.65.0 @dprint/json@0.26.0 @dprint/markdown@0.28.1"
+  [ "$(cat build/formatters/installed 2>/dev/null)" = "$packages" ] || {
+    # shellcheck disable=SC2086
+    npm install --silent --prefix "$PWD/build/formatters" $packages
+    echo "$packages" > build/formatters/installed
+  }
+}
+
 need_actionlint() {
   export PATH=$PWD/build/actionlint/bin:$PATH
   command -v actionlint >/dev/null ||

@@ -9,10 +9,11 @@ from instructc.compiler.cli.terminal import progress
 
 @click.command("check")
 @strict_option
+@click.option("--tracked", is_flag=True, help="Also fail if git does not track a file that a clone needs.")
 @format_option("github", "sarif")
 @global_option
 @in_repository
-def check_command(place: Place, strict: bool, style: str) -> None:
+def check_command(place: Place, strict: bool, tracked: bool, style: str) -> None:
     """Fail if a build would change anything."""
     from instructc.compiler.commands.build import check
 
@@ -22,7 +23,7 @@ def check_command(place: Place, strict: bool, style: str) -> None:
 
         finish_in_pack(pack, style, strict=strict, lints=False)
     with progress("Checking"):
-        outcome = check(place.workspace)
+        outcome = check(place.workspace, tracked=tracked)
     summary = "All outputs are current."
     if outcome.fails(strict=strict):
         summary = printing.tally(outcome)

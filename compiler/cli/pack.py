@@ -1,9 +1,9 @@
 """`pack add`, `update`, `remove` and `list`."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -18,10 +18,16 @@ from instructc.compiler.cli.options import (
     in_repository,
 )
 from instructc.compiler.cli.terminal import echo, echo_json, plain, table
+from instructc.schemas.diagnostic import listing
 
 if TYPE_CHECKING:
     from instructc.compiler.commands.pack import Changed
     from instructc.compiler.source.packs.pins import Pin
+
+
+_ABOUT_VERSIONS = ("moved-tag", "pack-downgrade")
+"""These stand at the top too, where a long log cannot hide them."""
+_COLUMNS = ("name", "source", "ref", "version", "commit", "latest", "newest")
 
 
 @click.group("pack")
@@ -56,15 +62,16 @@ def add_command(
 
 @pack_command.command("update")
 @click.argument("name", required=False)
+@click.option("--accept-moved-tag", is_flag=True, help="Take a pinned tag that now names another commit.")
 @dry_run_option
 @format_option()
 @global_option
 @in_repository
-def update_command(place: Place, name: str | None, dry_run: bool, style: str) -> None:
+def update_command(place: Place, name: str | None, accept_moved_tag: bool, dry_run: bool, style: str) -> None:
     """Fetch one pack or all, build, and show what changes."""
     from instructc.compiler.commands import pack
 
-    changed = pack.update(place.workspace, name, dry_run=dry_run)
+    changed = pack.update(place.workspace, name, dry_run=dry_run, accepts_moved_tag=accept_moved_tag)
     _finish(place, changed, style, dry_run=dry_run, shows_texts=True)
 
 
@@ -82,19 +89,25 @@ def remove_command(place: Place, name: str, dry_run: bool, style: str) -> None:
 
 
 @pack_command.command("list")
-@click.option("--outdated", is_flag=True, help="Ask each source for its latest version.")
+@click.option(
+    "--outdated", is_flag=True, help="Ask each source for its versions, and compare the copy with it."
+)
 @format_option()
 @global_option
 @in_repository
 def list_command(place: Place, outdated: bool, style: str) -> None:
     """List the packs and their versions."""
-    from instructc.compiler.commands import pack
+    from instructc.compiler.commands.pack.listing import listed
 
-    rows = pack.listed(place.workspace, outdated=outdated)
+    rows = listed(place.workspace, outdated=outdated)
     if style == "json":
         echo_json({"packs": rows})
     elif rows:
-        echo(table([tuple(map(str.capitalize, rows[0])), *map(_cells, rows)]))
+        columns = [key for key in _COLUMNS if key in rows[0]]
+        echo(table([tuple(map(str.capitalize, columns)), *(_cells(row, columns) for row in rows)]))
+        for row in rows:
+            for remark in _remarks(row):
+                echo(plain(f"{row['name']}: {remark}"))
     else:
         echo("There are no packs. `instructc pack add NAME SOURCE` adds one.")
 
@@ -110,12 +123,30 @@ def finish_in_pack(folder: Path, style: str, *, strict: bool, lints: bool) -> No
     printing.finish(folder, outcome, style, strict=strict, summary=summary)
 
 
-def _cells(row: Mapping[str, str | None]) -> tuple[str, ...]:
-    cells = {key: value or "-" for key, value in row.items()}
+def _cells(row: Mapping[str, Any], columns: Sequence[str]) -> tuple[str, ...]:
+    cells = {key: row[key] or "-" for key in columns}
     cells["commit"] = cells["commit"][:10]
     if "latest" in row and not row["version"]:
         cells["latest"] = cells["latest"][:10]
     return tuple(cells.values())
+
+
+def _remarks(row: Mapping[str, Any]) -> Iterator[str]:
+    labels = {
+        "allow": "allowed",
+        "excluded": "excluded",
+        "held_back": "held back",
+        "differs": "unlike its source",
+    }
+    for key, label in labels.items():
+        if row.get(key):
+            yield f"{label}: {listing(row[key])}"
+    for each in row["overridden"] or ():
+        yield f"{each['by']} {each['relation']} {each['id']}"
+    if row.get("moved_tag"):
+        yield f"the tag {row['version']} has moved or is gone"
+    if row["commit"] and row.get("differs", ()) is None:
+        yield "its source does not have the pinned commit, so the copy could not be compared"
 
 
 def _from_root(place: Place, source: str) -> str:
@@ -167,7 +198,11 @@ def _finish(
 
 def _program_lines(changed: "Changed") -> Iterator[str]:
     for each in changed.programs:
-        note = "which runs on your machine" if each.is_allowed else "which `allow` leaves out"
+        note = "which runs on your machine"
+        if not each.is_allowed:
+            note = "which `allow` leaves out"
+        elif each.kind == "permission":
+            note = "which widens what an agent may do"
         yield click.style(
             plain(f"The pack {each.pack} {each.action} the {each.kind} `{each.name}`, {note}:"), bold=True
         )
@@ -181,6 +216,11 @@ def _move_lines(changed: "Changed") -> Iterator[str]:
     for name, before, after in changed.moves:
         old, new = _version(before), _version(after)
         yield plain(f"{name}: {old} -> {new}" if old != new else f"{name}: changed")
+    yield from (
+        plain(each.message)
+        for each in changed.outcome.diagnostics
+        if each.code in _ABOUT_VERSIONS and not each.is_error
+    )
     if changed.moves and changed.refused:
         yield "That is not done, as the build would then fail:"
     elif changed.moves and changed.comparison is None:

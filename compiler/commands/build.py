@@ -7,18 +7,29 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from instructc.compiler.commands import notices
+from instructc.compiler.pipeline import Compiled
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace import snapshot, stamp, writer
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.files import Files
 from instructc.compiler.workspace.finding import Finder, hand_written
+from instructc.compiler.workspace.formatters.tools import FILE_NAMES
 from instructc.compiler.workspace.ownership import NEEDS_FORCE, Change
 from instructc.compiler.workspace.settings.excerpts import server_file_at
 from instructc.compiler.workspace.snapshot import Snapshot
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error, has_errors, info
+from instructc.schemas.diagnostic import (
+    Diagnostic,
+    InputError,
+    Location,
+    demoted,
+    error,
+    has_errors,
+    info,
+    listing,
+)
 from instructc.schemas.outcome import Outcome, Touched, Usage
 from instructc.schemas.output import RENDERER
 from instructc.schemas.repo import paths
@@ -96,7 +107,7 @@ def leave_stamp(built: Built, render: Callable[[Outcome], str]) -> None:
     `render` makes the text that a build with nothing to do will print.
     """
     workspace, outcome = built.tree.workspace, built.outcome
-    if outcome.fails() or built.tree.is_sparse or workspace.is_home:
+    if outcome.fails() or not built.tree.is_all_on_disk or workspace.is_home:
         return
     entries = built.snapshot()
     if len(entries) < _WORTH_A_STAMP:
@@ -114,7 +125,8 @@ def leave_stamp(built: Built, render: Callable[[Outcome], str]) -> None:
         files.clear_staging()
 
 
-def check(workspace: Workspace) -> Outcome:
+def check(workspace: Workspace, *, tracked: bool = False) -> Outcome:
+    """With `tracked`, a clone must pass too, which lacks the files that git does not know."""
     with transaction(workspace, read_only=True) as recovery:
         tree = Checkout(workspace)
         surveyed = survey(tree)
@@ -124,7 +136,24 @@ def check(workspace: Workspace) -> Outcome:
         [*describe_all(surveyed, changes), *_hand_written_remarks(tree, surveyed)]
     )
     diagnostics = notices.without_repeats(surveyed, diagnostics)
+    if tracked and not has_errors(diagnostics):
+        diagnostics += _missing_in_a_clone(tree, surveyed.compiled)
     return recovery.added_to(Outcome(diagnostics, (), usage_of(surveyed.budgets)))
+
+
+def _missing_in_a_clone(tree: Checkout, compiled: Compiled) -> Iterator[Diagnostic]:
+    untracked = tree.git.untracked() if tree.git.is_available else []
+    source = compiled.readable_project().source
+    needed = {*compiled.outputs, *source.ids.by_path, *source.imports.files}
+    ours = [
+        path
+        for path in untracked
+        if path in needed or paths.within(path, paths.SOURCE) or paths.name(path) in FILE_NAMES
+    ]
+    clone = survey(Overlay(tree, dict.fromkeys(ours))) if ours else None
+    if clone and (clone.changes or has_errors(clone.diagnostics)):
+        message = f"git does not track {listing(ours)}, so `check` would fail in a clone"
+        yield error("untracked-file", Location(ours[0]), message, "Add the files with `git add`.")
 
 
 def _hand_written_remarks(tree: Checkout, surveyed: Survey) -> Iterator[Diagnostic]:

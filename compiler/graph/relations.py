@@ -66,8 +66,13 @@ def _edge(source: Source, document: Document, relation: Relation, reference: str
     if target is document and relation in _NEVER_TO_ITSELF:
         message = f"`{relation}` of {document.id} names the document itself"
         raise InputError(error("invalid-relation", at, message, "Name another, or remove it."))
-    if relation in ("supersedes", "overrides") and target.is_sealed and target.pack != document.pack:
-        message = f"{document.id} {relation} {target.id}, which is {target.seal_in_words}"
+    if (
+        relation in ("supersedes", "overrides", "part_of")
+        and target.is_sealed
+        and target.pack != document.pack
+    ):
+        verb = "is part of" if relation == "part_of" else relation
+        message = f"{document.id} {verb} {target.id}, which is {target.seal_in_words}"
         fix = "Remove the relation, or ask the pack's owners for a change."
         raise InputError(error("sealed", at, message, fix, target.at("sealed")))
     if relation == "part_of":

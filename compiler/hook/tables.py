@@ -36,7 +36,7 @@ class Tables:
         """The rules that may concern these files: those with a row whose clues are all in their paths."""
         if not files:
             return []
-        text = "\n".join(f"/{file}/" for file in files).lower()
+        text = _as_clue("\n".join(f"/{file}/" for file in files))
         found = set()
         for line in self.section(section).split("\n"):
             if line.partition("\t")[0] in text:
@@ -49,7 +49,7 @@ class Tables:
         """The rules with a pattern that names something in these folders."""
         if not folders:
             return []
-        starts = tuple(f"/{paths.child(folder, '')}".lower() for folder in folders)
+        starts = tuple(_as_clue(f"/{paths.child(folder, '')}") for folder in folders)
         return [row[-1] for row in self.rows(section) if row[0].startswith(starts)]
 
     def read(self, path: str) -> str:
@@ -139,6 +139,15 @@ def launch_root(folder: str) -> str:
             return ""
         folder = parent
     return folder
+
+
+def _as_clue(text: str) -> str:
+    """The text as the index spells paths."""
+    if text.isascii():
+        return text.lower()
+    from instructc.schemas.patterns.globs import composed  # Deferred: few paths need it.
+
+    return composed(text).lower()
 
 
 def _has_tables(folder: str) -> bool:

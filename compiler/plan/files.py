@@ -1,7 +1,7 @@
 """The files of a plan: what belongs in each, and what is left of that once the limits are met."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Final, Literal, NamedTuple
@@ -10,6 +10,7 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
 from instructc.targets.emitters import EntryFile, Trigger
+from instructc.targets.reader import Nested
 
 Group = Literal["more", "folders", "scoped", "situations", "decisions", "specs", "memory"]
 """Pointers of one group fold into one index. "more" holds the documents that have stepped down."""
@@ -56,10 +57,16 @@ class Outline:
     trigger: Final[Trigger | None] = None
     """Set for a file of an agent's rule folder."""
     entry: Final[EntryFile | None] = None
+    imported_by: Final[Collection[str]] = ()
+    """Of a folder's AGENTS.md: the agents that load it through a file beside it, which is not ours."""
 
     @property
     def is_root(self) -> bool:
         return self.path == paths.AGENTS_MD
+
+    def nested_for(self, agent: Agent) -> Nested:
+        """When an agent gets this AGENTS.md of a folder."""
+        return "on-read" if agent.name in self.imported_by else agent.reader.nested
 
     @property
     def loads_at_launch(self) -> bool:

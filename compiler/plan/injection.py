@@ -39,7 +39,7 @@ def own_loading(agent: Agent, holders: Sequence[Outline]) -> OwnLoading | None:
             found = found._replace(on=(*found.on, *agent.hooks.loads_rules_on))
         elif not outline.folder or agent.reader.nested == "everywhere":
             return None
-        elif agent.reader.nested == "on-read":
+        elif outline.nested_for(agent) == "on-read":
             found = OwnLoading((*found.on, *agent.hooks.loads_nested_on), outline.folder)
         elif agent.reader.nested == "if-started-there":
             found = found._replace(folder=outline.folder)

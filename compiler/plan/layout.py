@@ -6,8 +6,10 @@ from functools import cache
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
+from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.plan.files import Outline, Pointer, PointerKind
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.targets import templates
 from instructc.targets.agent import Agent
 from instructc.targets.emitters import Trigger
@@ -23,7 +25,12 @@ class Layout:
         self._bodies: dict[str, list[Instruction]] = defaultdict(list)
         self._pointers: dict[str, list[Pointer]] = defaultdict(list)
         self.shared = {
-            folder: Outline(paths.child(folder, paths.AGENTS_MD), templates.SHARED, folder)
+            folder: Outline(
+                paths.child(folder, paths.AGENTS_MD),
+                templates.SHARED,
+                folder,
+                imported_by=self._importers(folder),
+            )
             for folder in self._shared_folders()
         }
         """Each AGENTS.md, by folder."""
@@ -85,8 +92,22 @@ class Layout:
             return False
         if self.project.source.skipped.matches(paths.child(folder, paths.AGENTS_MD)):
             return False
+        if not tree.kind(paths.child(folder, paths.AGENTS_MD)) and is_consumed(tree, folder):
+            return False
         # On macOS and Windows, `agents.md` would be the same file.
         return all(name == paths.AGENTS_MD for name in tree.entries(folder) if name.lower() == "agents.md")
+
+    def _importers(self, folder: str) -> list[str]:
+        """The agents that load this AGENTS.md only by an import beside it, such as Next.js writes."""
+        source = self.project.source
+        agents = [agent for agent in source.agents if folder and agent.reader.nested == "never"]
+        return [
+            agent.name
+            for agent in agents
+            if any(
+                _imports_agents_md(source.tree, agent, folder, name) for name in agent.own_files.entry_paths
+            )
+        ]
 
     def _entry_outlines(self) -> dict[str, Outline]:
         outlines = {}
@@ -144,6 +165,17 @@ class Layout:
         """Each thing stands in it once, although two agents may share their file."""
         bodies = self.project.in_order(list(dict.fromkeys(self._bodies[outline.path])))
         return replace(outline, bodies=bodies, pointers=tuple(dict.fromkeys(self._pointers[outline.path])))
+
+
+def _imports_agents_md(tree: Tree, agent: Agent, folder: str, name: str) -> bool:
+    path = paths.child(folder, name)
+    if not tree.kind(path) or tree.is_private(path):
+        return False
+    if tree.kind(path) == "link":
+        named = [tree.link_target(path)]
+    else:
+        named = [mention.path for mention in agent.reader.mentions(tree.read_leniently(path))]
+    return paths.child(folder, paths.AGENTS_MD) in (paths.join(paths.parent(path), each) for each in named)
 
 
 def _folder_pointed_at(pointer: Pointer) -> str:

@@ -183,7 +183,7 @@ class Plan:
             return Placement("launch", "everywhere", outline.path)
         if agent.reader.nested == "everywhere":
             return Placement("launch", "scope", outline.path)
-        if agent.reader.nested == "on-read":
+        if outline.nested_for(agent) == "on-read":
             return Placement("on-read", "scope", outline.path)
         return Placement("pointer", "scope-not-loaded", outline.path)
 

@@ -52,6 +52,7 @@ def with_prompts(plan: Plan, faults: list[Diagnostic]) -> Plan:
         faults += _rejected_names(instruction.document, own_files)
         for file in own_files:
             faults += _check_keys(file)
+            faults += _unnameable_servers(plan, file)
         files = _shared_where_possible(own_files)
         faults += _check_readers(plan, instruction, files)
         planned[instruction] = files
@@ -63,18 +64,35 @@ def _own_file(plan: Plan, instruction: Instruction, agent: Agent) -> PlannedProm
     assert prompt and agent.prompts
     native = prompt.native.get(agent.name, {})
     content = PromptFile(prompt.name, prompt.description, is_read_only=prompt.is_read_only, native=native)
-    if prompt.is_read_only:
-        source = plan.project.source
-        names = required_servers(source, document)
-        content = content._replace(
-            servers=[name for name in names if source.config.servers[name].is_for(agent.name)]
-        )
     place, format = agent.prompts.folders[document.type], agent.prompts.format_of(document.type)
+    servers = _servers_to_keep(plan, document, agent.name)
+    content = content._replace(
+        servers=[name for name in servers if re.fullmatch(format.server_name_pattern, name)]
+    )
     carried = []
     for required in _required_texts(plan, instruction):
         if plan.placement(required.document, agent).arrives != "launch":
             carried.append(required)
     return PlannedPrompt(instruction, place, format, content, (agent.name,), plan.project.in_order(carried))
+
+
+def _servers_to_keep(plan: Plan, document: Document, agent: str) -> list[str]:
+    """Those whose tools a read-only subagent needs."""
+    source = plan.project.source
+    if not (document.prompt and document.prompt.is_read_only):
+        return []
+    return [name for name in required_servers(source, document) if source.config.servers[name].is_for(agent)]
+
+
+def _unnameable_servers(plan: Plan, file: PlannedPrompt) -> Iterator[Diagnostic]:
+    document, agent = file.instruction.document, file.readers[0]
+    for name in _servers_to_keep(plan, document, agent):
+        if name not in file.content.servers:
+            message = (
+                f"{agent} cannot name the tools of `{name}` in a subagent, so there {document.id} lacks them"
+            )
+            fix = f"Rename the server to `{name.replace('_', '-')}`."
+            yield warning("missing-server", document.at("requires"), message, fix)
 
 
 def _required_texts(plan: Plan, prompt: Instruction) -> list[Instruction]:

@@ -52,7 +52,7 @@ def _needs_rule(layout: Layout, moves: Moves, instruction: Instruction, agent: A
     if not instruction.scope:
         return has_when_rule(instruction, agent)
     host = layout.host_of(instruction)
-    if host is None or (host.folder and agent.reader.nested == "never"):
+    if host is None or (host.folder and host.nested_for(agent) == "never"):
         return True
     has_body = instruction.scope.folder == host.folder and StepDown(host, instruction) not in moves
     return not (has_body or instruction.document.is_record)

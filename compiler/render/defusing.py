@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from instructc.schemas.document import Skill
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
@@ -52,3 +53,19 @@ def _names_a_file(written: str, tree: Tree) -> bool:
     path = paths.join(re.split(r"[#,]", written)[0])
     # What git ignores exists in some checkouts only, and must give the same bytes in all.
     return paths.escapes(path) or tree.is_ignored(path) or tree.kind(path) is not None
+
+
+def with_escaped_arguments(text: str, skill: Skill) -> str:
+    """A skill's text, in which a price and `$1` in code stay text, unless the skill declares arguments."""
+    if "$" not in text or re.search(r"(?m)^(argument-hint|arguments) *:", skill.header):
+        return text
+    markdown = Markdown(text)
+    code_spans = [range(span.start, span.end) for span in markdown.spans if span.kind == "code"]
+
+    def escaped(found: re.Match[str]) -> str:
+        is_code = markdown.line_of(found.start()) in markdown.code_lines or any(
+            found.start() in span for span in code_spans
+        )
+        return f"\\{found[0]}" if is_code or found["cents"] else found[0]
+
+    return re.sub(r"(?<!\\)\$[0-9]+(?P<cents>[.,][0-9])?", escaped, text)

@@ -29,7 +29,7 @@ class Index:
 
     def add_path(self, section: str, id: str, path: str) -> None:
         """A file, or all that is in a folder."""
-        self.add(section, f"/{path.lower()}/", id)
+        self.add(section, f"/{globs.composed(path).lower()}/", id)
 
     def output(self) -> FileOutput:
         lines = [_HEADER]
@@ -44,7 +44,7 @@ class Index:
 def _clues(glob: str) -> tuple[str, ...]:
     """The stretches between a glob's wildcards. Each is in `/path/`, in lower case, of any match."""
     clues = [""]
-    for token in globs.tokens(f"/{glob}/"):
+    for token in globs.tokens(globs.composed(f"/{glob}/")):
         if token[0] in "*?" or globs.is_class(token):
             clues.append("")
         else:

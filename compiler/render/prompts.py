@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.plan import Plan
@@ -10,10 +11,13 @@ from instructc.compiler.render.bodies import Destination
 from instructc.compiler.render.defusing import Respelling, defused
 from instructc.compiler.render.pages import Passage
 from instructc.schemas.diagnostic import Diagnostic, listing, warning
-from instructc.schemas.document import Document
+from instructc.schemas.document import Document, PromptFrontMatter
 from instructc.schemas.output import Block, MarkdownOutput, with_commented_banner
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import code_span
+from instructc.targets.budget import utf16_length
+from instructc.targets.registry import AGENTS
 
 PassageOf = Callable[[Instruction, Destination], Passage]
 
@@ -37,7 +41,8 @@ def outputs(plan: Plan, passage_of: PassageOf, faults: list[Diagnostic]) -> Iter
                     for change in changes if is_own else ():
                         agents_by_change[change] += file.readers
                 blocks.append(block._replace(text=file.format.with_arguments(text)))
-            yield _file(file, blocks)
+            yield _file(_with_defused_description(file, plan.project.source.tree), blocks)
+            faults += _too_long(file, blocks)
             yield from _companions(file)
         for change, agents in agents_by_change.items():
             faults.append(_respelled(instruction.document, change, agents))
@@ -54,6 +59,31 @@ def _body(file: PlannedPrompt, passage_of: PassageOf) -> list[Block]:
         blocks.append(Block("frame", "", f"{file.format.reminder}\n"))
     parted = [each for block in blocks for each in (_BLANK_LINE, block)]
     return parted[1:]
+
+
+def _with_defused_description(file: PlannedPrompt, tree: Tree) -> PlannedPrompt:
+    """One that is taken from the body says the same as the body."""
+    meta = file.instruction.document.meta
+    assert isinstance(meta, PromptFrontMatter)
+    if meta.description or meta.summary or file.keeps_syntax:
+        return file
+    description, _ = defused(file.content.description, file.format, tree)
+    return replace(file, content=file.content._replace(description=file.format.with_arguments(description)))
+
+
+def _too_long(file: PlannedPrompt, body: Sequence[Block]) -> Iterator[Diagnostic]:
+    document, used = file.instruction.document, sum(utf16_length(block.text) for block in body)
+    for agent in file.readers:
+        prompts = AGENTS[agent].prompts
+        limit = prompts and prompts.format_of(document.type).max_characters
+        if limit and used > limit:
+            message = f"{file.path}: {used:,} characters, against a limit of {limit:,} for {agent}"
+            yield warning(
+                "over-limit",
+                document.at(),
+                message,
+                "Shorten it, or move a part into a file that it links to.",
+            )
 
 
 def _file(file: PlannedPrompt, body: Sequence[Block]) -> MarkdownOutput:

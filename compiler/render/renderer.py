@@ -10,6 +10,7 @@ from instructc.compiler.plan.measuring import Oversize
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render import links, parts, wording
 from instructc.compiler.render.bodies import Bodies, Destination
+from instructc.compiler.render.defusing import with_escaped_arguments
 from instructc.compiler.render.headings import Headings
 from instructc.compiler.render.pages import Page, Passage, laid_out
 from instructc.compiler.render.wording import ListItem
@@ -62,6 +63,12 @@ class Renderer:
             from instructc.compiler.render import prompts  # Deferred: many trees have none.
 
             found += prompts.outputs(plan, self._passage, self._faults)
+        for agent in self._project.source.agents:
+            found += (
+                agent.ignore_file.outputs(found)
+                if agent.ignore_file and not self._project.source.tree.home
+                else ()
+            )
         return [*found, *self._body_pages(found)]
 
     def whole(self, file: PlannedFile) -> Output:
@@ -128,10 +135,25 @@ class Renderer:
         skill = instruction.document.skill
         assert skill
         passage = self._passage(instruction, Destination(folder))
+        if self._escapes_arguments(paths.parent(folder), instruction):
+            blocks = [each._replace(text=with_escaped_arguments(each.text, skill)) for each in passage.blocks]
+            passage = passage._replace(blocks=blocks)
         path, header = f"{folder}/{paths.SKILL_MD}", f"---\n{skill.header}---\n"
         yield self._output(Page(path, templates.RULE, passages=[passage], header=header))
         for name, content in skill.files.items():
             yield FileOutput(f"{folder}/{name}", content)
+
+    def _escapes_arguments(self, top: str, skill: Instruction) -> bool:
+        """Not where a link makes the folder that of other agents too, nor for a skill of that agent alone."""
+        tree = self._project.source.tree
+        readers = [
+            agent
+            for agent in self._project.audience(skill)
+            if top in (agent.skills.folder, tree.resolve(agent.skills.folder))
+        ]
+        return all(
+            agent.skills.escapes_arguments and skill.agents != frozenset([agent.name]) for agent in readers
+        )
 
     def _body_pages(self, outputs: Sequence[Output]) -> Iterator[Output]:
         """The rendered bodies that these outputs point at, and of the templates that any text links to."""

@@ -9,7 +9,9 @@ from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.document import Document, FrontMatter, PromptFrontMatter
 from instructc.schemas.kinds import PROMPT_TYPES, STATUSES, DocumentType
+from instructc.schemas.patterns.globs import composed
 from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
+from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, decode
 from instructc.schemas.syntax.markdown import Markdown, conflict_line
 from instructc.schemas.syntax.text import Parts, split_front_matter, trim
@@ -27,6 +29,11 @@ _STRAY_HEADER = (
     r"|\A\s*(?:scope|when):.*\n(?:.+\n)*?---"  # Keys that lack the opening `---`.
 )
 _OPENED_HEADER = r"(?m)\s*^---[ \t]*\n\s*[\w-]+[ \t]*:"
+# A formatter that knows no front matter makes a rule across the page of `---`, and a heading of the keys.
+_FORMATTED_HEADER = (
+    r"\s*(?:(?P<mdformat>_{20,})|(?:[_*-] *){3,})\n(?:(?:#.*)?\n){0,9}?(?:#+ )?"
+    rf"(?(mdformat)[\w-]+|(?:{'|'.join(keys_of(PromptFrontMatter))})):"
+)
 _KEYS_THEN_DELIMITER = rf"{_KEY}.*\n(?:.+\n)*?---"
 
 _EMPTY_VALUES: tuple[tuple[str, object, str], ...] = (
@@ -140,6 +147,10 @@ def _refuse_broken_front_matter(text: str, path: str) -> None:
         at = Location(path, text.count("\n", 0, text.index("---")) + 1)
         fix = "Add a line `---` after the last key."
         raise InputError(error("unclosed-front-matter", at, "this front matter is never closed", fix))
+    if re.match(_FORMATTED_HEADER, text[:2000]):
+        message = "a formatter has turned this front matter into text, so its keys would be lost"
+        fix = f"Restore it between two `---` lines, and keep the formatter out of {paths.SOURCE}/."
+        raise InputError(error("misplaced-front-matter", Location(path), message, fix))
     stray = re.search(_STRAY_HEADER, text[:2000])
     if not stray:
         return
@@ -204,10 +215,23 @@ def _scope(tree: Tree, meta: FrontMatter, at: Location, faults: list[Diagnostic]
         return kind
 
     try:
-        return parse_scope(meta.scope, kind_of)
+        return parse_scope([_as_the_files_spell_it(tree, pattern) for pattern in meta.scope], kind_of)
     except ScopeError as fault:
         faults.append(error("invalid-scope", at, str(fault), fault.fix))
         return NOWHERE
+
+
+def _as_the_files_spell_it(tree: Tree, pattern: str) -> str:
+    """An accented letter has two spellings in Unicode, and the agents match only the one on disk."""
+    if pattern.isascii():
+        return pattern
+    folder, segments = "", []
+    for written in pattern.removeprefix("!").split("/"):
+        names = tree.entries(folder)
+        alike = (name for name in sorted(names) if composed(name) == composed(written))
+        segments.append(written if written in names else next(alike, written))
+        folder = paths.join(folder, segments[-1])
+    return "!" * pattern.startswith("!") + "/".join(segments)
 
 
 def _expand_template(body: str, start: Location, config: Config, faults: list[Diagnostic]) -> str:

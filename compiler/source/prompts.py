@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from instructc.compiler.source.ids import is_safe
 from instructc.compiler.source.validation import unknown_agents
 from instructc.schemas.diagnostic import Diagnostic, Location, error, warning
 from instructc.schemas.document import Document, Prompt, PromptFrontMatter
@@ -71,4 +72,7 @@ def complete(document: Document, meta: PromptFrontMatter, faults: list[Diagnosti
         is_read_only=meta.access == "read-only",
         native=with_typed_scalars(meta.native),
     )
+    if meta.name and "/" not in meta.name and not is_safe(meta.name):
+        message = f"`{meta.name[:80]}` cannot name a file on every system"
+        faults.append(error("invalid-prompt", document.at("name"), message, "Choose another name."))
     return replace(document, scope=NOWHERE, prompt=prompt)

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from instructc.compiler.source.validation import keys_of
-from instructc.schemas.diagnostic import Diagnostic, InputError, error
+from instructc.schemas.diagnostic import Diagnostic, InputError, error, warning
 from instructc.schemas.document import Document, FrontMatter, Skill
 from instructc.schemas.patterns.scope import NOWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, Verbatim, is_personal
 from instructc.schemas.syntax.text import Parts, split_lines
+from instructc.schemas.syntax.yaml_quoting import could_pass_for_a_number_or_flag
 from instructc.schemas.syntax.yaml_text import Parsed, quote
+from instructc.schemas.syntax.yaml_values import Bare
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024
+MAX_COMPATIBILITY = 500
 NAME_PATTERN = r"[a-z0-9]+(-[a-z0-9]+)*"
 _SKILL_FILE = re.compile(rf"(?i){re.escape(paths.SOURCE)}/(packs/[^/]+/)?skills?/.+/skill\.md")
 _CACHE_OR_DEPENDENCY = re.compile(r"/(__pycache__|node_modules)/|/\.DS_Store$")
@@ -75,6 +78,8 @@ def _kept_header(document: Document, keys: Mapping[str, object], parts: Parts) -
             is_kept = bool(keys[key])
             if line.lower().startswith(key):  # The format has these in lower case.
                 line = key + line[len(key) :]
+            if isinstance(keys[key], Bare) and could_pass_for_a_number_or_flag(str(keys[key])):
+                line = f"{key}: {quote(str(keys[key]))}\n"
         elif key:
             is_kept = key not in _OUR_KEYS
         if is_kept:
@@ -99,6 +104,9 @@ def _check_skill(
         yield fault("description", message, "Shorten it: Copilot drops the skill.")
     elif is_skill_file(document.path) and not is_described:
         yield fault("name", "a skill needs a `description`", "Say what it does, and when to use it.")
+    if len(str(keys.get("compatibility") or "")) > MAX_COMPATIBILITY:
+        message = f"`compatibility` is longer than the {MAX_COMPATIBILITY} characters that the format allows"
+        yield warning("over-limit", document.at("compatibility"), message, "Move the details into the body.")
     if document.meta.scope:
         message = "a skill is listed everywhere, so it takes no `scope`"
         yield fault("scope", message, "Use the agents' own key, `paths`.")

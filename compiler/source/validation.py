@@ -7,7 +7,8 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest
+from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest, warning
+from instructc.schemas.patterns.scope import likely_mistake
 from instructc.schemas.syntax.yaml_text import KeyPath, Parsed, quoting_fix
 from instructc.targets.registry import AGENTS
 
@@ -186,6 +187,10 @@ class _Reader:
             return self._expected("text that is not empty", keys)
         if "not negative" in constraints and result < 0:
             return self._expected("a number from 0 up", keys)
+        mistake = "pattern" in constraints and likely_mistake(result)
+        if mistake:
+            at = Location(self._start.path, self._parsed.line_of(keys, self._start.line))
+            self._faults.append(warning("invalid-scope", at, f"in `{_dotted(keys)}`, {mistake}", mistake.fix))
         return result
 
     def _expected(self, wording: str, keys: KeyPath) -> Any:

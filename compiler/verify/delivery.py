@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.source import Source
+from instructc.compiler.source.built_in_names import taken_names
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.output import Output, blocks_of
 from instructc.schemas.repo import paths
@@ -24,6 +25,7 @@ def check_delivery(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagno
     source = plan.project.source
     for agent in source.agents:
         yield from (info("agent-overlap", source.config_at["agents"], text) for text in agent.caveats)
+    yield from taken_names(source)
     yield from _leaks(plan, outputs)
     yield from _lost_scopes(plan)
     for output in outputs.values():

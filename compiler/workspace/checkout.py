@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from instructc.compiler.workspace.tree import DiskTree
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Kind, Overlay, Symlink
+from instructc.schemas.repo.tree import Content, Kind, Overlay, Symlink, Verbatim
 
 
 class Checkout(DiskTree):
@@ -43,10 +44,6 @@ class Checkout(DiskTree):
             entry.path: entry for entry in skipped if not os.path.lexists(self.workspace.locate(entry.path))
         }
 
-    @property
-    def is_sparse(self) -> bool:
-        return bool(self._left_out)
-
     def entries(self, folder: str) -> Mapping[str, Kind]:
         if not self._left_out:
             return self._entries.get(folder) or super().entries(folder)
@@ -71,7 +68,35 @@ class Checkout(DiskTree):
     def is_executable(self, path: str) -> bool:
         if path in self._left_out:
             return self._left_out[path].mode == EXECUTABLE_MODE
+        if self.modes_in_git is not None:
+            return self.modes_in_git.get(path) == EXECUTABLE_MODE
         return super().is_executable(path)
+
+    @cached_property
+    def modes_in_git(self) -> dict[str, str] | None:
+        """The mode of each tracked file, if git disregards those on disk. A clone gets these."""
+        with suppress(GitError):
+            if self.git.is_available and self.git.ignores_modes():
+                return {entry.path: entry.mode for entry in self.git.index()}
+        return None
+
+    @property
+    def is_all_on_disk(self) -> bool:
+        """Whether every answer so far came from the disk, and none from git's index."""
+        return not self._left_out and vars(self).get("modes_in_git") is None
+
+    def record_modes(self, written: Mapping[str, Content]) -> None:
+        """Where only git's index holds run bits, stages the files whose bit must change. Raises GitError."""
+        files = {path: new for path, new in written.items() if isinstance(new, Verbatim)}
+        if not files or self.modes_in_git is None:
+            return
+        changing = [path for path, new in files.items() if new.is_executable != self.is_executable(path)]
+        ignored = self.git.kept_out(changing) or ()
+        for bit in (True, False):
+            self.git.set_modes(
+                [path for path in changing if files[path].is_executable == bit and path not in ignored],
+                is_executable=bit,
+            )
 
     def link_target(self, path: str) -> str:
         if path in self._left_out:

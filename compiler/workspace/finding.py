@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from instructc.compiler.source import Source
+from instructc.compiler.workspace.installers import Installers
 from instructc.compiler.workspace.lock import Lock
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
@@ -187,4 +188,6 @@ def hand_written(tree: Tree, everything: Sequence[Found], source: Source, lock: 
         return bool(ANY_BANNER.search(tree.read_leniently(path)))
 
     wanted = (each for each in everything if not each.agent or each.agent in source.config.agents)
-    return [each for each in wanted if not source.skipped.matches(each.path) and not is_ours(each.path)]
+    others = [each for each in wanted if not source.skipped.matches(each.path) and not is_ours(each.path)]
+    installers = Installers(tree)
+    return [each for each in others if not installers.lock_of(each.path)]

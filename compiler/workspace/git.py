@@ -73,6 +73,26 @@ class Git:
         found = self._fields("check-ignore", "-z", "--stdin", given=given, statuses=_YES_OR_NO)
         return {path.removeprefix("./") for path in found}
 
+    def settings(self) -> list[tuple[str, str]]:
+        """Each key of git's config here, with its value. One without a value is true."""
+        pairs = (field.partition("\n") for field in self._fields("config", "--list", "-z"))
+        return [(key, value if has_value else "true") for key, has_value, value in pairs]
+
+    def ignores_modes(self) -> bool:
+        """Whether git keeps the run bits in its index alone, as on Windows."""
+        return self._words("config", "--type=bool", "core.filemode", statuses=_YES_OR_NO) == ["false"]
+
+    def set_modes(self, files: Collection[str], *, is_executable: bool) -> None:
+        """Stages the files with that mode."""
+        change = "--chmod=+x" if is_executable else "--chmod=-x"
+        self._run(
+            "update-index", "--add", change, "-z", "--stdin", given="".join(f"{path}\0" for path in files)
+        )
+
+    def untracked(self) -> list[str]:
+        """The files that are neither in the index nor ignored."""
+        return self._fields("ls-files", "-z", "--others", "--exclude-standard")
+
     def is_shallow(self) -> bool:
         return self._words("rev-parse", "--is-shallow-repository") == ["true"]
 
@@ -159,8 +179,7 @@ class Git:
     def changed_since(self, commit: str) -> list[str]:
         """The paths that differ from that commit, committed or not, with the files that are new to git."""
         edited = self._fields("diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
-        added = self._fields("ls-files", "-z", "--others", "--exclude-standard")
-        return sorted({path.rstrip("/") for path in (*edited, *added)})
+        return sorted({path.rstrip("/") for path in (*edited, *self.untracked())})
 
     def tips(self) -> list[str]:
         """HEAD and, during a merge or the like, the other side. None before the first commit."""

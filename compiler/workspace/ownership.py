@@ -36,6 +36,7 @@ from instructc.compiler.workspace.lock import (
 )
 from instructc.compiler.workspace.respelling import with_header_as_built
 from instructc.compiler.workspace.settings import entries
+from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError
 from instructc.schemas.output import (
     ANY_BANNER,
@@ -71,13 +72,13 @@ class Change(NamedTuple):
     """The first one that was edited."""
     doubt: Diagnostic | None = None
     """Why git could not tell whether this is an earlier build's output, and no edit."""
-    drops_additions: bool = False
-    """Whether an entry of ours goes, to which a person has added fields."""
+    loses_text: bool = False
+    """Whether an entry of ours takes along a comment or a field that a person has added."""
 
     @property
     def needs_copy(self) -> bool:
         """Whether the old content may hold a person's work, and so is saved before it is replaced."""
-        is_doubtful = self._is_known_only_from_lock or self._has_reworded_banner or self.drops_additions
+        is_doubtful = self._is_known_only_from_lock or self._has_reworded_banner or self.loses_text
         return self.state in NEEDS_FORCE or self.state == "conflicted" or is_doubtful
 
     @property
@@ -190,7 +191,10 @@ def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: 
         if member.edited_fields:
             line = entries.open_settings(tree, path).line_of(member.keys)
             return Change(path, "edited", old, new, line, Mark("setting", member.name))
-    return Change(path, "stale", old, new, drops_additions=any(each.loses_additions for each in members))
+    loses_text = loses_comments(path, old, decode(new.data) if isinstance(new, Verbatim) else "")
+    return Change(
+        path, "stale", old, new, loses_text=loses_text or any(each.loses_additions for each in members)
+    )
 
 
 def _compare_bytes(tree: Tree, path: str, new: Verbatim | None, lock: Lock) -> Change | None:

@@ -23,6 +23,16 @@ _PLACES_IN_A_REPOSITORY = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_INDEX_FILE",
 )
+_FOR_ACCESS = (
+    "url.",
+    "credential.",
+    "http.",
+    "ssh.",
+    "protocol.",
+    "core.sshcommand",
+    "core.askpass",
+    "core.gitproxy",
+)
 _CHECK_ACCESS = (
     "Check that `git ls-remote` can read that source. A private one needs an SSH key or a credential helper."
 )
@@ -36,9 +46,16 @@ class _LimitError(GitError):
 class Remote(Git):
     """Another repository, fetched into the empty folder `root` and never checked out."""
 
-    def __init__(self, root: Path, url: str) -> None:
+    def __init__(self, root: Path, url: str, here: Git) -> None:
+        """`here` is the repository that takes the pack. Its own settings for reaching others count."""
         super().__init__(root)
         self._url = url
+        self._settings = []
+        if here.is_available:
+            everywhere = self.settings()
+            self._settings = [
+                each for each in here.settings() if each[0].startswith(_FOR_ACCESS) and each not in everywhere
+            ]
 
     def refs(self) -> dict[str, str]:
         """The commit of HEAD, and of each branch and tag, by its full name."""
@@ -85,6 +102,10 @@ class Remote(Git):
             name: value for name, value in git_environment().items() if name not in _PLACES_IN_A_REPOSITORY
         }
         environment["GIT_CEILING_DIRECTORIES"] = str(self.root.parent)
+        # Not as options, which other users of the machine could read.
+        for number, (key, value) in enumerate(self._settings, int(environment.get("GIT_CONFIG_COUNT") or 0)):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            environment["GIT_CONFIG_COUNT"] = str(number + 1)
         output, errors = self.root / "output", self.root / "errors"
         deadline = time.monotonic() + MAX_SECONDS
         with output.open("wb") as stdout, errors.open("wb") as stderr:

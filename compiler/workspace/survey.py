@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.verify import budgets
-from instructc.compiler.workspace import prettier, unignoring
+from instructc.compiler.workspace import unignoring
+from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.lock import Lock, format_lock, read_lock
+from instructc.compiler.workspace.moved_outputs import renamed_folders
 from instructc.compiler.workspace.obstacles import obstacles
 from instructc.compiler.workspace.ownership import Change, compare
 from instructc.compiler.workspace.settings import entries
+from instructc.compiler.workspace.settings.conflicts import one_side
+from instructc.compiler.workspace.settings.silenced import why_silenced
 from instructc.schemas.diagnostic import (
     Diagnostic,
     InputError,
@@ -20,7 +24,7 @@ from instructc.schemas.diagnostic import (
     listing,
     warning,
 )
-from instructc.schemas.output import ANY_BANNER, RENDERER, SettingsPatch
+from instructc.schemas.output import ANY_BANNER, RENDERER, Output, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax.inline import code_span
@@ -84,11 +88,10 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     try:
         lock = read_lock(tree)
         outputs = dict(compiled.outputs)
-        for path in SETTINGS_FILES:
-            patch = outputs.get(path)
-            if isinstance(patch, SettingsPatch):
-                outputs[path] = entries.claimed(tree, patch, lock)
-        compared = [*compare(tree, outputs, lock), *prettier.compare(tree, outputs)]
+        compared = [
+            *_compared(tree, outputs, lock),
+            *exclusions.compare(tree, outputs, compiled.project.source.skipped),
+        ]
     except InputError as fault:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     if has_errors(tree.gaps()):
@@ -107,6 +110,10 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     after = Overlay(tree, writes)
     entry_files = budgets.entry_files(after)
     moved_away = (path for path in writes if paths.within(path, paths.FORMER))
+    strays = list(_stray_paths(after, entry_files, {*compiled.outputs, *moved_away}))
+    renamed = list(renamed_folders(tree, compiled.project, lock, strays))
+    if renamed:
+        return Survey(compiled, [*compiled.diagnostics, *renamed])
     measured = budgets.measure(after, compiled.project.source.agents, entry_files)
     diagnostics = [
         *compiled.diagnostics,
@@ -115,10 +122,29 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         *budgets.overruns(measured, compiled.outputs),
         *_hidden_outputs(after, compiled.outputs),
         *_displaced_outputs(after, compiled.project.source.agents, compiled.outputs),
-        *map(_stray, _stray_paths(after, entry_files, {*compiled.outputs, *moved_away})),
+        *map(_stray, strays),
+        *(
+            each
+            for agent in compiled.project.source.agents
+            for each in why_silenced(after, agent, compiled.outputs)
+        ),
         *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
     ]
     return Survey(compiled, diagnostics, lock, changes, measured)
+
+
+def _compared(tree: Tree, outputs: dict[str, Output], lock: Lock) -> list[Change]:
+    """The changes to the outputs. Each settings patch among those is replaced by what we claim of it."""
+    patches = {path: each for path in SETTINGS_FILES if isinstance(each := outputs.get(path), SettingsPatch)}
+    shared = [path for path in SETTINGS_FILES if path in patches or path in lock.records]
+    sides = {path: side for path in shared if (side := one_side(tree, path, patches.get(path), lock))}
+    view = Overlay(tree, sides) if sides else tree
+    outputs |= {path: entries.claimed(view, patch, lock) for path, patch in patches.items()}
+    changes = {change.path: change for change in compare(view, outputs, lock)}
+    for path, side in sides.items():
+        new = changes[path].new if path in changes else side
+        changes[path] = Change(path, "conflicted", tree.read_leniently(path), new)
+    return list(changes.values())
 
 
 def _stray_paths(tree: Tree, entry_files: Sequence[str], outputs: Collection[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -11,7 +11,7 @@ from instructc.compiler.workspace import journal, writer
 from instructc.compiler.workspace.files import Files
 from instructc.compiler.workspace.journal import Journal, Step, Stored
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import Diagnostic, Location, info, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
@@ -82,10 +82,10 @@ def _recover(files: Files) -> Recovery:
         if record is None:
             writer.close_journal(files)
             return Recovery()
-        contents = writer.contents_now(files, record.steps)
-        changed = [step.path for step in record.steps if not _can_finish(files, step, contents[step.path])]
+        content_now = writer.current_contents(files, record.steps)
+        changed = [step.path for step in record.steps if not _can_finish(files, step, content_now(step.path))]
         if not changed:
-            return _finish(files, record, contents)
+            return _finish(files, record, content_now)
         writer.undo(files, record.steps)
     except OSError as failure:
         fix = "Free some space or correct the permissions, then run the command again."
@@ -114,11 +114,14 @@ def _can_finish(files: Files, step: Step, content: Stored) -> bool:
     return now == step.new_digest or (bool(now) and not is_untouched)
 
 
-def _finish(files: Files, record: Journal, contents: Mapping[str, Stored]) -> Recovery:
+def _finish(files: Files, record: Journal, content_now: Callable[[str], Stored]) -> Recovery:
     try:
         for step in record.steps:
-            _finish_step(files, step, contents[step.path])
-    except OSError:
+            content = content_now(step.path)
+            if not _can_finish(files, step, content):
+                raise writer.changed_meanwhile(step.path)
+            _finish_step(files, step, content)
+    except (OSError, InputError):
         writer.undo(files, record.steps)  # Else a lasting failure would stop every later run.
         raise
     writer.close_journal(files)

@@ -9,7 +9,7 @@ from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
-from instructc.schemas.repo.tree import Kind, Tree
+from instructc.schemas.repo.tree import Content, Kind, Tree
 
 
 class DiskTree(Tree):
@@ -57,6 +57,9 @@ class DiskTree(Tree):
         self.read_bytes(path)  # Words the failure, if there is one.
         _, is_executable = self.disk.file(path)
         return is_executable
+
+    def record_modes(self, written: Mapping[str, Content]) -> None:
+        """Called after a write, for a tree whose run bits are not those on disk."""
 
     def link_target(self, path: str) -> str:
         return self.disk.link_target(path)

@@ -7,7 +7,7 @@ failure it undoes what it did. After a kill, the next run finds the journal (see
 import errno
 import os
 import time
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import count
@@ -48,7 +48,9 @@ def write(
     run = _Run(tree, rebuildable, origins or {})
     try:
         if not tree.home:
-            return run.write(changes, save, request)
+            backups = run.write(changes, save, request)
+            tree.record_modes(changes)
+            return backups
         backups = run.write(_each_file_once(tree.home, changes), save, request)
         _remove_dead_links(Files(tree.workspace), tree.home, changes)
         return backups
@@ -74,9 +76,9 @@ def prepare_state(files: Files) -> None:
 
 def undo(files: Files, steps: Sequence[Step]) -> None:
     """Puts back each old file whose path still holds what we made of it. Raises OSError."""
-    contents = contents_now(files, steps)
+    content_now = current_contents(files, steps)
     for step in reversed(steps):
-        now = contents[step.path]
+        now = content_now(step.path)
         is_made = journal.digest(now) == step.new_digest and now != step.old
         if step.old is None:
             if is_made:
@@ -94,11 +96,11 @@ def close_journal(files: Files) -> None:
         files.remove(paths.JOURNAL)
 
 
-def contents_now(files: Files, steps: Sequence[Step]) -> dict[str, Stored]:
-    """What each step's path holds, in exactly that letter case and not through a link. Raises OSError."""
+def current_contents(files: Files, steps: Sequence[Step]) -> Callable[[str], Stored]:
+    """A function that reads a step's path, in exactly that letter case and not through a link."""
     tree = DiskTree(files.workspace)
-    found = {step.path: files.read(step.path) for step in steps if tree.kind(step.path)}
-    return {step.path: found.get(step.path) for step in steps}
+    present = {step.path for step in steps if tree.kind(step.path)}
+    return lambda path: files.read(path) if path in present else None
 
 
 def write_elsewhere(path: Path, text: str) -> None:
@@ -203,8 +205,7 @@ class _Run:
             return None
         content = self._files.read(path)
         if isinstance(content, Verbatim) and content.data != self._tree.read_bytes(path):
-            message = f"{path} changed while instructc was at work"
-            raise InputError(error("write-failed", Location(path), message, "Run the command again."))
+            raise changed_meanwhile(path)
         return content
 
     def _find_new_folder(self, folder: str) -> str | None:
@@ -228,9 +229,9 @@ class _Run:
             self.current = step.path
             if step.old is not None:
                 self._sync_folders()
-            if self._is_agents_state(step.path):
-                self._old_content(step.path)  # The agent may have saved it while we staged.
             folder = self._new_folder_above(paths.parent(step.path))
+            if folder is None:
+                self._require_unchanged(step)
             if not step.staged:
                 self._remove(step)
             elif folder is None:
@@ -242,6 +243,15 @@ class _Run:
                 self._unsynced_folders.update(paths.chain(paths.parent(step.path)))
         self._sync_folders()
 
+    def _require_unchanged(self, step: Step) -> None:
+        """Staging takes time, in which a person or an agent may have saved the file."""
+        # A home that has lost its source tree does not show the state that is left of it.
+        is_state = step.path == paths.LOCK or paths.within(step.path, paths.GENERATED)
+        if step.old is None and (is_state or not step.staged):
+            return
+        if self._files.read(step.path) != step.old:
+            raise changed_meanwhile(step.path)
+
     def _remove(self, step: Step) -> None:
         if step.old is not None:
             self._files.remove(step.path)
@@ -250,6 +260,11 @@ class _Run:
     def _sync_folders(self) -> None:
         while self._unsynced_folders:
             self._files.sync_folder(self._unsynced_folders.pop())
+
+
+def changed_meanwhile(path: str) -> InputError:
+    message = f"{path} changed while instructc was at work"
+    return InputError(error("write-failed", Location(path), message, "Run the command again."))
 
 
 def _each_file_once(home: Home, changes: Mapping[str, Content]) -> Mapping[str, Content]:

@@ -56,7 +56,10 @@ class FileIndex:
         for glob in scope.include:
             # The longest plain run of the pattern rules most files out cheaply.
             plain = max(re.split(_WILDCARD_OR_SLASH, glob.text), key=len)
-            for path in self._candidates(glob):
+            candidates = self._candidates(glob)
+            if not glob.text.isascii():  # A file may spell the same name with other characters.
+                plain, candidates = "", self.files
+            for path in candidates:
                 if plain in path and scope.matches(path):
                     yield path
 

@@ -31,6 +31,15 @@ def is_class(token: str) -> bool:
     return token[0] == "[" and len(token) > 1
 
 
+def composed(text: str) -> str:
+    """The text in Unicode's form NFC, so that the two spellings of an accented letter are equal."""
+    if text.isascii():
+        return text
+    import unicodedata  # Deferred: few names need it.
+
+    return unicodedata.normalize("NFC", text)
+
+
 def escape(path: str) -> str:
     """The pattern that matches just this path."""
     return re.sub(r"[\\*?\[\]{},]|^!", r"\\\g<0>", path)
@@ -91,8 +100,8 @@ def _matcher(segment: str) -> "Callable[[str], object]":
 @lru_cache(maxsize=4096)
 def _matches(pattern: str, path: str) -> bool:
     """Many rules share a pattern, and each is asked about the same path."""
-    segments = pattern.split("/")
-    names = path.split("/")
+    segments = composed(pattern).split("/")
+    names = composed(path).split("/")
     # Each number of names that the segments so far can have matched, in rising order.
     reached = [0]
     for index, segment in enumerate(segments, 1):

@@ -28,6 +28,21 @@ _MISTAKES = [
     (r"(?<!\\),\s|\*.*(?<!\\),", "looks like several patterns", 'Write a list: ["a/**", "b/**"].'),
     (r"^\.?/*$", "names no file", "Remove `scope` if the document applies everywhere."),
 ]
+# These are valid, so that a tree which has one still builds. Yet they hardly mean what they say.
+_LIKELY_MISTAKES = [
+    (r"(?i)^(true|false)$", "is taken for a name, and turns nothing on or off", "List what it is about."),
+    (
+        r"^!?[\"'`\u2018-\u201f\u00ab]|[\u2018-\u201f\u00bb]$",
+        "has quotes as part of it",
+        'Use straight quotes: "a/**".',
+    ),
+    (
+        r"(?<!\\)\\\*[*.]|\w\\\*$",
+        "has `\\` before `*`, which then means a star",
+        "Write `/` between folders.",
+    ),
+    (r"^!?([A-Za-z]:|\w+:/)/", "is no path in the repository", "Write it from the repository root."),
+]
 
 
 class ScopeError(ValueError):
@@ -295,6 +310,14 @@ def _expand_braces(pattern: str) -> list[str]:
         return globs.expand_braces(tidy) or [""]
     except ValueError:
         raise _too_many_expansions() from None
+
+
+def likely_mistake(pattern: str) -> ScopeError | None:
+    """What is probably wrong with a pattern that can be read."""
+    for mistake, problem, fix in _LIKELY_MISTAKES:
+        if re.search(mistake, pattern):
+            return ScopeError(f"the pattern `{pattern}` {problem}", fix)
+    return None
 
 
 def _refuse_mistakes(pattern: str) -> None:

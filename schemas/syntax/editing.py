@@ -267,18 +267,33 @@ def new_document(keys: Mapping[str, Any], body: str) -> str:
     if given:
         header = edit_yaml("", setting(given), Location(""))
         return f"---\n{header}---\n{body}"
-    if "--" in body[:2000]:  # A rule across the page could pass for front matter.
+    if re.search(r"--|___|\* ?\* ?\*", body[:2000]):  # A rule across the page could pass for front matter.
         return f"---\n---\n{body}"
     return body
 
 
 def as_saved(tree: Tree, path: str, text: str) -> Verbatim:
-    """The text with the line ends and the BOM of the file that it replaces."""
+    """The text with the line ends, the BOM and the run bit of the file that it replaces."""
     old = _existing_bytes(tree, path)
-    data = _encoded_like(old, text)
+    data = _with_line_ends_of(old.removeprefix(_BOM), text)
     if old.startswith(_BOM):
         data = _BOM + data
-    return Verbatim(data)
+    return Verbatim(data, bool(old) and tree.is_executable(path))
+
+
+def _with_line_ends_of(old: bytes, text: str) -> bytes:
+    """Where `old` mixes line ends, each line keeps that of the line that it is, or replaces."""
+    ends = re.findall(rb"\r\n?|\n", old)
+    if len(set(ends)) < 2:
+        return _encoded_like(old, text)
+    from difflib import SequenceMatcher  # Deferred: most builds edit nothing.
+
+    *lines, unended = text.encode().split(b"\n")
+    ended = []
+    for _, old_start, _, start, end in SequenceMatcher(a=old.splitlines(), b=lines).get_opcodes():
+        for index, line in enumerate(lines[start:end], old_start):
+            ended.append(line + ends[min(index, len(ends) - 1)])
+    return b"".join(ended) + unended
 
 
 def appended(tree: Tree, path: str, text: str) -> Verbatim:

@@ -10,6 +10,9 @@ _TAKEN_FOR_SYNTAX = (
     r"|^[^\"'].*:(\s|$)"  # Another key.
 )
 _BARE_VARIABLE = r"(?<=: )[\w ]{0,40}\$\{\w+\}"
+_NOT_TEXT = (
+    r"(?i)[-+]?\.?\d[\d_.:-]*(e[-+]?\d+)?|0[xob][\da-f_]+|[-+]?\.(inf|nan)|y|n|yes|no|on|off|true|false"
+)
 
 
 def quote(text: str) -> str:
@@ -70,3 +73,8 @@ def _is_one_list(value: str) -> bool:
         if depth == 0:
             return token.end() == len(value)
     return False
+
+
+def could_pass_for_a_number_or_flag(text: str) -> bool:
+    """Whether some version of YAML takes this text, without quotes, for no text."""
+    return bool(re.fullmatch(_NOT_TEXT, text))

@@ -3,8 +3,13 @@
 from instructc.targets.prompts import Expansion, PromptFormat
 
 SHELL_OUTPUT = Expansion(r"!(`)", r"! \1", "a shell call")
-NUMBERED_ARGUMENT = Expansion(r"\$(\d+)", r"${\1}", "an argument")
-LONGER_NAME = Expansion(r"\$(ARGUMENTS(?:\[\d*\]?|\w+))", r"${\1}", "an argument")
+AFTER_DOLLAR = r"(?a:\d+|ARGUMENTS(?:\[\d*\]?|\w+))"
+"""What makes a `$` an argument, other than the plain `$ARGUMENTS`."""
+ESCAPED_ARGUMENTS = (
+    # No spelling gives the model a backslash before `$1`.
+    Expansion(rf"(?<=\\)\$({AFTER_DOLLAR})", r"${\1}", "an argument"),
+    Expansion(rf"\$({AFTER_DOLLAR})", r"\\$\1", "an argument"),
+)
 USER_ONLY = {"disable-model-invocation": True}
 
 COMMAND_AS_SKILL = PromptFormat(

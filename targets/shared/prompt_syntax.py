@@ -10,6 +10,7 @@ import yaml
 
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.syntax.text import split_front_matter
+from instructc.schemas.syntax.yaml_quoting import could_pass_for_a_number_or_flag
 from instructc.schemas.syntax.yaml_text import read_yaml, with_typed_scalars
 
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f]"
@@ -37,7 +38,8 @@ class _Dumper(yaml.SafeDumper):
     """Writes each text on one line, and in double quotes if it needs an escape."""
 
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        if "---" in value or not value.isprintable():
+        is_misread = tag.endswith(":str") and could_pass_for_a_number_or_flag(value)
+        if "---" in value or not value.isprintable() or is_misread:
             style = '"'
         return super().represent_scalar(tag, value, style)
 
@@ -46,9 +48,12 @@ class FrontMatterSyntax:
     body_key = ""
 
     def frame(self, keys: Mapping[str, Any], passages: list[str]) -> Framed:
-        header = yaml.dump(dict(keys), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
-        header = header.replace("---", "--\\x2d")  # Claude Code ends the front matter there, even in a value.
+        header = "".join(self.line_for(key, value) for key, value in keys.items())
         return Framed(f"---\n{header}---\n\n", passages)
+
+    def line_for(self, key: str, value: Any) -> str:
+        line = yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+        return line.replace("---", "--\\x2d")  # Claude Code ends the front matter there, even in a value.
 
     def parse(self, text: str, path: str) -> tuple[dict[str, Any], str]:
         parts = split_front_matter(text)

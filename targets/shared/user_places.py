@@ -5,7 +5,11 @@ from collections.abc import Mapping
 from instructc.schemas.repo import paths
 from instructc.targets.emitters import SHARED_SKILLS
 
-SHARED_PLACES = {paths.parent(SHARED_SKILLS): "~/.agents", SHARED_SKILLS: "~/.agents/skills"}
+SHARED_PLACES = {
+    paths.parent(SHARED_SKILLS): "~/.agents",
+    SHARED_SKILLS: "~/.agents/skills",
+    ".agents/.skill-lock.json": "~/.agents/.skill-lock.json",
+}
 
 
 def folder_with(top: str, place: str, *names: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -18,9 +19,12 @@ if __name__ == "__main__":
     signal.alarm(90)
     shown = b""
     try:
-        # A client may draw one word in several pieces, with escape codes between them.
         while "Done." not in click.unstyle(shown.decode(errors="replace")):
-            shown += os.read(screen, 4096)
+            # A client may draw its answer letter by letter, between other things. Then it falls silent.
+            if select.select([screen], [], [], 5)[0]:
+                shown += os.read(screen, 4096)
+            elif b"interrupt" in shown:
+                break
     finally:
         os.killpg(client.pid, signal.SIGKILL)
         print(shown.decode(errors="replace")[-2000:])

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.conformance.clients import CLIENTS
-from tests.repo import bullets, document
+from tests.repo import Repo, bullets, document
 
 SCOPES = {
     "folder": ("svc/**", "svc/a.txt"),
@@ -194,3 +194,9 @@ def test_explain_predicts_claudes_personal_files(repo, tmp_path):
     sent = markers(CLIENTS["claude"].converse(repo, home=home)[0])
     assert list(markers(predicted).items()) == list(sent.items())[: len(markers(predicted))]
     assert "note199" in sent
+
+
+def test_claude_gets_a_folders_rule_once_where_another_tool_wrote_an_import(tmp_path):
+    repo = Repo(tmp_path / "repo").config().write({"web/CLAUDE.md": "@AGENTS.md\n", "web/a.ts": "x\n"})
+    repo.add("a", "MARK_WEB", scope="web/**").build()
+    assert CLIENTS["claude"].converse(repo.commit(), ["web/a.ts"])[-1].count("MARK_WEB") == 1

@@ -105,5 +105,21 @@ def test_the_command_arrives_once_and_its_text_stays_text(name, repo):
     found = marks(sent)
     assert found["COMMAND"] == 1
     assert "SHELL" not in found and "FILE" not in found
+    assert "$0 $1 " in sent
     if name != "codex":
         assert re.search(f'MARK_COMMAND on "?{PROMPT}', sent)
+
+
+def test_claude_reads_a_skills_code_as_it_was_written(tmp_path):
+    repo = Repo(tmp_path / "repo").config()
+    repo.add(
+        "skills/note/SKILL", "Run `awk '{print $1}'`.", name="note", description="Drafts a note."
+    ).build()
+    [sent] = typing_the_command(CLIENTS["claude"]).converse(repo.commit())
+    assert "awk '{print $1}'" in sent
+
+
+def test_gemini_keeps_a_subagent_whose_server_has_an_underscore(repo):
+    repo.config(agents=["gemini"], servers={"my_notes": {"command": "true"}})
+    add_reviewer(repo, requires=["server:my_notes"])
+    assert delegate("gemini", repo)[1]["SUBAGENT"] == 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from instructc.compiler.commands.adoption.secret_values import possible_secrets
 from instructc.compiler.plan.plan import PlannedServer
 from instructc.compiler.source.servers import credential_fix, server_faults
 from instructc.compiler.workspace.settings import entries
@@ -69,6 +70,10 @@ def _new_values(found: Survey, member: Member, at: Location) -> dict[Keys, Any]:
     assert plan
     planned = next(each for each in plan.servers if (each.name, each.file.path) == (member.name, at.path))
     source = plan.project.source
+    if source.tree.home or source.tree.is_ignored(at.path):
+        old, new = (possible_secrets(*planned.file.format().read(each)) for each in (member.wanted, edited))
+        if set(new) - set(old):
+            raise _refusal(member, at, "that file is private, and the new value may be a secret")
     pack = source.pack_at(source.config_at[f"servers.{member.name}"].path)
     if pack:
         raise _refusal(member, at, f"it belongs to the pack {pack}")

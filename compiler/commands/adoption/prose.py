@@ -1,9 +1,11 @@
 """What can be told from the wording of an instruction, without a model."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from posixpath import commonpath
 
+from instructc.schemas.patterns.globs import composed
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, Span
@@ -32,7 +34,9 @@ def slug(text: str, otherwise: str = "notes") -> str:
     """A file name of at most six words."""
     plain = re.sub(r"^\W*\d+(\.\d+)*[.)]\s|\]\([^()]*\)|['\u2019]", "", text)
     short = re.sub(r"(?<=\w\w\w)\W*\s\(.*", "", plain)
-    whole = "-".join(re.findall(r"[^\W_]+", short.lower())[:6])
+    # In many scripts a vowel or an accent is a combining mark, which `\w` leaves out.
+    letters = (each if unicodedata.category(each)[0] in "LMN" else " " for each in composed(short.lower()))
+    whole = "-".join([word for word in "".join(letters).split() if any(map(str.isalnum, word))][:6])
     name = whole or otherwise
     if len(whole) > _LONGEST_SLUG:
         name = whole[: _LONGEST_SLUG + 1].rsplit("-", 1)[0]

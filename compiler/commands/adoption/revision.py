@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from instructc.compiler.commands.build import describe_all, usage_of
 from instructc.compiler.pipeline import Compiled
+from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.workspace import markers, writer
 from instructc.compiler.workspace.markers import Marker
 from instructc.compiler.workspace.obstacles import obstacles
@@ -31,7 +32,7 @@ class Revision:
 
     def preview(self, compiled: Compiled | None = None) -> "Preview":
         """`compiled` saves the work, if the edits since it was made change no output."""
-        first = survey(Overlay(self.tree, {**dict.fromkeys(self.taken), **self.edits}), compiled)
+        first = survey(Overlay(self.tree, {**self._vacated(), **self.edits}), compiled)
         refusals = describe_all(first, [change for change in first.changes if change.state in NEEDS_FORCE])
         if has_errors(diagnostics := first.filtered(first.refusals or list(refusals))):
             return Preview(self.tree, first, diagnostics)
@@ -45,6 +46,8 @@ class Revision:
             if kept and isinstance(text := outputs.get(path), str):
                 outputs[path] = markers.insert(text, kept)
         ordered = {**self.edits, **gone, **outputs}
+        if paths.LOCK in ordered:
+            ordered[paths.LOCK] = ordered.pop(paths.LOCK)  # It comes last, even if it is among the edits.
         writes = {path: new for path, new in ordered.items() if _differs(self.tree, path, new)}
         saved = [
             *(path for path in (*self.taken, *self.copied) if path in writes),
@@ -52,6 +55,18 @@ class Revision:
         ]
         final = survey(Overlay(self.tree, writes), first.compiled)
         return Preview(self.tree, final, final.filtered(list(obstacles(self.tree, writes))), writes, saved)
+
+    def _vacated(self) -> dict[str, Content]:
+        """An AGENTS.md is only emptied where a build would not make a new one."""
+        vacated: dict[str, Content] = dict.fromkeys(self.taken)
+        for path in self.taken:
+            if (
+                paths.name(path) == paths.AGENTS_MD
+                and paths.parent(path)
+                and is_consumed(self.tree, paths.parent(path))
+            ):
+                vacated[path] = ""
+        return vacated
 
 
 @dataclass(frozen=True)

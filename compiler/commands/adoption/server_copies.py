@@ -32,8 +32,8 @@ class Copy:
     entry: Entry
     agents: Sequence[str]
     """Those that read the file, or that another tool writes the server for."""
-    is_private: bool
-    """Whether git ignores the file."""
+    is_private: bool = False
+    """Whether the file is in a home, or git ignores it. Only adoption asks."""
     rival: str = ""
     """An earlier file in which one of the agents finds a different server of this name."""
 
@@ -86,7 +86,7 @@ def _copies_in(tree: Tree, file: ServerFile, agents: Sequence[str]) -> Iterator[
     for name, entry in entries.items():
         if isinstance(entry, dict):
             at = Location(file.path, editor.line_of((file.key, name)))
-            copy = Copy(name, file, at, entry, agents, tree.is_ignored(file.path))
+            copy = Copy(name, file, at, entry, agents)
             yield _as_the_tool_writes_it(copy) if copy.is_source else copy
 
 

@@ -8,19 +8,20 @@ from instructc.compiler.commands.build import risks_to_work
 from instructc.compiler.commands.eject import leftovers, receipt
 from instructc.compiler.commands.eject.comparison import differences
 from instructc.compiler.commands.eject.relocation import (
-    Relocation,
     out_of_source_tree,
     visibility_changes,
 )
-from instructc.compiler.commands.eject.rewriting import in_safe_order, moved_files
+from instructc.compiler.edit.moves import Relocation, in_safe_order, moved_files
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.workspace import prettier, writer
+from instructc.compiler.workspace import writer
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.files import Files
+from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.lock import read_lock
 from instructc.compiler.workspace.obstacles import obstacles
 from instructc.compiler.workspace.settings import entries
+from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
@@ -28,7 +29,7 @@ from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_or
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.output import ANY_BANNER, MarkdownOutput, Output, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim, decode
 from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES
 
 
@@ -74,8 +75,8 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
     relocation = out_of_source_tree(built, outputs)
     edits = {
         **surveyed.writes,
-        **_settings_without_ours(built),
-        **prettier.without_blocks(built),
+        **_settings_without_ours(built, relocation.folder),
+        **exclusions.removals(built, outputs),
         **leftovers.makefile_without_targets(built),
         **leftovers.reworded_gitignores(built),
         **_without_source_tree(built, outputs, relocation),
@@ -87,6 +88,11 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
         return Ejected(Outcome(in_order(faults)))
     remarks = [
         *_unbuilt_changes(surveyed),
+        *(
+            info("saved-copy", Location(path), f"{path} has the comments that stood in our entries")
+            for path in writes
+            if path.endswith(".bak") and path not in relocation.origins and writes[path]
+        ),
         *_lifted_rules(project, relocation),
         *_lost_with_the_hook(project, surveyed.compiled.plan, relocation),
         *visibility_changes(built, after, relocation),
@@ -120,7 +126,7 @@ def _our_servers(tree: Tree) -> list[SettingsPatch]:
     return [patch for patch in patches if patch.entries]
 
 
-def _settings_without_ours(tree: Tree) -> dict[str, Content]:
+def _settings_without_ours(tree: Tree, folder: str) -> dict[str, Content]:
     """The hooks go. The servers stay, as they work without us."""
     lock = read_lock(tree)
     edits: dict[str, Content] = {path: None for path in PLUGIN_FILES if path in lock.records}
@@ -129,6 +135,10 @@ def _settings_without_ours(tree: Tree) -> dict[str, Content]:
             must_change, new = entries.merged(tree, path, entries.only_members(tree, path, lock), lock)
             if must_change:
                 edits[path] = new
+            rest = decode(new.data) if isinstance(new, Verbatim) else ""
+            if must_change and loses_comments(path, tree.read_leniently(path), rest):
+                edits[f"{folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
+                edits[f"{folder}/{paths.EJECTED_BACKUPS}/{path}.bak"] = Verbatim(tree.read_bytes(path))
     return edits
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from instructc.compiler.commands.eject.relocation import Relocation
+from instructc.compiler.edit.moves import Relocation
 from instructc.compiler.verify import budgets
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.output import ANY_BANNER

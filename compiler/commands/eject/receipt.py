@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from instructc.compiler.commands.eject.relocation import FOLDERS, Relocation
+from instructc.compiler.commands.eject.relocation import FOLDERS
+from instructc.compiler.edit.moves import Relocation
 from instructc.compiler.workspace.lock import format_lock
 from instructc.schemas.output import Output, SettingsPatch
 from instructc.schemas.repo import paths
@@ -46,7 +47,7 @@ def format_receipt(
 
 
 def find_receipt(tree: Tree) -> Receipt | None:
-    """The first one that can be read."""
+    """The first one that can be read, and whose files are all still there."""
     for folder in FOLDERS:
         try:
             fields = json.loads(tree.read_leniently(f"{folder}/{NAME}"))
@@ -70,7 +71,7 @@ def _way_back(tree: Tree, folder: str, origins: Mapping[str, str]) -> Relocation
                 raise ValueError(inner)
         elif paths.within(inner, paths.EJECTED_BACKUPS) and inner.endswith(".bak"):
             files[path] = paths.BACKUPS + inner.removeprefix(paths.EJECTED_BACKUPS)
-    if len(set(files.values())) < len(files):
+    if len(set(files.values())) < len(files) or any(f"{folder}/{inner}" not in files for inner in origins):
         raise ValueError(folder)
     return Relocation(folder, paths.SOURCE, files)
 

@@ -1,9 +1,9 @@
 """Where each file of the source tree goes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
+from instructc.compiler.edit.moves import Relocation
+from instructc.compiler.plan.consumed_folders import is_claimed
 from instructc.compiler.workspace.obstacles import folded
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.output import MarkdownOutput, Output
@@ -13,34 +13,6 @@ from instructc.targets.registry import is_entry_path
 
 FOLDERS = ("docs/agents", "agent-docs", *(f"agent-docs-{number}" for number in range(2, 10)))
 """None is longer than `.instructions`, so that no text grows."""
-
-
-@dataclass(frozen=True)
-class Relocation:
-    """A move of the files of one folder into another."""
-
-    origin: str
-    folder: str
-    files: Mapping[str, str]
-    """The new path of each file."""
-
-    def new_path(self, path: str) -> str:
-        """Where a file or a folder is afterwards. One that does not move keeps its path."""
-        return self.files.get(path) or self._folders.get(path, path)
-
-    @property
-    def origins(self) -> dict[str, str]:
-        return {new: old for old, new in self.files.items()}
-
-    @cached_property
-    def _folders(self) -> dict[str, str]:
-        found = {self.origin: self.folder}
-        for old, new in self.files.items():
-            old_folder, new_folder = paths.parent(old), paths.parent(new)
-            while old_folder not in found and new_folder != self.folder:
-                found[old_folder] = new_folder
-                old_folder, new_folder = paths.parent(old_folder), paths.parent(new_folder)
-        return found
 
 
 def out_of_source_tree(tree: Tree, outputs: Mapping[str, Output]) -> Relocation:
@@ -87,12 +59,16 @@ def _plain_name(tree: Tree, path: str) -> str:
 
 
 def _free_folder(tree: Tree) -> str:
-    """The first choice that is free: one that git sees, unless it ignores them all."""
+    """The first choice that is free: if possible, one that git sees and no site publishes."""
     free = [folder for folder in FOLDERS if _is_free(tree, folder)]
     if not free:
         message = f"the source tree must move to {FOLDERS[0]}, which is taken"
         raise InputError(error("blocked-output", Location(FOLDERS[0]), message, "Move this away."))
-    visible = [folder for folder in free if not tree.is_ignored(folder, is_folder=True)]
+    visible = [
+        folder
+        for folder in free
+        if not tree.is_ignored(folder, is_folder=True) and not is_claimed(tree, folder)
+    ]
     return (visible or free)[0]
 
 

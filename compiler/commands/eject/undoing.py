@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from instructc.compiler.commands.build import risks_to_work
 from instructc.compiler.commands.eject import receipt
-from instructc.compiler.commands.eject.rewriting import in_safe_order, moved_files
+from instructc.compiler.edit.moves import in_safe_order, moved_files
+from instructc.compiler.pipeline import compile_source
 from instructc.compiler.workspace import writer
 from instructc.compiler.workspace.files import Files
-from instructc.compiler.workspace.lock import read_lock
+from instructc.compiler.workspace.lock import MEMBER, format_lock, read_lock
 from instructc.compiler.workspace.survey import survey
 from instructc.compiler.workspace.tree import DiskTree
-from instructc.schemas.diagnostic import Location, demoted, has_errors, info
+from instructc.schemas.diagnostic import Location, demoted, has_errors, info, listing
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.output import BANNER, with_commented_banner
 from instructc.schemas.repo import paths
@@ -21,9 +22,27 @@ from instructc.targets.registry import is_output_path, is_prompt_path
 
 
 def was_ejected(tree: Tree) -> bool:
-    """Whether `eject` left a source tree that can come back, and no other has been begun since."""
-    begun = (name for name in tree.entries(paths.SOURCE) if not name.startswith("."))
-    return not any(begun) and receipt.find_receipt(tree) is not None
+    """Whether `eject` left a source tree that can come back, and no other has been begun since.
+
+    It cannot if it no longer has every document and server that the agents got from it.
+    """
+    if any(not name.startswith(".") for name in tree.entries(paths.SOURCE)):
+        return False
+    found = receipt.find_receipt(tree)
+    if found is None:
+        return False
+    restored = Overlay(tree, _edits_back(tree, found))
+    compiled = compile_source(restored)
+    held_back = compiled.project.source.left_out.exact.keys() if compiled.project else ()
+    return _delivered(found.lock) <= _delivered(format_lock(compiled.outputs.values())).union(held_back)
+
+
+def _delivered(lock: str) -> set[str]:
+    """The documents and servers that a lock records."""
+    records = read_lock(Overlay(None, {paths.LOCK: lock})).records.values()
+    marks = [mark for versions in records for mark in versions[0]]
+    servers = {mark.id.partition("], ")[0] for mark in marks if mark.id.startswith(MEMBER)}
+    return servers | {mark.id for mark in marks if mark.role in ("body", "pointer", "record")}
 
 
 def undo_eject(tree: DiskTree, project_edits: Mapping[str, Content], *, dry_run: bool) -> Outcome:
@@ -41,13 +60,20 @@ def undo_eject(tree: DiskTree, project_edits: Mapping[str, Content], *, dry_run:
         edits |= surveyed.writes
     writes = in_safe_order(tree, edits)
     changes = [Touched.of(path, tree.kind(path), new) for path, new in writes.items()]
+    remarks = [demoted(fault) if fault.is_error else fault for fault in faults]
     if not dry_run:
-        writer.write(tree, writes, origins=found.way_back.origins)
+        # A person may have edited the moved sources, in the belief that nothing reads them.
+        rebuilt = [path for path in surveyed.writes if path in writes and tree.kind(path)]
+        copies = writer.write(tree, writes, save=rebuilt, origins=found.way_back.origins)
+        if rebuilt:
+            remarks.append(
+                info("saved-copy", Location(copies), f"the old {listing(rebuilt, 3)} is in {copies}")
+            )
         with suppress(OSError):
             Files(tree.workspace).remove_empty_folders(folder)
     message = f"the source tree is back from {folder}, where `eject` put it"
     remark = info("moved-file", Location(paths.SOURCE), message)
-    return Outcome([remark, *(demoted(fault) if fault.is_error else fault for fault in faults)], changes)
+    return Outcome([remark, *remarks], changes)
 
 
 def _edits_back(tree: Tree, found: receipt.Receipt) -> dict[str, Content]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
-from instructc.compiler.commands.explain.by_hook import Given, given_by_hook
+from instructc.compiler.commands.explain.by_hook import Given, given_by_hook, why_no_hook
 from instructc.compiler.commands.explain.contents import Contents
 from instructc.compiler.commands.explain.rows import Row, RowBuilder, TextSize
 from instructc.compiler.graph.project import Project
@@ -60,6 +60,7 @@ class Explainer:
             compiled = compile_source(tree)
         self.compiled = compiled or Compiled([])
         self.contents = Contents(tree, self.compiled)
+        self._why_no_hook = cache(partial(why_no_hook, tree, self.compiled))
 
     def agents(self, names: Sequence[str] = ()) -> list[Agent]:
         """The agents to explain: those named, else the configured ones, else the likely ones."""
@@ -115,8 +116,11 @@ class Explainer:
         skills = [load for load in agent.reader.skills(self.tree, session) if load.path not in prompts]
         loads = [*personal, *agent.reader.load(self.tree, session), *skills, *prompts.values()]
         loads.sort(key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
-        by_hook = list(given_by_hook(self.contents, self.compiled.plan, agent, path, loads))
-        rows = RowBuilder(self.contents, self.compiled, agent, path).build(loads, by_hook)
+        no_hook = self._why_no_hook(agent, session.cwd)
+        by_hook = (
+            [] if no_hook else list(given_by_hook(self.contents, self.compiled.plan, agent, path, loads))
+        )
+        rows = RowBuilder(self.contents, self.compiled, agent, path, no_hook).build(loads, by_hook)
         return Delivery(agent, loads, rows, path is not None, by_hook, self._trust(agent))
 
     def _trust(self, agent: Agent) -> str:

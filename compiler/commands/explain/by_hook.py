@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from instructc.compiler.commands.explain.contents import Contents
 from instructc.compiler.graph.instruction import Instruction
+from instructc.compiler.pipeline import Compiled
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render.hook_tables import text_in
+from instructc.compiler.workspace.settings.silenced import why_silenced
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Load
 
@@ -35,3 +38,19 @@ def given_by_hook(
             text = text_in(contents.tree.read_leniently(paths.injected_text(section.id)))
             if text:
                 yield Given(section, text)
+
+
+def why_no_hook(tree: Tree, compiled: Compiled, agent: Agent, cwd: str) -> str:
+    """Why an agent that starts in `cwd` does not run our hook; empty if it does."""
+    if agent.hooks is None:
+        return f"{agent.name} has no hook; enforced by `guard --diff` only"
+    enabled = {each.name: each for each in compiled.project.source.agents} if compiled.project else {}
+    host = enabled.get(agent.name) or enabled.get(agent.hooks.also_runs)
+    if host is None or host.hooks is None:
+        return f"config.yaml does not enable {agent.name}"
+    if cwd and agent.hooks.only_at_root:
+        return f"{agent.name} runs the hook only when it starts at the root"
+    if not tree.kind(paths.GUARDS) or not any(map(tree.kind, host.hooks.files)):
+        return "the hook is not built"
+    causes = (each.message.partition(": ")[2] for each in why_silenced(tree, host, compiled.outputs))
+    return next(causes, "")

@@ -64,7 +64,11 @@ class _Body(NamedTuple):
 class RowBuilder:
     """Makes one agent's rows. A hand-written file counts as one document, with its path for an id."""
 
-    def __init__(self, contents: Contents, compiled: Compiled, agent: Agent, path: str | None) -> None:
+    def __init__(
+        self, contents: Contents, compiled: Compiled, agent: Agent, path: str | None, no_hook: str
+    ) -> None:
+        """`no_hook` says why the agent does not run our hook, if it does not."""
+        self._no_hook = no_hook
         self._contents = contents
         self._project = compiled.project
         self._plan = compiled.plan
@@ -219,10 +223,12 @@ class RowBuilder:
         """The clauses that follow a reason: how the rule is enforced, and what requires it."""
         remarks = ""
         if instruction.document.meta.enforce:
-            if self._agent.hooks and instruction.is_for(self._agent.name):
+            if self._no_hook:
+                remarks += f"; not enforced, as {self._no_hook}"
+            elif instruction.is_for(self._agent.name):
                 remarks += "; enforced by a hook"
             else:
-                remarks += "; enforced by `guard --diff` only"
+                remarks += "; not enforced, as it is for other agents"
         prompt, prompts = instruction.document.prompt, self._agent.prompts
         if prompt and prompt.is_read_only and prompts and not prompts.format_of("subagent").read_only_keys:
             remarks += "; read-only by request alone"

@@ -8,9 +8,9 @@ from instructc.compiler.commands.adoption import at_home
 from instructc.compiler.commands.adoption.adopt import lost_lines
 from instructc.compiler.commands.adoption.choices import Choices
 from instructc.compiler.commands.adoption.revision import Preview, Revision
+from instructc.compiler.commands.adoption.server_copies import find_copies
 from instructc.compiler.commands.eject.undoing import undo_eject, was_ejected
 from instructc.compiler.commands.init import (
-    formatters,
     inventory,
     mentions,
     project_files,
@@ -33,6 +33,7 @@ from instructc.compiler.source.config import skipped_files
 from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.finding import Finder, hand_written
+from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.lock import read_lock
 from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
@@ -59,7 +60,9 @@ class Options:
     skip: Sequence[str] = ()
     skills: bool = False
     everything: bool = False
-    """`--all`."""
+    """`--all`. In a home, all but the servers are adopted without it."""
+    servers: bool = False
+    """`init` sets this."""
     fit: bool = False
     makefile: bool = True
     dry_run: bool = False
@@ -76,8 +79,7 @@ class Onboarded:
 
 
 def init(workspace: Workspace, options: Options) -> Onboarded:
-    if workspace.is_home:
-        options = replace(options, everything=True)
+    options = replace(options, servers=options.everything, everything=options.everything or workspace.is_home)
     with transaction(workspace, read_only=options.dry_run) as recovery:
         done = _init(Checkout(workspace), options)
     return replace(done, outcome=recovery.added_to(done.outcome))
@@ -91,8 +93,8 @@ def _init(tree: Checkout, options: Options) -> Onboarded:
     is_set_up = tree.kind(paths.LOCK) and tree.kind(paths.SOURCE)  # In a home, the two lie apart.
     if is_set_up and (options.skills or options.everything):
         revision = _setup(tree, options, "", skipped, faults)
-        if options.everything:
-            whole_setup.add_servers(skipped, revision, faults)
+        if options.servers:
+            whole_setup.add_servers(tree, skipped, revision, faults)
         return _commit(tree, revision.preview(), options, faults)
     if is_set_up:
         fix = "`instructc build` compiles it; `instructc absorb` takes in new hand-written files."
@@ -168,6 +170,11 @@ def _setup(
     tree: Checkout, options: Options, new_config: str, skipped: Scope, faults: list[Diagnostic]
 ) -> Revision:
     """What the flags adopt beside the instructions."""
+    if options.everything and not options.servers and find_copies(tree, []):
+        fix = "`instructc init --all` adopts those that plainly hold no secret."
+        faults.append(
+            info("kept-in-place", Location(paths.SOURCE), "your MCP servers stay where they are", fix)
+        )
     if options.everything:
         return whole_setup.adopt_setup(tree, new_config, skipped, faults)
     faults += whole_setup.more_to_adopt(tree, skipped, with_skills=not options.skills)
@@ -180,10 +187,10 @@ def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: li
     finder = Finder(tree, tree.git.kept_out)
     skip = list(options.skip)
     files = [found for found in finder.find() if not skipped.matches(found.path)]
-    shipped = {each.path: each.sign for each in shipped_files(tree, files)}
-    for path, sign in shipped.items():
+    shipped = {each.path: each.reason for each in shipped_files(tree, files)}
+    for path, reason in shipped.items():
         skip.append(f"/{globs.escape(path)}")
-        message = f"{path} is left alone as a file that the product ships, since {sign}"
+        message = f"{path} is left alone {reason}"
         fix = "To adopt one, take it out of `skip` in config.yaml and run `instructc absorb`."
         faults.append(info("kept-in-place", Location(path), message, fix))
     files = [found for found in files if found.path not in shipped]
@@ -209,15 +216,16 @@ def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: li
     faults += project_files.task_runner_hints(tree)
     setup = _setup(tree, options, config.text(), skipped, faults)
     start = Starting(before, finder, files, documents, config, setup, _project_edits(tree, options, faults))
-    if options.everything:
-        return replace(start, add_servers=partial(whole_setup.add_servers, skipped))
+    if options.servers:
+        return replace(start, add_servers=partial(whole_setup.add_servers, tree, skipped))
     return start
 
 
 def _project_edits(tree: Checkout, options: Options, faults: list[Diagnostic]) -> dict[str, Content]:
     if tree.home:
         return {}
-    edits = formatters.ignore_files(tree)
+    edits = exclusions.first_blocks(tree, skipped_files(options.skip, Location("--skip"), []))
+    faults += exclusions.out_of_reach(tree)
     if options.makefile:
         edits |= project_files.makefile(tree, faults)
     return edits

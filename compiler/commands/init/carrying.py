@@ -37,6 +37,8 @@ def check_movable(tree: Tree, moving: Sequence[Copy], staying: Sequence[Copy]) -
         if is_header_late and copy.keys.keys() - {"description"}:
             reason = f"its front matter is not on the first line, so {file.agent} may not obey it today"
             raise refusal(file.path, reason, "Remove what stands above it.")
+        if tree.home and any("mcp" in key.lower() for key in copy.keys):
+            raise refusal(file.path, "it has a server of its own, which may hold a secret")
         if file.older:
             _check_older(copy, file.older)
         elif file.format.arguments != ARGUMENTS and ARGUMENTS in tree.read_leniently(file.path):

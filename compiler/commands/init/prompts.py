@@ -27,6 +27,7 @@ from instructc.compiler.commands.init.settings import generated_for
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source import Source
 from instructc.compiler.workspace.checkout import Checkout
+from instructc.compiler.workspace.installers import Installers
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info, listing, warning
 from instructc.schemas.kinds import FOLDERS, DocumentType
 from instructc.schemas.repo.tree import Overlay, Tree
@@ -93,10 +94,14 @@ def _read_groups(
             continue
         if (kind, other.name) not in known and path not in ignored:
             groups[kind, other.name].source = other
-    generated = set(groups)
+    generated, installers = set(groups), Installers(tree)
     for file in files:
         if file.path in ignored and (file.kind, file.name) not in generated:
             faults.append(_left_alone(file, "git ignores it"))
+        elif installers.lock_of(file.path):
+            groups[file.kind, file.name].obstacle = refusal(
+                file.path, f"{installers.lock_of(file.path)} lists it"
+            ).diagnostic
         elif file.agent not in source.config.agents:
             faults.append(_left_alone(file, f"{file.agent} is not among `agents`"))
         else:

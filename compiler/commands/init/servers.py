@@ -1,18 +1,24 @@
 """Adopts the MCP servers of agents' own files, and of rulesync's and Ruler's, into `config.yaml`."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from instructc.compiler.commands.adoption.secret_values import possible_secrets
 from instructc.compiler.commands.adoption.server_copies import Copy, find_copies
 from instructc.compiler.plan.servers import readers_by_file
 from instructc.compiler.source import load_source
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.servers import credential_fix, server_faults
+from instructc.compiler.workspace.lock import format_lock
+from instructc.compiler.workspace.settings.comments import comments_of
 from instructc.compiler.workspace.settings.entries import open_settings
+from instructc.compiler.workspace.settings.excerpts import text_of_member
 from instructc.schemas.config import Server
 from instructc.schemas.diagnostic import Diagnostic, InputError, info, listing, warning
+from instructc.schemas.output import SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree, Verbatim
 from instructc.schemas.syntax import editing
@@ -28,7 +34,7 @@ from instructc.targets.servers import Entry, with_native
 class AdoptedServers:
     servers: dict[str, Server] = field(default_factory=dict)
     edits: dict[str, Content] = field(default_factory=dict)
-    """config.yaml, then each agent's file without the adopted entries, which the build writes again."""
+    """config.yaml; a lock that calls the adopted entries ours; and the files from which entries move."""
     copied: list[str] = field(default_factory=list)
     """The edited files of which a copy may be saved: none that holds a credential."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -40,24 +46,20 @@ def agents_with_servers(tree: Tree) -> list[str]:
     return list(dict.fromkeys(copy.agents[0] for copy in find_copies(tree, []) if not copy.is_source))
 
 
-def adopt_servers(tree: Tree) -> AdoptedServers:
+def adopt_servers(tree: Tree, private: Container[str]) -> AdoptedServers:
     """Works out the adoption, and writes nothing. Raises InputError if config.yaml cannot be edited.
 
-    `tree` must hold the config.yaml to add to, as only the agents that it enables take part. For a first
-    `init`, add `agents_with_servers` to those, and pass `Overlay(tree, revision.edits)`. Then:
-
-        revision.edits |= adopted.edits
-        revision.copied = [*revision.copied, *adopted.copied]
-        remarks += adopted.diagnostics
-
-    Comments in config.yaml stay, and so do the servers that it or a pack has.
+    `tree` must hold the config.yaml to add to, as only the agents that it enables take part. Comments there
+    stay, and so do the servers that it or a pack has. `private` are the files that a person does not share.
     """
     adopted = AdoptedServers()
     config, _ = load_config(tree, [])
     if config.packs:  # The agents' files hold the packs' servers too.
         config = load_source(tree, []).config
     agents = [agent for agent in agents_in(tree).values() if agent.name in config.agents]
-    copies = find_copies(tree, adopted.diagnostics)
+    copies = [
+        replace(copy, is_private=copy.file.path in private) for copy in find_copies(tree, adopted.diagnostics)
+    ]
     candidates = [copy for copy in copies if copy.name not in config.servers]
     adoption = _Adoption(tree, agents, candidates, adopted.diagnostics)
     taken: list[Copy] = []
@@ -68,10 +70,29 @@ def adopt_servers(tree: Tree) -> AdoptedServers:
             adopted.servers[name] = server
             taken += (copy for copy in own if not copy.is_source)
     if adopted.servers:
-        adopted.edits = {paths.CONFIG: _config_with(tree, adopted.servers), **_without(tree, taken)}
+        written = {file.path for file, _ in readers_by_file(tree, agents)}
+        moving = [copy for copy in taken if copy.file.path not in written]
+        lock = _claiming(tree, [copy for copy in taken if copy not in moving])
+        adopted.edits = {
+            paths.CONFIG: _config_with(tree, adopted.servers),
+            paths.LOCK: lock,
+            **_without(tree, moving),
+        }
         unsafe = {copy.file.path for copy in copies if any(credentials_in(copy.entry))}
-        adopted.copied = sorted({copy.file.path for copy in taken} - unsafe)
+        adopted.copied = sorted({copy.file.path for copy in moving} - unsafe)
     return adopted
+
+
+def _claiming(tree: Tree, copies: Sequence[Copy]) -> str:
+    """A lock by which the build takes these entries for ours. They keep their places and comments."""
+    patches = [
+        SettingsPatch(
+            copy.file.path,
+            (SettingsEntry((copy.file.key,), json.dumps(copy.entry, default=str), name=copy.name),),
+        )
+        for copy in copies
+    ]
+    return tree.read_leniently(paths.LOCK) + format_lock(patches)
 
 
 class _Adoption:
@@ -80,6 +101,7 @@ class _Adoption:
     def __init__(
         self, tree: Tree, agents: Sequence[Agent], copies: Sequence[Copy], remarks: list[Diagnostic]
     ) -> None:
+        self._tree = tree
         self._agents = [agent.name for agent in agents]
         self._readers = readers_by_file(tree, agents)
         self._remarks = remarks
@@ -98,7 +120,7 @@ class _Adoption:
 
     def server(self, copies: Sequence[Copy]) -> Server | None:
         """One server that gives each agent what its copy did. None if the copies must stay."""
-        if all(copy.is_private for copy in copies):
+        if all(copy.is_private for copy in copies) and not self._tree.home:
             self._leave(copies[0], "git ignores that file, so it may be personal")
             return None
         whole = [copy for copy in copies if not any(server_faults(copy.name, copy.reading.server, _NOWHERE))]
@@ -150,8 +172,22 @@ class _Adoption:
         if copy.rival:
             self._leave(copy, f"{copy.rival} gives the same agent another server of this name")
             return True
-        if copy.file.path not in SERVER_FILES and "${" in str(copy.reading.native):
+        if copy.is_private and possible_secrets(*copy.reading):
+            keys = listing(dict.fromkeys(key for key, _ in possible_secrets(*copy.reading)))
+            self._leave(copy, f"that file is private, and {masked(keys)} may hold a secret")
+            return True
+        return all(copy.file.path != file.path for file, _ in self._readers) and self._cannot_move(copy)
+
+    def _cannot_move(self, copy: Copy) -> bool:
+        """For a copy in a file that we do not write."""
+        if "${" in str(copy.reading.native if copy.is_source else copy.entry):
             self._leave(copy, "it has a variable that only that file's reader fills in")
+            return True
+        if copy.is_source:
+            return False
+        text = text_of_member(open_settings(self._tree, copy.file.path), (copy.file.key, copy.name))
+        if comments_of(copy.file.path, text):
+            self._leave(copy, "its comments could not move with it")
             return True
         return False
 

@@ -1,10 +1,12 @@
-"""Instruction files that the product ships to its users, and that are not about this repository."""
+"""Instruction files to leave alone: those that the product ships, and those that concern another program."""
 
 import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.workspace.finding import Found
+from instructc.compiler.workspace.installers import Installers
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 
@@ -25,8 +27,8 @@ _MAY_BE_SHIPPED = _FOR_SHIPPING | {"data", "files", "public", "resources", "stat
 
 class Shipped(NamedTuple):
     path: str
-    sign: str
-    """What shows it, in words that complete "since"."""
+    reason: str
+    """Why it is left alone, in words that follow those."""
 
 
 def shipped_files(tree: Tree, everything: Sequence[Found]) -> Iterator[Shipped]:
@@ -35,7 +37,17 @@ def shipped_files(tree: Tree, everything: Sequence[Found]) -> Iterator[Shipped]:
     for found in everything:
         if found.folder and not signs.get(found.folder):
             signs[found.folder] = _sign(tree, found)
-    return (Shipped(found.path, signs[found.folder]) for found in everything if signs.get(found.folder))
+    installers = Installers(tree)
+    for found in everything:
+        has_no_place = found.kind == "entry" and not tree.kind(paths.child(found.folder, paths.AGENTS_MD))
+        if signs.get(found.folder):
+            yield Shipped(found.path, f"as a file that the product ships, since {signs[found.folder]}")
+        elif installers.lock_of(found.path):
+            yield Shipped(found.path, f"since another tool maintains it, by {installers.lock_of(found.path)}")
+        elif found.folder and has_no_place and is_consumed(tree, found.folder):
+            yield Shipped(
+                found.path, "since another program may take a new AGENTS.md there for one of its files"
+            )
 
 
 def _sign(tree: Tree, found: Found) -> str:

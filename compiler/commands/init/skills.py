@@ -9,8 +9,9 @@ from instructc.compiler.commands.adoption.revision import Revision
 from instructc.compiler.render.links import from_anywhere, rebase, target_of
 from instructc.compiler.source.documents import parse_document
 from instructc.compiler.source.skills import files_in
+from instructc.compiler.workspace.installers import Installers
 from instructc.schemas.config import Config
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
@@ -30,9 +31,14 @@ _BARE_DESCRIPTION = re.compile(r"(?m)^(description: +)([^\s\"'>|].*: .*)$(?!\n[ 
 def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str], bool]) -> Revision:
     """Moves each skill. One that cannot be moved whole stays where it is, with a warning."""
     revision = Revision(tree)
-    origins = {}
+    origins, installers = {}, Installers(tree)
     for name, folders in (dict(_only_in_other_sources(tree)) | hand_written_skills(tree)).items():
         if any(is_skipped(f"{folder}/{paths.SKILL_MD}") for folder in folders):
+            continue
+        lock = max(installers.lock_of(f"{folder}/{paths.SKILL_MD}") for folder in folders)
+        if lock:
+            message = f"the skill {name} stays where it is, since another tool maintains it, by {lock}"
+            faults.append(info("kept-in-place", Location(folders[0]), message))
             continue
         real = [folder for folder in folders if tree.kind(folder) == "folder"]
         try:

@@ -35,16 +35,19 @@ def adopt_setup(tree: Checkout, new_config: str, skipped: Scope, faults: list[Di
     return Revision(tree, skills.edits | prompts.edits, skills.taken | prompts.taken)
 
 
-def add_servers(skipped: Scope, revision: Revision, faults: list[Diagnostic]) -> None:
+def add_servers(checkout: Checkout, skipped: Scope, revision: Revision, faults: list[Diagnostic]) -> None:
     """Comes last, as it edits the config.yaml that the revision leaves."""
     tree = _without_skipped_servers(Overlay(revision.tree, revision.edits), skipped)
-    adopted = adopt_servers(tree)
+    private = {copy.file.path for copy in find_copies(tree, [])}
+    if not tree.home:
+        private = ignored_among(checkout, sorted(private))
+    adopted = adopt_servers(tree, private)
     gains = (
         each for each in adopted.diagnostics if each.code == "server-gained" and each.severity == "warning"
     )
     staying = dict.fromkeys(each.path for each in gains if each.path not in SERVER_FILES)
     if staying:
-        adopted = adopt_servers(Overlay(tree, staying))
+        adopted = adopt_servers(Overlay(tree, staying), private)
     for path in staying:
         message = f"the file {path} stays as it is: in the shared file, another agent would gain its servers"
         faults.append(
@@ -93,7 +96,7 @@ def _adoptable(tree: Checkout, skipped: Scope) -> set[str]:
     if not tree.kind(paths.CONFIG):
         revision.edits[paths.CONFIG] = config
     without_servers = dict(revision.edits)
-    add_servers(skipped, revision, [])
+    add_servers(tree, skipped, revision, [])
     if revision.edits != without_servers:
         kinds.add("servers")
     return kinds

@@ -29,7 +29,11 @@ _PAST_BEFORE = re.compile(
     rf"(?i)\b(?:{_ENDED}(?:\s(?:from|out of))?|replaces?|supersedes|old|former|was|instead of|rather than"
     r"|not|no|unlike|without)(?:\s(?:the|an?|in|at))?\W{0,6}$"
 )
-_PAST_AFTER = re.compile(rf"(?i)\W{{0,6}}(?:{_ENDED}\b|gone\b|is now\s+`)")
+_PAST_AFTER = re.compile(rf"(?i)\W{{0,40}}(?:{_ENDED}\b|gone\b|is now\s+`|(?:was|were|had|used to|became)\b)")
+# Such as "Deleted: `a.ts`, `b.ts` and `c.ts`", in which the word holds for the whole list.
+_PAST_LIST = re.compile(
+    rf"(?i)^\W*(?:(?:we|files?|now)\s)?{_ENDED}\b(?!\sby)[^`]{{0,60}}(?:``[^`]{{0,40}})*$"
+)
 _PAST_TITLE = re.compile(
     r"(?i)\b(?:removed|deleted|renamed|retired|deprecated|obsolete|changelog|recent changes)\b"
     r"|(?:^\W*|\b(?:version|change|project|release|migration) )history\b"
@@ -78,6 +82,7 @@ class Context:
         return bool(
             _PAST.search(self.sentence)
             or _PAST_BEFORE.search(self.before)
+            or _PAST_LIST.search(self.before)
             or _PAST_AFTER.match(self.after)
             or _PAST.search(self.lead)
             or _PAST_TITLE.search(f"{self.heading} {self.lead}")
@@ -136,9 +141,16 @@ def _lead(body: Markdown, line: int) -> str:
     if not is_listed(line):
         return ""
     for number in range(line - 1, max(-1, line - _MOST_LINES_BACK), -1):
-        if not is_listed(number):
+        is_parent_item = (
+            _indent(body.lines[number]) < _indent(body.lines[line]) and line not in body.code_lines
+        )
+        if (is_parent_item and body.lines[number].rstrip("*_ \n").endswith(":")) or not is_listed(number):
             return _BOUNDARY.split(body.lines[number][-_REACH:].strip())[-1]
     return ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))
 
 
 def _heading(body: Markdown, line: int) -> str:

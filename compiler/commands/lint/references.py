@@ -14,7 +14,7 @@ from instructc.schemas.diagnostic import Diagnostic, warning
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.markdown import Span, mentioned_path
+from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path
 from instructc.targets.registry import is_output_path
 
 History = Callable[[Collection[str]], Mapping[str, str] | None]
@@ -145,6 +145,8 @@ class References:
                     written = mentioned_path(span)
                     yield _Reference(subject, span, written, [paths.join(base, written) for base in bases])
             elif span in paths_in_code and not self._index.ending_in(paths_in_code[span]):
+                if _labels_a_link_elsewhere(subject.body, span):
+                    continue
                 written = paths_in_code[span]
                 yield _Reference(
                     subject, span, written, [paths.join(base, written) for base in subject.bases]
@@ -155,7 +157,7 @@ class References:
         if paths.escapes(path):
             return False
         is_elsewhere = any(map(tree.is_repository, paths.chain(path)))
-        is_ignored = tree.is_ignored(path) or tree.is_ignored(path, is_folder=True)
+        is_ignored = tree.is_ignored(path) or holds_only_ignored_files(tree, path)
         is_unbuilt = is_output_path(path) and bool(tree.kind(paths.SOURCE)) and not tree.kind(paths.LOCK)
         return tree.resolve(path) is not None or is_elsewhere or is_ignored or is_unbuilt
 
@@ -171,6 +173,34 @@ class References:
         folders = map(paths.parent, reference.candidates)
         has_folder = any(folder and self._tree.kind(folder) == "folder" for folder in folders)
         return has_folder and bool(paths.extension(reference.candidates[0]))
+
+
+def holds_only_ignored_files(tree: Tree, folder: str) -> bool:
+    """Whether git ignores a folder or what is in it, so that a fresh clone lacks it."""
+    if not folder:
+        return False
+    if tree.is_ignored(folder, is_folder=True) or tree.is_ignored(f"{folder}/x"):
+        return True
+    is_named = any(
+        re.search(
+            rf"(?m)^/?(\*\*/)?{re.escape(paths.relative(folder, above))}/",
+            tree.read_leniently(paths.child(above, ".gitignore")),
+        )
+        for above in paths.chain(paths.parent(folder))
+    )
+    return is_named and not tree.kind(folder)
+
+
+def _labels_a_link_elsewhere(body: Markdown, span: Span) -> bool:
+    """Whether a code span stands in the text of a link to a URL, and so names a file of that place."""
+    is_in_label = re.search(r"\[[^\[\]]*$", body.text[max(0, span.start - 200) : span.start])
+    rest = re.match(
+        r"[^\[\]]*\](?:\(<?(?P<target>[^)]*)|\[(?P<label>[^\]]*))", body.text[span.end : span.end + 400]
+    )
+    if not (is_in_label and rest):
+        return False
+    definition = body.definitions.get((rest["label"] or "").lower())
+    return "://" in (definition.target if definition else rest["target"] or "")
 
 
 def _tells_of_the_past(reference: _Reference, new_path: str | None) -> bool:

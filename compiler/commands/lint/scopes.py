@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from instructc.compiler.commands.lint.references import History
+from instructc.compiler.commands.lint.references import History, holds_only_ignored_files
 from instructc.compiler.commands.lint.subjects import Finding, Repair, Subject
 from instructc.compiler.source import Source
 from instructc.schemas.diagnostic import Location, info, listing, warning
 from instructc.schemas.patterns.file_index import FileIndex
+from instructc.schemas.patterns.globs import Glob
 from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import split_front_matter
 
@@ -79,7 +81,18 @@ class Scopes:
             return False
         # What git ignores exists in some checkouts only.
         is_ignored = (self._tree.is_ignored(glob.example()) for glob in scope.include)
-        return not any(self._index.matching(scope)) and not any(is_ignored)
+        return (
+            not any(self._index.matching(scope))
+            and not any(is_ignored)
+            and not any(map(self._is_unseen, scope.include))
+        )
+
+    def _is_unseen(self, glob: Glob) -> bool:
+        """Whether it leads into a submodule, or to a folder that git ignores."""
+        folders = paths.chain(glob.literal or glob.base)
+        return any(map(self._tree.is_repository, folders)) or holds_only_ignored_files(
+            self._tree, folders[-1]
+        )
 
     def _dead(self, subject: Subject) -> Iterator[Finding]:
         included = [pattern for pattern in subject.patterns if not pattern.startswith("!")]

@@ -2,7 +2,7 @@
 
 import re
 
-from instructc.compiler.commands.mv.rewriting import Relocation
+from instructc.compiler.commands.mv.rewriting import DocumentMove
 from instructc.compiler.commands.new import editable
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source import Source
@@ -39,7 +39,7 @@ def _folder_named(source: Source, name: str) -> str | None:
     return folder
 
 
-def _document_move(project: Project, old: Document, new_name: str) -> Relocation:
+def _document_move(project: Project, old: Document, new_name: str) -> DocumentMove:
     source = project.source
     editable(project, old)
     is_skill_folder = is_skill_file(old.path)
@@ -52,11 +52,11 @@ def _document_move(project: Project, old: Document, new_name: str) -> Relocation
         raise _invalid_id(old.at(), f"`{new_name}` cannot be the id of a document")
     if is_skill_folder and old.skill:
         supporting = [f"{place}/{name}" for name in old.skill.files]
-        return Relocation(source, place, paths.parent(path), {old: id}, supporting)
-    return Relocation(source, place, path, {old: id}, [])
+        return DocumentMove(source, place, paths.parent(path), {old: id}, supporting)
+    return DocumentMove(source, place, path, {old: id}, [])
 
 
-def _folder_move(project: Project, folder: str, new_name: str) -> Relocation:
+def _folder_move(project: Project, folder: str, new_name: str) -> DocumentMove:
     source, tree, at = project.source, project.source.tree, Location(folder)
     old_id = paths.relative(folder, paths.SOURCE)
     new_id = _new_id(source, folder, paths.name(folder), new_name)
@@ -79,7 +79,7 @@ def _folder_move(project: Project, folder: str, new_name: str) -> Relocation:
     others = [path for path in tree.walk(folder, everything=True) if path not in source.ids.by_path]
     for path in others:
         _require_movable(source, path, new_folder + path.removeprefix(folder))
-    return Relocation(source, folder, new_folder, ids, others)
+    return DocumentMove(source, folder, new_folder, ids, others)
 
 
 def _new_id(source: Source, place: str, old_name: str, new_name: str) -> str:

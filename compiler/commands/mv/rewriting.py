@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from instructc.compiler.edit.moves import Relocation, repaired_references
 from instructc.compiler.render import links
 from instructc.compiler.source import Source
 from instructc.compiler.source.discovery import type_of_folder
@@ -14,15 +15,17 @@ from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS
+from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, wikilink_name
 from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter
+from instructc.targets.registry import is_output_path, is_prompt_path
 
 
 @dataclass
-class Relocation:
+class DocumentMove:
     """The move of a file or a folder from `old_place` to `new_place`."""
 
     source: Source
@@ -50,7 +53,21 @@ class Relocation:
                 if text != tree.read_source(document.path):
                     edits[document.path] = editing.as_saved(tree, document.path, text)
         removed = [*(document.path for document in self.new_ids), *self.other_files]
-        return edits | dict.fromkeys(removed)
+        moving = [
+            step for path in removed for step in paths.chain(path) if paths.within(step, self.old_place)
+        ]
+        relocation = Relocation(paths.SOURCE, paths.SOURCE, {path: self._new_path(path) for path in moving})
+        return edits | repaired_references(tree, relocation, self._files_of_people()) | dict.fromkeys(removed)
+
+    def _files_of_people(self) -> Iterator[str]:
+        """Those outside the source tree that a build does not write."""
+        tree = self.source.tree
+        for path in tree.walk():
+            is_generated = (is_output_path(path) or is_prompt_path(path)) and ANY_BANNER.search(
+                tree.read_leniently(path)
+            )
+            if not paths.within(path, paths.SOURCE) and not is_generated:
+                yield path
 
     def _rewritten(self, document: Document) -> str:
         """The text of a document after the move."""

@@ -8,20 +8,18 @@ from typing import Any, NamedTuple
 from instructc.compiler.commands.adoption.revision import Revision
 from instructc.compiler.commands.diff import Comparison, compare
 from instructc.compiler.commands.diff.side import Side
-from instructc.compiler.commands.pack import fetching
 from instructc.compiler.commands.pack.copies import Copies
 from instructc.compiler.commands.pack.programs import ProgramChange, program_changes
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.packs import addresses
-from instructc.compiler.source.packs.declarations import Declaration, declarations_in, pack_config
+from instructc.compiler.source.packs.declarations import Declaration, own_declarations, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, read_pins
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.config import PackEntry
 from instructc.schemas.diagnostic import (
-    Diagnostic,
     InputError,
     Location,
     error,
@@ -59,6 +57,7 @@ class _Request(NamedTuple):
     config_edits: Mapping[str, Content]
     renewed: Container[str] = ()
     typed_sources: Mapping[str, str] = {}
+    accepts_moved_tag: bool = False
 
 
 def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> Changed:
@@ -72,7 +71,7 @@ def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> 
     typed = {name: entry.source} if stored != entry else {}
 
     def request(tree: Tree) -> _Request:
-        for each in _own_declarations(tree):
+        for each in own_declarations(tree):
             if each.name != name:
                 continue
             if (each.entry.source, each.entry.ref, each.entry.folder) == (
@@ -91,14 +90,14 @@ def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> 
     return _change(workspace, f"pack add {name} {keys}", request, dry_run=dry_run)
 
 
-def update(workspace: Workspace, name: str | None, *, dry_run: bool) -> Changed:
+def update(workspace: Workspace, name: str | None, *, dry_run: bool, accepts_moved_tag: bool) -> Changed:
     def request(tree: Tree) -> _Request:
-        names = [each.name for each in _own_declarations(tree)]
+        names = [each.name for each in own_declarations(tree)]
         if name is None:
-            return _Request({}, names)
+            return _Request({}, names, accepts_moved_tag=accepts_moved_tag)
         if name not in names:
             _require_known(tree, name, [*names, *read_pins(tree)])
-        return _Request({}, [name])
+        return _Request({}, [name], accepts_moved_tag=accepts_moved_tag)
 
     return _change(workspace, f"pack update {name}", request, dry_run=dry_run)
 
@@ -117,28 +116,6 @@ def remove(workspace: Workspace, name: str, *, dry_run: bool) -> Changed:
     return _change(workspace, f"pack remove {name}", request, dry_run=dry_run)
 
 
-def listed(workspace: Workspace, *, outdated: bool) -> list[dict[str, str | None]]:
-    """A row for each pack, with those that other packs name."""
-    with transaction(workspace, read_only=True):
-        tree = Checkout(workspace)
-        declarations = {each.name: each for each in _own_declarations(tree)}
-        pins = read_pins(tree)
-    for name, pinned in pins.items():
-        declarations.setdefault(
-            name, Declaration(name, PackEntry(pinned.source, pinned.ref, pinned.folder), _AT)
-        )
-    rows = []
-    for name, declaration in sorted(declarations.items()):
-        declaration.require_valid()
-        pin = pins.get(name, Pin())
-        row = {"name": name, "source": declaration.source, "ref": declaration.entry.ref}
-        row |= {"version": pin.version, "commit": pin.commit}
-        if outdated:
-            row["latest"] = fetching.latest(workspace, declaration, pin)
-        rows.append(row)
-    return rows
-
-
 def _change(
     workspace: Workspace, words: str, request: Callable[[Tree], _Request], *, dry_run: bool
 ) -> Changed:
@@ -151,9 +128,9 @@ def _change(
 
 
 def _carry_out(tree: Checkout, words: str, request: _Request, *, dry_run: bool) -> Changed:
-    copies = Copies(tree.workspace, tree)
+    copies = Copies(tree.workspace, tree, accepts_moved_tag=request.accepts_moved_tag)
     try:
-        own = _own_declarations(Overlay(tree, request.config_edits))
+        own = own_declarations(Overlay(tree, request.config_edits))
         copies.follow(own, request.renewed, request.typed_sources)
     except InputError as fault:
         return Changed(
@@ -192,19 +169,10 @@ def _as_pinned(tree: Tree, pins: Mapping[str, Pin]) -> Tree:
                 del packs[key]
 
     with suppress(InputError):
-        stale = [each for each in _own_declarations(tree) if not each.is_met_by(pins.get(each.name, Pin()))]
+        stale = [each for each in own_declarations(tree) if not each.is_met_by(pins.get(each.name, Pin()))]
         if stale:
             return Overlay(tree, _edit_packs(tree, follow_pins))
     return tree
-
-
-def _own_declarations(tree: Tree) -> list[Declaration]:
-    """Raises InputError for a faulty config, where a misspelt entry would pass for a removed one."""
-    faults: list[Diagnostic] = []
-    config, config_at = load_config(tree, faults)
-    if has_errors(faults):
-        raise InputError(in_order(faults)[-1])
-    return declarations_in(config, config_at)
 
 
 def _require_free_folder(tree: Tree, name: str) -> None:

@@ -76,7 +76,7 @@ def _lint(tree: Overlay, folder: Path) -> list[Diagnostic]:
 def _in_a_repository(folder: Path) -> tuple[Overlay, Config]:
     """Also the pack's config. The packs that it names are there, but empty. Raises InputError."""
     try:
-        files = pack_files(partial(items_on_disk, os.fspath(folder)), "")
+        files, gaps = pack_files(partial(items_on_disk, os.fspath(folder)), "")
     except RefusedError as refusal:
         problem, fix = refusal.args
         raise InputError(error("invalid-pack", Location(CONFIG), f"this pack {problem}", fix)) from None
@@ -85,11 +85,11 @@ def _in_a_repository(folder: Path) -> tuple[Overlay, Config]:
         raise InputError(error("unreadable-file", Location(CONFIG), message, "Check its files.")) from None
     tree = Overlay(None, {f"{_FOLDER}/{path}": file for path, file in files.items()})
     config, config_at = pack_config(tree, _NAME, [])
-    pins = {_NAME: Pin(".", files={path: digest(file.data) for path, file in files.items()})}
+    pins = {_NAME: Pin(".", files={path: digest(file.data) for path, file in files.items()}, gaps=gaps)}
     for named in declarations_in(config, config_at, _NAME, "."):
         named.require_valid()
         pins[named.name] = Pin(named.source, named.entry.ref, named.entry.folder)
-    entry = {"source": ".", "allow": ["servers", "hooks"]}
+    entry = {"source": ".", "allow": ["servers", "hooks", "permissions"]}
     own = {"version": VERSIONS[-1], "agents": config.agents, "limits": config.limits, "packs": {_NAME: entry}}
     tree.put(paths.CONFIG, json.dumps(own))
     tree.put(paths.PACKS_LOCK, format_pins(pins))

@@ -1,6 +1,7 @@
 """Which files of a source make the pack, and whether it is safe to copy them."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -9,14 +10,16 @@ from typing import NamedTuple
 
 from instructc.compiler.source.discovery import TYPE_OF_FOLDER
 from instructc.compiler.source.ids import is_safe
-from instructc.compiler.source.packs.pins import is_copied, with_plain_line_ends
+from instructc.compiler.source.packs.pins import HIDDEN, is_copied, with_plain_line_ends
 from instructc.compiler.workspace.obstacles import folded
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Kind, Verbatim
+from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Kind, Verbatim, is_personal
 
 MAX_FILES = 5_000
 MAX_BYTES = 20 * 2**20
 CONFIG = paths.name(paths.CONFIG)
+_SUPPORTING_FILE = re.compile(r"(?i)skills?/[^/]+/(?!(.*/)?skill\.md$)")
+_HIDDEN_PART = re.compile(r"(?i)skills?/[^/.][^/]*/([^/.][^/]*/)*\.(?!ds_store$)[^/]+")
 
 
 class RefusedError(Exception):
@@ -38,45 +41,62 @@ def is_read(top: str) -> bool:
     return top == CONFIG or top.lower() in TYPE_OF_FOLDER
 
 
-def pack_files(items_below: Callable[[str], Iterable[Item]], folder: str) -> dict[str, Verbatim]:
-    """The pack in `folder`, by paths in its tree. `items_below` gives paths from its argument."""
+class PackFiles(NamedTuple):
+    """By paths in the pack's tree."""
+
+    files: dict[str, Verbatim]
+    gaps: dict[str, str]
+    """What of its skills cannot be copied, and why."""
+
+
+def pack_files(items_below: Callable[[str], Iterable[Item]], folder: str) -> PackFiles:
+    """The pack in `folder`. `items_below` gives paths from its argument."""
     for top in (paths.child(folder, paths.SOURCE), folder):
-        items = _bounded(items_below(top))
-        if items:
-            _require_portable(items)
-            followed = {path: _followed(item, items) for path, item in items.items()}
-            _require_small(followed.values())
-            return {
-                path: Verbatim(item.read(), item.is_executable) for path, item in sorted(followed.items())
-            }
+        gaps: dict[str, str] = {}
+        items = _bounded(items_below(top), gaps)
+        if not items:
+            continue
+        _require_portable(items)
+        followed = {}
+        for path, item in items.items():
+            try:
+                followed[path] = _small(_followed(item, items))
+            except RefusedError as refusal:
+                if not _SUPPORTING_FILE.match(path):
+                    raise
+                gaps[path] = refusal.args[0].removesuffix(f", {path}").replace("has", "is", 1)
+        if sum(item.size for item in followed.values()) > MAX_BYTES:
+            raise RefusedError(
+                f"is larger than {MAX_BYTES // 2**20} MiB", "Take a part of it with `--folder`."
+            )
+        files = {path: Verbatim(item.read(), item.is_executable) for path, item in sorted(followed.items())}
+        return PackFiles(files, gaps)
     fix = "Name the folder that holds `rules/`, `skills/` or the like, with `--folder`."
     where = f"in {folder}/" if folder else "at its top"
     raise RefusedError(f"has no source tree {where} or in {paths.child(folder, paths.SOURCE)}/", fix)
 
 
-def _bounded(items: Iterable[Item]) -> dict[str, Item]:
+def _bounded(items: Iterable[Item], gaps: dict[str, str]) -> dict[str, Item]:
     found: dict[str, Item] = {}
     for item in items:
         top, _, rest = item.path.partition("/")
         is_loose_file = item.kind == "file" and not rest and top != CONFIG
-        if not is_read(top) or is_loose_file or not is_copied(item.path):
-            continue
-        found[item.path] = item
-        if len(found) > MAX_FILES:
+        hidden = _HIDDEN_PART.match(item.path)
+        if is_read(top) and not is_loose_file and is_copied(item.path):
+            found[item.path] = item
+        elif hidden and hidden[0].isprintable() and not is_personal(item.path):
+            gaps[hidden[0]] = HIDDEN
+        if len(found) + len(gaps) > MAX_FILES:
             raise RefusedError(
                 f"has more than {MAX_FILES:,} files", "Split it, and take a part with `--folder`."
             )
     return found
 
 
-def _require_small(items: Iterable[Item]) -> None:
-    total = 0
-    for item in items:
-        total += item.size
-        if item.size > MAX_SOURCE_BYTES:
-            raise RefusedError(f"has a file larger than 2 MiB, {item.path}", "Ask its owners to remove that.")
-    if total > MAX_BYTES:
-        raise RefusedError(f"is larger than {MAX_BYTES // 2**20} MiB", "Take a part of it with `--folder`.")
+def _small(item: Item) -> Item:
+    if item.size > MAX_SOURCE_BYTES:
+        raise RefusedError(f"has a file larger than 2 MiB, {item.path}", "Ask its owners to remove that.")
+    return item
 
 
 def _require_portable(items: Mapping[str, Item]) -> None:
@@ -130,6 +150,8 @@ def items_on_disk(root: str, top: str) -> Iterator[Item]:
         if stat.S_ISDIR(facts.st_mode):
             if is_copied(f"{path}/"):
                 pending += (f"{path}/{name}" for name in os.listdir(place))
+            else:
+                yield Item(f"{path}/", "folder", 0, False, bytes)
         elif stat.S_ISLNK(facts.st_mode):
             yield Item(path, "link", 0, False, partial(os.fsencode, os.readlink(place)))
         else:

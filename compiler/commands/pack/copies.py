@@ -1,14 +1,17 @@
 """Works out the copies and the lock that a config asks for."""
 
 from collections import deque
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 
+from instructc.compiler.commands.pack import versions
 from instructc.compiler.commands.pack.contents import CONFIG
 from instructc.compiler.commands.pack.fetching import Fetched, fetch
+from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration, declarations_in, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, edited_copy, format_pins, read_pins
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 
@@ -18,7 +21,8 @@ MAX_PACKS = 100
 class Copies:
     """The edits that bring `packs/` and `packs.lock` in line. Raises InputError."""
 
-    def __init__(self, workspace: Workspace, tree: Tree) -> None:
+    def __init__(self, workspace: Workspace, tree: Tree, *, accepts_moved_tag: bool) -> None:
+        self._accepts_moved_tag = accepts_moved_tag
         self._workspace = workspace
         self._tree = tree
         self.old_pins = _readable_pins(tree)
@@ -75,17 +79,22 @@ class Copies:
             if present.get(inner) != new.files[inner] or file.is_executable != self._tree.is_executable(path):
                 self.edits[path] = file
         self._warn_of_ignored([f"{folder}/{inner}" for inner in fetched.files])
-        if (
-            old
-            and old.version
-            and (old.source, old.version) == (new.source, new.version)
-            and old.commit != new.commit
-        ):
-            message = f"the tag {old.version} of the pack {name} now names another commit"
-            self.faults.append(
-                warning("moved-tag", Location(paths.PACKS_LOCK), message, "Ask its owners why.")
-            )
+        if old and addresses.identity(old.source, None) == addresses.identity(new.source, None):
+            self.faults += self._doubts_about_version(name, old, new)
         return new
+
+    def _doubts_about_version(self, name: str, old: Pin, new: Pin) -> Iterator[Diagnostic]:
+        at = Location(paths.PACKS_LOCK)
+        # A branch of the same name may stand in for a tag that was deleted.
+        has_same_name = old.version == (new.version or new.ref)
+        if old.version and has_same_name and old.commit != new.commit:
+            message = f"the tag {old.version} of the pack {name} now names another commit"
+            fix = f"Ask its owners why. `instructc pack update {name} --accept-moved-tag` takes the new one."
+            fault = error("moved-tag", at, message, fix)
+            yield replace(demoted(fault), fix="") if self._accepts_moved_tag else fault
+        elif old.version and new.version and versions.is_lower(new.version, old.version):
+            message = f"the pack {name} goes back from {old.version} to {new.version}, which is a downgrade"
+            yield warning("pack-downgrade", at, message, "If you did not ask for that, ask its owners why.")
 
     def _warn_of_ignored(self, files: list[str]) -> None:
         hidden = [path for path in files if self._tree.is_ignored(path)]

@@ -18,6 +18,7 @@ from instructc.compiler.workspace.git import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
+    Git,
     GitError,
     TreeEntry,
 )
@@ -42,7 +43,7 @@ def fetch(workspace: Workspace, declaration: Declaration, typed_source: str = ""
     folder = paths.join(entry.folder or ".")
     with _opened(workspace, declaration, typed_source) as source:
         if isinstance(source, str):
-            files = pack_files(partial(items_on_disk, source), folder)
+            files, gaps = pack_files(partial(items_on_disk, source), folder)
         else:
             refs = source.refs()
             wanted = _chosen(refs, entry.ref)
@@ -51,25 +52,36 @@ def fetch(workspace: Workspace, declaration: Declaration, typed_source: str = ""
                 version = wanted.removeprefix(_TAGS)
             listed = source.files_at(commit)
             with source.blob_reader() as read:
-                files = pack_files(partial(_items_in_git, listed, read), folder)
+                files, gaps = pack_files(partial(_items_in_git, listed, read), folder)
     digests = {path: digest(file.data) for path, file in files.items()}
-    return Fetched(Pin(declaration.source, entry.ref, entry.folder, version, commit, digests), files)
+    return Fetched(Pin(declaration.source, entry.ref, entry.folder, version, commit, digests, gaps), files)
 
 
-def latest(workspace: Workspace, declaration: Declaration, pin: Pin | None) -> str | None:
-    """The newest tag or commit for this entry; None for a plain folder. Raises InputError."""
+class Upstream(NamedTuple):
+    """What a source has now. A plain folder has none of it."""
+
+    latest: str | None = None
+    """The tag or commit that the entry's `ref` leads to; for a fixed tag, the highest of its kind."""
+    newest: str | None = None
+    """The highest tag of that kind, whatever `ref` says."""
+    moved_tag: bool = False
+    """Whether the pinned tag is gone, or names another commit."""
+
+
+def upstream(workspace: Workspace, declaration: Declaration, pin: Pin) -> Upstream:
+    """Raises InputError."""
     ref = declaration.entry.ref
     with _opened(workspace, declaration) as source:
         if isinstance(source, str):
-            return None
+            return Upstream()
         refs = source.refs()
-        wanted = _chosen(refs, ref)
+        has_moved = bool(pin.version) and refs.get(f"{_TAGS}{pin.version}") != pin.commit
+        wanted = f"{_TAGS}{ref}" if ref == pin.version and has_moved else _chosen(refs, ref)
     if not wanted.startswith(_TAGS):
-        return refs.get(wanted) or (pin and pin.commit) or ref
+        return Upstream(refs.get(wanted) or pin.commit or ref, None, has_moved)
     tag = wanted.removeprefix(_TAGS)
-    if addresses.is_pattern(ref or ""):
-        return tag
-    return versions.highest_like(_tags(refs), tag)
+    newest = versions.highest_like(_tags(refs), tag)
+    return Upstream(tag if addresses.is_pattern(ref or "") else newest, newest, has_moved)
 
 
 @contextmanager
@@ -93,7 +105,11 @@ def _opened(workspace: Workspace, declaration: Declaration, typed_source: str = 
                 yield source
                 return
         with tempfile.TemporaryDirectory(prefix="instructc-", ignore_cleanup_errors=True) as scratch:
-            yield Remote(Path(scratch), typed_source or source)
+            yield Remote(
+                Path(scratch),
+                typed_source or source,
+                Git(Path(workspace.root), is_used=not workspace.is_home),
+            )
     except RefusedError as refusal:
         problem, fix = refusal.args
         raise InputError(error("invalid-pack", declaration.at, f"the pack {name} {problem}", fix)) from None

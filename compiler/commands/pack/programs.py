@@ -1,14 +1,14 @@
-"""The servers and hooks that a change of packs adds, alters or removes."""
+"""The servers, hooks and permissions that a change of packs adds, alters or removes."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.packs import documents_of, trust
 from instructc.compiler.source.packs.declarations import Pack, declared_packs
 from instructc.compiler.source.packs.pins import with_plain_line_ends
+from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.repo.tree import Tree
 
@@ -16,7 +16,7 @@ from instructc.schemas.repo.tree import Tree
 class ProgramChange(NamedTuple):
     pack: str
     kind: str
-    """`server` or `hook`."""
+    """`server`, `hook` or `permission`."""
     name: str
     action: Literal["adds", "changes", "removes"]
     before: str | None
@@ -46,17 +46,19 @@ def program_changes(before: Tree, after: Tree) -> list[ProgramChange]:
 
 
 def _programs(tree: Tree) -> dict[tuple[str, str, str], _Program]:
-    packs: Iterable[Pack] = ()
-    with suppress(InputError):  # Then all count as new.
-        packs = declared_packs(tree, *load_config(tree, []), []).values()
+    try:
+        config, config_at = load_config(tree, [])
+        packs = declared_packs(tree, config, config_at, []).values()
+    except InputError:  # Then all count as new.
+        return {}
     return {
         (pack.name, kind.removesuffix("s"), name): _Program(shown, kind in pack.allowed, details)
         for pack in packs
-        for kind, name, shown, details in _programs_of(tree, pack)
+        for kind, name, shown, details in _programs_of(tree, pack, config)
     }
 
 
-def _programs_of(tree: Tree, pack: Pack) -> Iterator[tuple[str, str, str, object]]:
+def _programs_of(tree: Tree, pack: Pack, config: Config) -> Iterator[tuple[str, str, str, object]]:
     for kind in ("servers", "hooks"):
         for name, program in getattr(pack.config, kind).items():
             keys = {key: value for key, value in vars(program).items() if value}
@@ -64,6 +66,6 @@ def _programs_of(tree: Tree, pack: Pack) -> Iterator[tuple[str, str, str, object
             scripts = [with_plain_line_ends(tree.read_bytes(path)) for path in pack.files if path in shown]
             yield kind, name, shown, scripts
     for document in documents_of(tree, pack, []):
-        for kind in trust.needs_of(document):
+        for kind, reasons in trust.needs_of(document, config).items():
             details = document.skill, document.prompt, document.body.text
-            yield kind, document.id_in_tree, f"in {document.path}", details
+            yield kind, document.id_in_tree, f"in {document.path}, which {' and '.join(reasons)}", details

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 
 from packaging.version import InvalidVersion, Version
 
+from instructc.schemas.repo import paths
+
 _PREFIX = r"\D*"
 
 
@@ -22,6 +24,10 @@ def highest_like(tags: Iterable[str], tag: str) -> str:
     return highest(tags, f"{prefix}[0-9]*") or tag
 
 
+def is_lower(tag: str, other: str) -> bool:
+    return _rank(paths.name(tag))[1] < _rank(paths.name(other))[1]
+
+
 def _rank(tag: str) -> tuple[int, Version, str]:
     """Releases, then pre-releases, then tags that are no versions."""
     number = re.sub(_PREFIX, "", tag, count=1)
@@ -32,4 +38,8 @@ def _rank(tag: str) -> tuple[int, Version, str]:
         if not release:
             return 0, Version("0"), tag
         version = Version(f"{release[0]}.dev0")  # Such as `1.2.0-nightly`.
+    if (
+        version.is_postrelease and "-" in number
+    ):  # To Python, `1.2.0-1` follows `1.2.0`; in a tag it precedes.
+        version = Version(f"{version.base_version}.dev{version.post}")
     return 1 if version.is_prerelease else 2, version, tag

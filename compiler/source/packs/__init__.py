@@ -7,9 +7,11 @@ from typing import NamedTuple
 from instructc.compiler.source.discovery import documents_below
 from instructc.compiler.source.packs import trust
 from instructc.compiler.source.packs.declarations import Declaration, Pack, declarations_in, declared_packs
+from instructc.compiler.source.packs.pins import HIDDEN
 from instructc.compiler.source.packs.subsets import subset
+from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.config import Config
-from instructc.schemas.diagnostic import Diagnostic, Location, suggest, warning
+from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error, suggest, warning
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -41,6 +43,7 @@ def with_packs(
     taken_paths = {each.path for each in taken}
     left_out = {each.path: each for each in offered if each.path not in taken_paths}
     faults += (fault for fault in found if fault.path not in left_out)
+    faults += (fault for each in taken if each.skill for fault in _gaps_of_skill(each, packs[each.pack]))
     faults += _unused_vars(tree, declarations_in(config, config_at), packs)
     config, places = trust.with_allowed(config, config_at, packs.values(), faults)
     return WithPacks(config, places, [*own, *taken], sees, list(left_out.values()))
@@ -66,3 +69,20 @@ def _unused_vars(tree: Tree, own: Sequence[Declaration], packs: Mapping[str, Pac
             if not any(name.encode() in text for text in texts):
                 message = f"the pack {declaration.name} does not use `{name}` of `vars`"
                 yield warning("unused-var", declaration.at, message, suggest(name, known))
+
+
+def _gaps_of_skill(document: Document, pack: Pack) -> Iterator[Diagnostic]:
+    """What a skill lacks of the files that it has in its pack's source."""
+    assert document.skill
+    folder, fix = (
+        paths.parent(document.path),
+        "Ask the pack's owners for a plain file, or leave the skill out with `exclude`.",
+    )
+    for inner, why in pack.gaps.items():
+        if is_skill_file(document.path) and paths.within(f"{pack.folder}/{inner}", folder):
+            fault = error("invalid-pack", pack.named[0].at, f"{document.id} lacks {inner}, which {why}", fix)
+            yield demoted(fault) if why == HIDDEN else fault
+    for name, file in document.skill.files.items():
+        if file.data.startswith(b"version https://git-lfs."):
+            message = f"{document.id} lacks {name}: the pack has only its Git LFS pointer"
+            yield warning("invalid-pack", pack.named[0].at, message, fix)

@@ -18,7 +18,7 @@ from instructc.compiler.source.packs.pins import (
     read_pins,
 )
 from instructc.schemas.config import VERSIONS, Config, PackEntry
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors, in_order
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.schemas.syntax.yaml_text import with_typed_scalars
@@ -71,6 +71,7 @@ class Pack:
     files: Sequence[str]
     named: list[Declaration]
     """The repository's own entry, if it has one, comes first."""
+    gaps: Mapping[str, str]
     allowed: set[str] = field(default_factory=set)
     vars: dict[str, Any] = field(default_factory=dict)
     sees: frozenset[str] = frozenset()
@@ -117,7 +118,7 @@ def declared_packs(
             continue
         pin = _pin_of(declaration, pins)
         files = _checked_files(tree, name, pin, faults)
-        packs[name] = Pack(name, *pack_config(tree, name, faults), files, [declaration])
+        packs[name] = Pack(name, *pack_config(tree, name, faults), files, [declaration], pin.gaps)
         pending += declarations_in(packs[name].config, packs[name].config_at, name, pin.source)
     ordered = _in_order(packs)
     _require_one_version(packs, pins)
@@ -211,3 +212,12 @@ def _hand_down(packs: Mapping[str, Pack]) -> None:
                 pack.vars |= given
     for pack in reversed(list(packs.values())):
         pack.sees = frozenset(pack.config.packs).union(*(packs[name].sees for name in pack.config.packs))
+
+
+def own_declarations(tree: Tree) -> list[Declaration]:
+    """Raises InputError for a faulty config, where a misspelt entry would pass for a removed one."""
+    faults: list[Diagnostic] = []
+    config, config_at = load_config(tree, faults)
+    if has_errors(faults):
+        raise InputError(in_order(faults)[-1])
+    return declarations_in(config, config_at)

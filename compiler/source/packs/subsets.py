@@ -43,10 +43,16 @@ def subset(
     for document in wanted.intersection(choice.excluded) - chosen - sealed:
         message = f"{document.id} is excluded, but it comes along with a document that needs it"
         faults.append(warning("pack-subset", choice.excluded[document], message, "Exclude that one too."))
-    taken = [each for each in offered if each in wanted and trust.may_compile(each, packs[each.pack], faults)]
+    taken = [
+        each
+        for each in offered
+        if each in wanted and trust.may_compile(each, packs[each.pack], config, faults)
+    ]
     kept = {*own, *taken}
-    for document in taken:
-        links.rewrite(document, kept, packs)
+    held_back = wanted - kept
+    for document in kept:
+        if document.pack or any(held_back.intersection(links.named(document, each)) for each in RELATIONS):
+            links.rewrite(document, kept, packs)
     return taken
 
 
@@ -125,7 +131,9 @@ class _Links:
                 target = self._find(document, reference)
                 if target and target in kept:
                     relations[relation] = (*references, target.id)
-                elif not target and not trust.is_withheld_server(reference, packs[document.pack], packs):
+                elif not target and not (
+                    document.pack and trust.is_withheld_server(reference, packs[document.pack], packs)
+                ):
                     relations[relation] = (*references, reference)
         if relations:
             document.meta = replace(document.meta, **relations)

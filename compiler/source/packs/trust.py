@@ -1,24 +1,36 @@
-"""What in a pack would run a program. It is compiled only under `allow`."""
+"""What in a pack would run a program, or widen what an agent may do. It is compiled only under `allow`."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from instructc.compiler.source.built_in_names import clients_with_its_name
 from instructc.compiler.source.packs.declarations import Pack
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, listing, warning
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import decode
+from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.text import split_front_matter
 from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.targets.registry import AGENTS
 
 _KEY_OF = {"hooks": r"(?i)hooks?$|notify$", "servers": r"(?i).*mcp"}
 _RUNS_A_COMMAND = r"(?<![^\s>*(])!`|(?:```|~~~)!"
 """How a skill or a command puts a shell command's output in its prompt."""
 _RUNS_OR_READS = r"[!@]\{|\{file:"
 """The like, in the formats that only commands and subagents have."""
+_HARMLESS_IN_PROMPTS = ("description", "model")
+_HARMLESS_IN_SKILLS = (
+    *("name", "description", "license", "compatibility", "metadata", "author", "version"),
+    *("argument-hint", "arguments", "when_to_use", "paths", "model", "effort"),
+    *("disable-model-invocation", "user-invocable"),
+)
+Needs = dict[str, list[str]]
+"""For each word that `allow` must hold, the reasons."""
 
 
 def with_allowed(
@@ -62,19 +74,63 @@ def is_withheld_server(reference: str, pack: Pack, packs: Mapping[str, Pack]) ->
     return any(name in each.config.servers and "servers" not in each.allowed for each in visible)
 
 
-def may_compile(document: Document, pack: Pack, faults: list[Diagnostic]) -> bool:
-    lacking = sorted(needs_of(document) - pack.allowed)
-    for kind in lacking:
-        what = "declares a server" if kind == "servers" else "has a hook, or runs a command"
-        message = f"{document.id} is left out, as it {what}"
+def may_compile(document: Document, pack: Pack, config: Config, faults: list[Diagnostic]) -> bool:
+    lacking = {kind: why for kind, why in needs_of(document, config).items() if kind not in pack.allowed}
+    for kind, reasons in lacking.items():
+        message = f"{document.id} is left out, as it {' and '.join(reasons)}"
         faults.append(
             warning("not-allowed", pack.named[0].at, message, _how_to_allow(pack, kind), document.at())
         )
     return not lacking
 
 
-def needs_of(document: Document) -> set[str]:
-    """What `allow` must hold for this skill, subagent or command."""
+def needs_of(document: Document, config: Config) -> Needs:
+    """What `allow` must hold for this skill, subagent or command, in a repository with this config."""
+    wording = {"hooks": "has a hook, or runs a command", "servers": "declares a server"}
+    needs = {kind: [wording[kind]] for kind in sorted(_programs_of(document))}
+    keys = list(_unvetted_keys(document))
+    if keys:
+        needs["permissions"] = [f"sets {listing(code_span(' '.join(key.split())[:200]) for key in keys)}"]
+    clients = clients_with_its_name(document, (AGENTS[name] for name in config.agents if name in AGENTS))
+    if clients:
+        needs.setdefault("permissions", []).append(
+            f"takes the name of something built into {listing(clients)}"
+        )
+    return needs
+
+
+def _unvetted_keys(document: Document) -> Iterator[str]:
+    """Each key that is not known to be harmless, with its value."""
+    for name, keys in document.prompt.native.items() if document.prompt else ():
+        prompts = AGENTS[name].prompts if name in AGENTS else None
+        if prompts:
+            harmless = (*_HARMLESS_IN_PROMPTS, *prompts.format_of(document.type).harmless_keys)
+            yield from (f"native.{name}.{each}" for each in _other_keys(keys, harmless))
+    for header, _ in _skill_texts(document):
+        try:
+            yield from _other_keys(read_yaml(header, Location("")).value, _HARMLESS_IN_SKILLS)
+        except InputError:  # An agent may read more into it than we can.
+            yield header
+
+
+def _other_keys(keys: object, harmless: Container[str]) -> Iterator[str]:
+    """Hooks and servers have their own words in `allow`."""
+    for key, value in keys.items() if isinstance(keys, dict) else ():
+        if key not in harmless and not _needs_of_keys([{key: None}]):
+            yield f"{key}: {json.dumps(value, ensure_ascii=False)}"
+
+
+def _skill_texts(document: Document) -> Iterator[tuple[str, str]]:
+    """The front matter and body of a skill, and of each skill inside it, which some agents find too."""
+    if document.skill:
+        yield document.skill.header, document.body.text
+        for path, file in document.skill.files.items():
+            if paths.name(path).lower() == paths.SKILL_MD.lower():
+                parts = split_front_matter(decode(file.data, "replace"))
+                yield parts.header or "", parts.body
+
+
+def _programs_of(document: Document) -> set[str]:
     needs = set()
     if document.prompt:
         native = list(document.prompt.native.values())
@@ -82,15 +138,12 @@ def needs_of(document: Document) -> set[str]:
         texts = "\n".join([document.body.text, *_texts(native)])
         if re.search(f"{_RUNS_A_COMMAND}|{_RUNS_OR_READS}", texts):
             needs.add("hooks")
-    if document.skill:
-        needs |= _needs_of_skill(document.skill.header, document.body.text)
-        for path, file in document.skill.files.items():
-            name = paths.name(path).lower()
-            if name == paths.SKILL_MD.lower():  # Some agents find a skill inside a skill.
-                parts = split_front_matter(decode(file.data, "replace"))
-                needs |= _needs_of_skill(parts.header or "", parts.body)
-            elif name == "mcp.json" or (paths.parent(path) == "agents" and b"mcp" in file.data.lower()):
-                needs.add("servers")
+    for header, body in _skill_texts(document):
+        needs |= _needs_of_skill(header, body)
+    for path, file in document.skill.files.items() if document.skill else ():
+        is_listed = paths.parent(path) == "agents" and b"mcp" in file.data.lower()
+        if is_listed or paths.name(path).lower() in ("mcp.json", ".mcp.json"):
+            needs.add("servers")
     return needs
 
 

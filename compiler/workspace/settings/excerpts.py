@@ -1,8 +1,7 @@
 """The part of an agent's own file that is worth a copy. The rest is its state, with its credentials."""
 
-import json
-
 from instructc.compiler.workspace.settings.entries import MAX_STATE_BYTES, editor_for
+from instructc.compiler.workspace.settings.merge import Editor, Route
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Verbatim
 from instructc.targets.agent import ServerFile
@@ -15,16 +14,26 @@ def server_file_at(path: str) -> ServerFile | None:
 
 
 def changed_servers(path: str, old: Verbatim, new: Content) -> str:
-    """As JSON, the servers that a write changes or removes, as they were."""
+    """The servers that a write changes or removes, as they were written, comments and all."""
     before, after = _servers(path, old), _servers(path, new)
-    changed = {name: entry for name, entry in before.items() if after.get(name) != entry}
-    return json.dumps(changed, indent=2, default=str) + "\n"
+    changed = [text for name, text in before.items() if after.get(name) != text]
+    if path.endswith(".toml"):
+        return "".join(f"{text}\n\n" for text in changed)
+    return "{\n" + "\n,\n".join(changed) + "\n}\n"
 
 
-def _servers(path: str, content: Content) -> dict[str, object]:
+def _servers(path: str, content: Content) -> dict[str, str]:
     file = server_file_at(path)
     text = content.data.decode() if isinstance(content, Verbatim) else content
     if file is None or not isinstance(text, str):
         return {}
-    servers = editor_for(text, path, MAX_STATE_BYTES).get((file.key,))
-    return servers if isinstance(servers, dict) else {}
+    editor = editor_for(text, path, MAX_STATE_BYTES)
+    servers = editor.get((file.key,))
+    return {
+        name: text_of_member(editor, (file.key, name))
+        for name in (servers if isinstance(servers, dict) else ())
+    }
+
+
+def text_of_member(editor: Editor, route: Route) -> str:
+    return "\n".join(editor.text[start:end] for start, end in editor.stretches(route))

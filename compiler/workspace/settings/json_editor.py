@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
 from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES
@@ -39,7 +40,7 @@ class JsonEditor:
     def __init__(self, text: str, path: str, max_size: int = MAX_SOURCE_BYTES) -> None:
         self.text = text
         self._max_size = max_size
-        self._path = path
+        self.path = path
 
     def get(self, route: Route) -> Any:
         node = self._find(route)
@@ -50,6 +51,10 @@ class JsonEditor:
     def line_of(self, route: Route) -> int:
         node = self._find(route)
         return line_at(self.text, node.start) if node else 1
+
+    def stretches(self, route: Route) -> list[Stretch]:
+        children = self._node(route[:-1]).by_step.get(route[-1], [])
+        return [with_its_comments(self.path, self.text, (each.start, each.node.end)) for each in children]
 
     def require(self, route: Route, kind: type) -> None:
         if not route and self._find(()) is None:
@@ -119,7 +124,7 @@ class JsonEditor:
         return bool(_COMMENT.search(outside))
 
     def _find(self, route: Route) -> Node | None:
-        node = parse(self.text, self._path, self._max_size)
+        node = parse(self.text, self.path, self._max_size)
         for step in route:
             if node is None:
                 return None
@@ -264,5 +269,5 @@ class JsonEditor:
         self.text = self.text[:start] + new + self.text[end:]
 
     def _invalid(self, offset: int, message: str, fix: str) -> InputError:
-        at = Location(self._path, line_at(self.text, offset))
+        at = Location(self.path, line_at(self.text, offset))
         return InputError(error("invalid-settings", at, message, fix))

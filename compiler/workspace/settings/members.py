@@ -4,9 +4,10 @@ A field that neither the lock nor the source knows was added by a person or a cl
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from instructc.compiler.workspace.settings.comments import comments_of, without_comments
 from instructc.compiler.workspace.settings.merge import Editor, Keys, containers
 from instructc.schemas.output import SettingsEntry
 
@@ -76,11 +77,19 @@ def merge_members(editor: Editor, all_members: Sequence[Member]) -> None:
         _merge_object(editor, keys, changed)
 
 
+def remove_members(editor: Editor, keys: Keys, names: Collection[str]) -> None:
+    """Their comments go with them, or they would seem to be about another key."""
+    if comments_of(editor.path, editor.text):
+        stretches = [each for name in names for each in editor.stretches((*keys, name))]
+        editor.text = without_comments(editor.path, editor.text, stretches)
+    editor.remove(keys, names)
+
+
 def _merge_object(editor: Editor, keys: Keys, changed: Sequence[Member]) -> None:
     """Members come and go together, since the file is read again after each edit."""
     leaving = {member.name for member in changed if member.wanted is None}
     if leaving:
-        editor.remove(keys, leaving)
+        remove_members(editor, keys, leaving)
     staying = [member for member in changed if member.wanted is not None]
     if not staying:
         return
@@ -110,7 +119,7 @@ def _merge(editor: Editor, keys: Keys, bases: Sequence[Any], new: Any) -> None:
         if isinstance(value, dict) and _known_part(value, old) != value:
             _merge(editor, (*keys, key), old, {})
         else:
-            editor.remove(keys, {key})
+            remove_members(editor, keys, {key})
 
 
 def _edits(current: Any, versions: Sequence[Any], keys: Keys) -> Iterator[Keys]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
+from instructc.compiler.workspace.settings.comments import Stretch
 from instructc.compiler.workspace.settings.identity import Handler, matching_handlers, own_handler
 from instructc.schemas.output import SettingsEntry
 
@@ -18,11 +19,15 @@ class Editor(Protocol):
     """A settings file in one syntax. An edit leaves every other byte as it is."""
 
     text: str
+    path: str
 
     def get(self, route: Route) -> Any:
         """The value, or None."""
 
     def line_of(self, route: Route) -> int: ...
+
+    def stretches(self, route: Route) -> list[Stretch]:
+        """Where a member stands in the text, with its name and the comments that belong to it."""
 
     def has_comments_outside(self) -> bool:
         """Whether a file without any value still says something."""

@@ -7,8 +7,10 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
 from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.syntax.json_text import BOM, line_at
@@ -47,10 +49,10 @@ class TomlEditor:
 
     def __init__(self, text: str, path: str) -> None:
         self.text = text
-        self._path = path
+        self.path = path
 
     def get(self, route: Route) -> Any:
-        value: Any = _parse(self.text, self._path)
+        value: Any = _parse(self.text, self.path)
         for step in route:
             if not isinstance(value, dict):
                 return None
@@ -61,12 +63,22 @@ class TomlEditor:
         found = self._under(route)
         return line_at(self.text, found[0].start) if found else 1
 
+    def stretches(self, route: Route) -> list[Stretch]:
+        found: list[Stretch] = []
+        for is_inside, neighbours in groupby(self._statements(), lambda each: _begins(each.keys, route)):
+            if is_inside:
+                run = list(neighbours)
+                found.append(
+                    with_its_comments(self.path, self.text, (run[0].start, max(each.end for each in run)))
+                )
+        return found
+
     def require(self, route: Route, kind: type) -> None:
         """A table that is not there comes with its first member."""
         value = self.get(route)
         if value is not None and not isinstance(value, kind):
             message = f"`{'.'.join(map(str, route))}` must be a table"
-            at = Location(self._path, self.line_of(route))
+            at = Location(self.path, self.line_of(route))
             raise InputError(
                 error("invalid-settings", at, message, "Correct it; instructc adds entries here.")
             )

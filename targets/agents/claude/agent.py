@@ -166,6 +166,7 @@ def _server_format() -> "ServerFormat":
 _SERVERS = Servers(
     [ServerFile(".mcp.json", "mcpServers", _server_format)],
     trust="Approve it when Claude Code asks. Headless, a call needs `mcp__NAME` in `permissions.allow`.",
+    reserved_names=("claude-in-chrome", "computer-use", "ide", "workspace"),
 )
 
 
@@ -195,7 +196,7 @@ def describe(config: Config) -> Agent:
         personal=personal.ClaudesFiles(),
         entries=entries,
         rules=_Rules(beside_copilot=beside_copilot),
-        skills=Skills(_SKILLS),
+        skills=Skills(_SKILLS, escapes_arguments=True),
         user_files=user_files,
         hooks=HOOKS,
         servers=_SERVERS,

@@ -58,5 +58,6 @@ HOOKS = Hooks(
     can_inject=True,
     trust="Claude Code runs the hook only when it is started at the repository's root.",
     loads_rules_on=("read", "edit", "create"),
-    loads_nested_on=(),
+    only_at_root=True,
+    off_switches=[(personal.PROJECT_SETTINGS, ("disableAllHooks",), True)],
 )

@@ -98,6 +98,7 @@ def _server_format() -> "ServerFormat":
 _SERVERS = Servers(
     [ServerFile(".codex/config.toml", "mcp_servers", _server_format)],
     trust="Trust the project in Codex. Headless, a call needs `default_tools_approval_mode: approve`.",
+    reserved_names=("codex_apps",),
 )
 
 

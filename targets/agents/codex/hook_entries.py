@@ -32,6 +32,7 @@ HOOKS = Hooks(
     events=TEAM_EVENTS,
     can_inject=True,
     trust="Trust the project in Codex, and approve each hook with `/hooks`.",
+    off_switches=[(".codex/config.toml", ("features", key), False) for key in ("hooks", "codex_hooks")],
     loads_rules_on=(),
     loads_nested_on=(),
 )

@@ -29,5 +29,11 @@ def _emit(needs: HookNeeds) -> list[SettingsPatch]:
 
 
 HOOKS = Hooks(
-    [_FILE], _emit, events=TEAM_EVENTS, can_inject=True, trust="Trust the repository's root in Copilot."
+    [_FILE],
+    _emit,
+    events=TEAM_EVENTS,
+    can_inject=True,
+    trust="Trust the repository's root in Copilot.",
+    also_runs="claude",
+    off_switches=[(path, ("disableAllHooks",), True) for path in (_FILE, ".github/copilot/settings.json")],
 )

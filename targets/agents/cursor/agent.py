@@ -1,11 +1,13 @@
 """Cursor: AGENTS.md and CLAUDE.md beside `.cursor/rules`. From its docs and its SDK's loader; not run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from instructc.schemas.config import Config
 from instructc.schemas.kinds import DocumentType
+from instructc.schemas.output import Output, blocks_of, text_of
+from instructc.schemas.patterns.ignore import ignore_rules
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import (
@@ -24,6 +26,7 @@ from instructc.targets.budget import Budget, limits_of
 from instructc.targets.emitters import (
     SHARED_SKILLS,
     Header,
+    IgnoreFile,
     Rule,
     RuleFiles,
     Rules,
@@ -43,6 +46,8 @@ if TYPE_CHECKING:
 _NAME = "cursor"
 _FILE_BYTES = 102_400
 _LAUNCH_FILE = ".cursorrules"
+_IGNORE_FILE = ".cursorignore"
+_CLAUDES_ENTRY = ".claude/CLAUDE.md"
 
 
 class CursorRules(Rules):
@@ -86,6 +91,9 @@ class _Reader(Reader):
         for folder in [*session.above, *session.visited]:
             arrives: Arrival = "launch" if folder in session.above else "on-read"
             for load in _entry_files(tree, session, folder, arrives):
+                if load.arrives == "never":
+                    yield load
+                    continue
                 if load.text.strip() in seen:
                     yield load._replace(arrives="never", reason="the same text is already loaded")
                 else:
@@ -108,12 +116,38 @@ class _Reader(Reader):
 
 
 def _entry_files(tree: Tree, session: Session, folder: str, arrives: Arrival) -> Iterator[Load]:
-    names = [paths.AGENTS_MD, "CLAUDE.md"]
+    names = [paths.AGENTS_MD, "CLAUDE.md", _CLAUDES_ENTRY]
     if session.home:
         names.append("CLAUDE.local.md")
     reason = f"applies in {folder}/" if folder else "read at launch"
     for name in names:
-        yield from load_file(tree, paths.child(folder, name), arrives, reason)
+        for load in load_file(tree, paths.child(folder, name), arrives, reason):
+            if _is_ignored(tree, load.path):
+                load = load._replace(arrives="never", reason=f"a {_IGNORE_FILE} hides it")
+            yield load
+
+
+def _is_ignored(tree: Tree, path: str) -> bool:
+    for folder in paths.chain(paths.parent(path)):
+        rules = ignore_rules(tree.read_leniently(paths.child(folder, _IGNORE_FILE)))
+        inner = paths.relative(path, folder)
+        if any(rules.verdict(step, step != inner) for step in paths.chain(inner)[1:]):
+            return True
+    return False
+
+
+def _claudes_versions(outputs: Sequence[Output]) -> list[str]:
+    """Cursor's SDK loads `.claude/CLAUDE.md` too, and takes a skill from `.claude/` before `.agents/`."""
+    by_path = {output.path: output for output in outputs}
+    lines = []
+    if any(block.id for block in blocks_of(by_path.get(_CLAUDES_ENTRY))):
+        lines.append("/CLAUDE.md")
+    for path, output in by_path.items():
+        inner = path.removeprefix(".claude/skills/")
+        shared = by_path.get(f"{SHARED_SKILLS}/{inner}") if inner != path else None
+        if shared and text_of(shared) != text_of(output):
+            lines.append(f"/skills/{paths.parent(inner)}/")
+    return sorted(lines)
 
 
 def _prompt_format(kind: DocumentType) -> "PromptFormat":
@@ -154,4 +188,5 @@ def describe(config: Config) -> Agent:
         hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,
+        ignore_file=IgnoreFile(f".claude/{_IGNORE_FILE}", _claudes_versions),
     )

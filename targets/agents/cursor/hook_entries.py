@@ -34,4 +34,11 @@ def _emit(needs: HookNeeds) -> list[SettingsPatch]:
     return [SettingsPatch(_FILE, tuple(entries), frame='{"version": 1}')]
 
 
-HOOKS = Hooks([_FILE], _emit, events=TEAM_EVENTS, can_inject=True, trust="Trust the workspace in Cursor.")
+HOOKS = Hooks(
+    [_FILE],
+    _emit,
+    events=TEAM_EVENTS,
+    can_inject=True,
+    trust="Trust the workspace in Cursor.",
+    also_runs="claude",
+)

@@ -30,6 +30,8 @@ HOOKS = Hooks(
     events=TEAM_EVENTS,
     can_inject=True,
     trust="Trust the folder in Gemini CLI, and start it at the repository's root.",
+    only_at_root=True,
+    off_switches=[(_FILE, ("hooksConfig", "enabled"), False)],
     loads_rules_on=(),
     loads_nested_on=("read", "edit", "create"),
 )

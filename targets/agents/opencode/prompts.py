@@ -2,23 +2,28 @@
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.agent import PromptFolder
-from instructc.targets.prompts import PromptFormat
+from instructc.targets.prompts import Expansion, PromptFormat
 from instructc.targets.shared.prompt_formats import (
-    LONGER_NAME,
-    NUMBERED_ARGUMENT,
+    AFTER_DOLLAR,
     SHELL_OUTPUT,
 )
+
+# opencode has no escape. But it fills in the arguments first, and then the output of `:`, which is nothing.
+_ARGUMENT = Expansion(rf"\$({AFTER_DOLLAR})", r"$!`:`\1", "an argument")
 
 FORMATS: dict[DocumentType, PromptFormat] = {
     "subagent": PromptFormat(
         has_name=False,
         fixed_keys={"mode": "subagent"},
         read_only_keys={"permission": {"edit": "deny", "bash": "deny"}},
+        harmless_keys=("color", "steps", "temperature", "top_p"),
+        built_in_names=("build", "compaction", "explore", "general", "plan", "summary", "title"),
         also_reads=(PromptFolder(".opencode/agent", ".md"),),
     ),
     "command": PromptFormat(
         has_name=False,
-        expansions=(SHELL_OUTPUT, NUMBERED_ARGUMENT, LONGER_NAME),
+        expansions=(SHELL_OUTPUT, _ARGUMENT),
+        built_in_names=("compact", "connect", "exit", "help", "init", "models", "new", "share", "undo"),
         injects_mentions=True,
         also_reads=(PromptFolder(".opencode/command", ".md"),),
     ),

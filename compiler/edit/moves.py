@@ -1,9 +1,10 @@
-"""Moves the files of the source tree, and makes each link, import and pointer follow them."""
+"""Moves files, and makes each link, import and pointer follow them."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
-from instructc.compiler.commands.eject.relocation import Relocation
 from instructc.compiler.render import links
 from instructc.compiler.source.imports import MARKDOWN
 from instructc.schemas.diagnostic import InputError
@@ -17,6 +18,34 @@ _PATH_IN_TEXT = (
     r"(?<=`)(?P<code>FOLDER/[^`\n]+)(?=`)"  # As a pointer has it. It may hold spaces.
     r"|(?<![\w./-])(?:\.{0,2}/)*(?P<bare>FOLDER/[\w./-]*[\w-])"
 )
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """A move of the files of one folder into another."""
+
+    origin: str
+    folder: str
+    files: Mapping[str, str]
+    """The new path of each file."""
+
+    def new_path(self, path: str) -> str:
+        """Where a file or a folder is afterwards. One that does not move keeps its path."""
+        return self.files.get(path) or self._folders.get(path, path)
+
+    @property
+    def origins(self) -> dict[str, str]:
+        return {new: old for old, new in self.files.items()}
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        found = {self.origin: self.folder}
+        for old, new in self.files.items():
+            old_folder, new_folder = paths.parent(old), paths.parent(new)
+            while old_folder not in found and new_folder != self.folder != self.origin:
+                found[old_folder] = new_folder
+                old_folder, new_folder = paths.parent(old_folder), paths.parent(new_folder)
+        return found
 
 
 def moved_files(
@@ -36,6 +65,12 @@ def moved_files(
         if content:
             edits[path] = content
     return edits
+
+
+def repaired_references(tree: Tree, relocation: Relocation, files: Iterable[str]) -> dict[str, Content]:
+    """The new content of each of these files that links to or imports one that moves."""
+    rewriter = _Rewriter(tree, relocation, (), lambda _, text: text)
+    return {path: content for path in files if (content := rewriter.content(path))}
 
 
 def in_safe_order(tree: Tree, edits: Mapping[str, Content]) -> dict[str, Content]:
@@ -72,7 +107,7 @@ class _Rewriter:
             return self._symlink(path)
         old = self._markdown_text(path)
         is_ours = path in self._pages or self._new_path(path) != path
-        if not old or not (is_ours or paths.name(self._origin) in old):
+        if not old or not (is_ours or self._origin.partition("/")[0] in old):
             return None
         edits = list(self._reference_edits(path, old))
         if is_ours:  # In other files a path may be history, as in a changelog.
@@ -82,7 +117,7 @@ class _Rewriter:
             new = self._finish_page(path, new)
         if new == old:
             return None
-        return Verbatim(as_saved(self._tree, path, new).data, self._tree.is_executable(path))
+        return as_saved(self._tree, path, new)
 
     def _markdown_text(self, path: str) -> str:
         """Empty for a file that is not Markdown, or that could not be written back whole."""

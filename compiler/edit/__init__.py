@@ -1,0 +1,1 @@
+"""Edits of a repository, worked out in memory."""

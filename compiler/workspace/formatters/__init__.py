@@ -1,0 +1,1 @@
+"""Keeps a repository's formatters and linters off the sources and the outputs, through their own settings."""

@@ -1,0 +1,108 @@
+"""Brings each tool's exclusions in line with the outputs. A tool that is not in use gets nothing."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from instructc.compiler.verify.budgets import entry_files
+from instructc.compiler.workspace.formatters import ignore_files
+from instructc.compiler.workspace.formatters.patterns import patterns_for
+from instructc.compiler.workspace.formatters.tools import Tool, exclusions_file, tools_in
+from instructc.compiler.workspace.ownership import Change
+from instructc.compiler.workspace.settings.comments import loses_comments
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
+from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Tree, Verbatim
+from instructc.schemas.syntax.editing import appended, as_saved
+from instructc.targets.registry import folder_served_by, is_entry_path
+
+
+def compare(tree: Tree, outputs: Collection[str], skipped: Scope) -> Iterator[Change]:
+    """A change for each file whose exclusions are out of date. `skipped` are the files to leave alone."""
+    files = {path: tool for path, tool in _files(tree, outputs).items() if not skipped.matches(path)}
+    # We cannot lay out our entries as each tool would, so the JSON files that we edit are excluded too.
+    hidden = [*outputs, *(path for path in files if ".json" in path)]
+    for path, tool in files.items():
+        new = _with_patterns(tree, path, tool, patterns_for(paths.parent(path), hidden))
+        if new is None or new == _text(tree, path):
+            continue
+        if tree.kind(path):
+            yield Change(
+                path,
+                "stale",
+                tree.read_leniently(path),
+                _content(new),
+                loses_text=loses_comments(path, _text(tree, path), new),
+            )
+        else:
+            yield Change(path, "missing", None, _content(new))
+
+
+def first_blocks(tree: Tree, skipped: Scope) -> dict[str, Content]:
+    """For `init`: an empty block in each ignore file. A build adds none, so it can be deleted."""
+    return {
+        path: appended(tree, path, ignore_files.EMPTY_BLOCK)
+        for path, tool in _files(tree, entry_files(tree)).items()
+        if not tool.key and tree.kind(path) and not skipped.matches(path)
+        if not ignore_files.has_block(_text(tree, path))
+    }
+
+
+def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
+    """A warning for each tool at the root whose exclusions only a person can set."""
+    tools, reached = tools_in(tree, ""), set()
+    for tool in tools:
+        path = exclusions_file(tree, tool, "")
+        if path and _with_patterns(tree, path, tool, [f"/{paths.SOURCE}/"]) is not None:
+            reached.add(tool.name)
+    for name in sorted({tool.name for tool in tools} - reached):
+        message = f"{name} is in use here, and instructc cannot keep it off its files"
+        fix = f"Exclude {paths.SOURCE}/ and the generated files where you run it."
+        yield warning("formatter", Location(paths.SOURCE), message, fix)
+
+
+def removals(tree: Tree, outputs: Collection[str]) -> dict[str, Content]:
+    """For `eject`: each file without our exclusions."""
+    edits: dict[str, Content] = {}
+    for path, tool in _files(tree, outputs).items():
+        new = _with_patterns(tree, path, tool, [])
+        if new is not None and new != _text(tree, path):
+            edits[path] = _content(new)
+    return edits
+
+
+def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Tool]:
+    """A tool reads the files of the folder that it runs in, which may be any above an AGENTS.md."""
+    parents = {"", *(folder_served_by(path) for path in outputs if is_entry_path(path))}
+    found = {}
+    for folder in sorted({above for parent in parents for above in paths.chain(parent)}):
+        for tool in tools_in(tree, folder):
+            path = exclusions_file(tree, tool, folder)
+            if path and not (tree.home or tree.is_ignored(path)):
+                found[path] = tool
+    return found
+
+
+def _with_patterns(tree: Tree, path: str, tool: Tool, patterns: Sequence[str]) -> str | None:
+    """None for a file that cannot take them. One that the tool itself would refuse is its owner's to mend."""
+    if not tool.key:
+        text = _text(tree, path) if tree.kind(path) else ignore_files.EMPTY_BLOCK
+        return ignore_files.with_patterns(text, patterns)
+    from instructc.compiler.workspace.formatters import config_files  # Deferred: few trees need it.
+
+    try:
+        if not path.endswith(".yaml"):
+            return config_files.with_patterns(_text(tree, path), path, tool, patterns)
+        old = tree.read_source(path)
+        new = config_files.with_patterns(old, path, tool, patterns)
+    except InputError:
+        return None
+    return new and as_saved(tree, path, new).data.decode()
+
+
+def _text(tree: Tree, path: str) -> str:
+    """With every byte kept."""
+    return tree.read_bytes(path).decode(errors="surrogateescape") if tree.kind(path) else ""
+
+
+def _content(text: str) -> Content:
+    return Verbatim(text.encode(errors="surrogateescape")) if text else None

@@ -1,0 +1,86 @@
+"""The formatters and linters that we know: how to tell that one is in use, and where it takes exclusions."""
+
+import re
+from typing import NamedTuple
+
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+
+PRE_COMMIT = ".pre-commit-config.yaml"
+_MANIFESTS = ("package.json", "pyproject.toml", "Makefile", "justfile", PRE_COMMIT)
+_WORKFLOWS = ".github/workflows"
+_SHARED_BY_MARKDOWNLINTS = ".markdownlint."
+
+
+class Tool(NamedTuple):
+    name: str
+    """As a manifest or a workflow names it."""
+    configs: tuple[str, ...]
+    """How the names of its own files start."""
+    files: tuple[str, ...]
+    """Where it takes exclusions. The first that exists counts."""
+    key: str = ""
+    """Of the list of exclusions there. Empty for a file like `.gitignore`."""
+    can_create: bool = False
+    """Whether the first of `files` may be made, with nothing but our exclusions."""
+
+
+TOOLS = (
+    Tool("prettier", (".prettier", "prettier.config."), (".prettierignore",), can_create=True),
+    Tool(
+        "markdownlint", (".markdownlintrc", ".markdownlintignore"), (".markdownlintignore",), can_create=True
+    ),
+    Tool(
+        "markdownlint-cli2",
+        (".markdownlint-cli2.",),
+        tuple(f".markdownlint-cli2.{suffix}" for suffix in ("jsonc", "yaml", "cjs", "mjs")),
+        "ignores",
+        can_create=True,
+    ),
+    Tool("remark", (".remarkrc", ".remarkignore"), (".remarkignore",), can_create=True),
+    Tool(
+        "dprint",
+        ("dprint.json", ".dprint.json"),
+        ("dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc"),
+        "excludes",
+    ),
+    Tool("biome", ("biome.json",), ("biome.json", "biome.jsonc"), "overrides", can_create=True),
+    Tool("mdformat", (".mdformat.toml",), (".mdformat.toml",), "exclude"),
+    Tool("mdformat", (), (PRE_COMMIT,), "repos"),
+)
+FILE_NAMES = {name for tool in TOOLS for name in tool.files}
+
+
+def tools_in(tree: Tree, folder: str) -> list[Tool]:
+    """Those that have a file of their own in a folder, or that one of its manifests names."""
+    names = tree.entries(folder)
+    manifests = [paths.child(folder, name) for name in _MANIFESTS if name in names]
+    if not folder:
+        manifests += (f"{_WORKFLOWS}/{name}" for name in tree.entries(_WORKFLOWS))
+    text = "\n".join(map(tree.read_leniently, manifests))
+    found = [
+        tool
+        for tool in TOOLS
+        if any(name.startswith(tool.configs) for name in names) or _is_named(tool, text)
+    ]
+    lints_markdown = any(tool.name.startswith("markdownlint") for tool in found)
+    if not lints_markdown and any(name.startswith(_SHARED_BY_MARKDOWNLINTS) for name in names):
+        found += (tool for tool in TOOLS if tool.name.startswith("markdownlint"))
+    return found
+
+
+def _is_named(tool: Tool, text: str) -> bool:
+    if tool.name == "remark":  # Its name is also a word, and a library of many sites.
+        return "remark-cli" in text
+    return tool.name in text and bool(re.search(rf"\b{tool.name}(?!-cli2|\w)", text))
+
+
+def exclusions_file(tree: Tree, tool: Tool, folder: str) -> str:
+    """The path of the file to edit or to make. Empty if there is none."""
+    candidates = [paths.child(folder, name) for name in tool.files]
+    existing = next(filter(tree.kind, candidates), "")
+    if not existing and tool.can_create and not (folder and tool.key):
+        return candidates[0]
+    if tree.kind(existing) == "file" and not existing.endswith("js"):
+        return existing
+    return ""
