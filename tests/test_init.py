@@ -262,6 +262,7 @@ def test_text_still_arrives(repo, files, path, agent, text):
     assert repo.run("explain", path, "--agent", agent, "--text").count(text) == 1
 
 
-def test_adopting_a_file_that_git_excludes_is_a_warning(repo):
+def test_a_file_that_git_excludes_is_not_shared_unasked(repo):
     repo.write({"AGENTS.md": "Ours.\n"}).commit().write({".git/info/exclude": "CLAUDE.md\n"})
-    assert "ignored-source" in codes(init(repo, {"CLAUDE.md": "Mine.\n"}))
+    assert repo.write({"CLAUDE.md": "My own notes.\n"}).error("init")["code"] == "ignored-source"
+    repo.write({"CLAUDE.md": "@AGENTS.md\n"}).run("init")

@@ -36,7 +36,6 @@ from instructc.compiler.workspace.lock import (
 )
 from instructc.compiler.workspace.respelling import with_header_as_built
 from instructc.compiler.workspace.settings import entries
-from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError
 from instructc.schemas.output import (
     ANY_BANNER,
@@ -191,7 +190,7 @@ def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: 
         if member.edited_fields:
             line = entries.open_settings(tree, path).line_of(member.keys)
             return Change(path, "edited", old, new, line, Mark("setting", member.name))
-    loses_text = loses_comments(path, old, decode(new.data) if isinstance(new, Verbatim) else "")
+    loses_text = entries.loses_text(tree, path, new, lock)
     return Change(
         path, "stale", old, new, loses_text=loses_text or any(each.loses_additions for each in members)
     )

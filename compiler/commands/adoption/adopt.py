@@ -80,14 +80,15 @@ class Adoption:
                 self._faults.append(info("kept-in-place", Location(found.path), message))
                 continue
             try:
-                yield reader.read(found, with_blocks=found.path in self._choices.with_blocks)
+                original = reader.read(found, with_blocks=found.path in self._choices.with_blocks)
             except InputError as fault:
                 self._faults.append(fault.diagnostic)
-            if found.is_hidden:
-                message = "git ignores this file, but its text is now in the source tree, to be committed"
-                self._faults.append(
-                    warning("ignored-source", Location(found.path), message, "Take out what is personal.")
-                )
+                continue
+            if found.is_hidden and original.text:
+                message = f"git ignores {found.path}, so it may be personal, and an output needs its place"
+                fix = "To keep it private, rename it to `*.local.md`. To share it, stop ignoring it."
+                self._faults.append(error("ignored-source", Location(found.path), message, fix))
+            yield original
 
     def _assign_readers(self, agents: Collection[str], led: set[str | None]) -> None:
         """Picks the original that leads each folder. Another agent's entry beside it stays that agent's."""

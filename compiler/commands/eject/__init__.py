@@ -21,7 +21,6 @@ from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.lock import read_lock
 from instructc.compiler.workspace.obstacles import obstacles
 from instructc.compiler.workspace.settings import entries
-from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
@@ -29,7 +28,7 @@ from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_or
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.output import ANY_BANNER, MarkdownOutput, Output, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim, decode
+from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
 from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES
 
 
@@ -89,7 +88,7 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
     remarks = [
         *_unbuilt_changes(surveyed),
         *(
-            info("saved-copy", Location(path), f"{path} has the comments that stood in our entries")
+            info("saved-copy", Location(path), f"{path} has what a person added to our entries")
             for path in writes
             if path.endswith(".bak") and path not in relocation.origins and writes[path]
         ),
@@ -135,8 +134,7 @@ def _settings_without_ours(tree: Tree, folder: str) -> dict[str, Content]:
             must_change, new = entries.merged(tree, path, entries.only_members(tree, path, lock), lock)
             if must_change:
                 edits[path] = new
-            rest = decode(new.data) if isinstance(new, Verbatim) else ""
-            if must_change and loses_comments(path, tree.read_leniently(path), rest):
+            if must_change and entries.loses_text(tree, path, new, lock):
                 edits[f"{folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
                 edits[f"{folder}/{paths.EJECTED_BACKUPS}/{path}.bak"] = Verbatim(tree.read_bytes(path))
     return edits

@@ -1,12 +1,13 @@
 """Our entries in a settings file whose other content is its owner's. Only the lock says which are ours."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from instructc.compiler.workspace.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
+from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor
 from instructc.compiler.workspace.settings.merge import (
@@ -24,6 +25,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Tree, Verbatim
 from instructc.schemas.syntax import json_text
 from instructc.targets.registry import AGENTS, SERVER_FILES
+from instructc.targets.shared.hook_command import GUARD_COMMAND
 
 if TYPE_CHECKING:
     from instructc.compiler.workspace.settings.members import Member
@@ -92,6 +94,25 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
         return True, None
     is_executable = tree.kind(path) == "file" and tree.is_executable(path)
     return True, Verbatim(editor.text.encode(errors="backslashreplace"), is_executable)
+
+
+def loses_text(tree: Tree, path: str, new: Content, lock: Lock) -> bool:
+    """Whether our entries take along something of a person's: a comment, or a command around ours."""
+    old = open_settings(tree, path)
+    rest = editor_for(
+        new.data.decode(errors="replace") if isinstance(new, Verbatim) else "", path, MAX_STATE_BYTES
+    )
+    ours = [json.loads(setting.value) for setting in _recorded(tree, lock, path).settings]
+    lost = set(_texts_in(old.get(()))) - set(_texts_in([rest.get(()), ours]))
+    return loses_comments(path, old.text, rest.text) or any(GUARD_COMMAND in text for text in lost)
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> "list[Member]":
