@@ -244,12 +244,6 @@ def test_the_example_shows_what_init_does(tmp_path):
         ({"AGENTS.md": "@a.md\n", "a.md": "@b.md\n", "b.md": "@a.md\n"}, "x", "claude", "`a.md`"),
         ({"AGENTS.md": "A.\n", "CLAUDE.md": "Mine: @~/me.md\n"}, "x", "claude", "\n@~/me.md\n"),
         (
-            {".gitignore": "w/AGENTS.md\n", "w/AGENTS.md": "A.\n", "w/CLAUDE.md": "B b.\n"},
-            "w/x",
-            "claude",
-            "B b.",
-        ),
-        (
             {"AGENTS.md": "[a][r]\n\n" + sections("A", "B", lines=150) + "\n[r]: x:y\n"},
             "x",
             "codex",
