@@ -11,7 +11,7 @@ from instructc.compiler.plan.plan import Plan
 from instructc.compiler.plan.planner import make_plan
 from instructc.compiler.render import hook_tables
 from instructc.compiler.render.renderer import Renderer
-from instructc.compiler.source import Source, load_source
+from instructc.compiler.source.loading import Source, load_source
 from instructc.compiler.verify.delivery import check_delivery
 from instructc.schemas.diagnostic import Diagnostic, InputError, has_errors, in_order
 from instructc.schemas.output import Output, with_personal_banner

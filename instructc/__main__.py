@@ -24,7 +24,7 @@ def _answer_hook(agent: str) -> None:
     """Returns only at a terminal, where the command line explains its use."""
     if not sys.stdin.isatty():
         gc.disable()
-        from instructc.compiler.hook import hook
+        from instructc.compiler.hook.entry import hook
 
         os._exit(hook(agent=agent))  # It has flushed its output. An orderly exit takes a tenth of its time.
 
@@ -40,7 +40,7 @@ def _run(arguments: list[str]) -> None:
 def _run_command_line(arguments: list[str]) -> None:
     if not {"mcp", "--watch"}.intersection(arguments):
         gc.disable()  # One run makes many objects and frees few.
-    from instructc.compiler.cli import main as run
+    from instructc.compiler.cli.group import main as run
 
     try:
         run(prog_name="instructc")
@@ -81,7 +81,8 @@ def _repeat_last_build(arguments: list[str]) -> bool:
             pass
         case _:
             return False
-    from instructc.compiler.workspace import roots, stamp
+    from instructc.compiler.workspace import roots
+    from instructc.compiler.workspace.disk import stamp
     from instructc.compiler.workspace.workspace import Workspace
 
     root = roots.find_root(start)

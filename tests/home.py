@@ -2,7 +2,7 @@
 
 from click.testing import CliRunner
 
-from instructc.compiler.cli import main
+from instructc.compiler.cli.group import main
 from tests.repo import Repo
 
 FIVE = ["claude", "codex", "copilot", "gemini", "opencode"]

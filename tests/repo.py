@@ -7,7 +7,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from instructc.compiler.cli import main
+from instructc.compiler.cli.group import main
 
 PROJECT = Path(__file__).parent.parent
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from instructc.compiler.commands.eject.undoing import was_ejected
+from instructc.compiler.adopt.ejected import was_ejected
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.targets.registry import AGENTS

@@ -12,7 +12,7 @@ from instructc.compiler.hook.effects import Effects
 from instructc.compiler.hook.following import Shell
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.packs.pins import Pin, digest, format_pins, read_pins
-from instructc.compiler.workspace.lock import format_lock, read_lock, record_of
+from instructc.compiler.workspace.ownership.lock import format_lock, read_lock, record_of
 from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import Block, MarkdownOutput, text_of

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from hypothesis import given, settings
 
-from instructc.compiler.commands.adoption.sections import Section
+from instructc.compiler.edit.sections import Section
 from instructc.schemas.output import BANNER
 from tests.onboarding import documents, init, source
 from tests.repo import PROJECT, Repo, bullets, document
@@ -119,7 +119,7 @@ def test_a_file_that_cannot_be_carried_over_changes_nothing(repo, text):
 
 def test_a_line_that_would_be_lost_changes_nothing(repo, monkeypatch):
     monkeypatch.setattr(
-        "instructc.compiler.commands.adoption.drafts.sections_of", lambda text, **_: [Section("Kept.\n")]
+        "instructc.compiler.adopt.text.drafts.sections_of", lambda text, **_: [Section("Kept.\n")]
     )
     before = repo.write({"AGENTS.md": "Kept.\n\nDropped.\n"}).files()
     faults = {(d["code"], d["line"]) for d in repo.diagnostics("init", status=1)}

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from instructc.compiler.cli import main
+from instructc.compiler.cli.group import main
 from tests.repo import Repo, bullets, document
 
 JOURNAL = ".instructions/.state/journal.json"

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from instructc.compiler.commands.lint.checks import OPT_IN
-from instructc.schemas import catalogue
+from instructc.compiler.commands.report.entries import of_file
+from instructc.compiler.lint.checks import OPT_IN
 from tests.repo import PROJECT, bullets, document
 
-LINT_CODES = catalogue.of_file("lint.txt")
+LINT_CODES = of_file("lint.txt")
 
 
 def write_example(repo, files):
@@ -38,10 +38,8 @@ def test_every_code_in_the_source_is_in_the_catalogue():
         for top in ("compiler", "schemas", "targets")
         for p in (PROJECT / top).rglob("*.py")
     )
-    assert set(re.findall(r'\b(?:error|warning|info|_fault)\(\s*"([a-z0-9-]+)"', source)) <= set(
-        catalogue.codes()
-    )
-    assert [code for code in catalogue.codes() if f'"{code}"' not in source] == []
+    assert set(re.findall(r'\b(?:error|warning|info|_fault)\(\s*"([a-z0-9-]+)"', source)) <= set(codes())
+    assert [code for code in codes() if f'"{code}"' not in source] == []
 
 
 def test_help_suggests_a_code_and_explains_a_command(repo):

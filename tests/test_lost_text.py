@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from instructc.compiler.workspace.files import Files
+from instructc.compiler.workspace.disk.files import Files
 from tests import guarding
 from tests.repo import document
 

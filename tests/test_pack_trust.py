@@ -3,7 +3,7 @@
 import pytest
 
 from instructc.compiler.commands.pack import contents
-from instructc.compiler.workspace import remote
+from instructc.compiler.workspace.git import remote
 from tests.packs import COPY, Pack, declare, ids, take
 
 PROGRAMS = {

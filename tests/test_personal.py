@@ -260,7 +260,7 @@ def test_a_repositorys_build_imports_none_of_the_personal_code(repo):
     repo.config(agents=FIVE, servers=SERVERS).add("a")
     command = [sys.executable, "-X", "importtime", "-m", "instructc", "-C", repo.root, "build"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "instructc.compiler.workspace.writer" in imported
+    assert "instructc.compiler.workspace.disk.writer" in imported
     assert not re.findall(r"instructc\.(?:compiler\S*personal|targets\.user_level)\S*", imported)
 
 

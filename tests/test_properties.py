@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from instructc.compiler.commands.explain import Explainer
+from instructc.compiler.delivery.deliveries import Explainer
 from instructc.compiler.pipeline import compile_source
 from instructc.schemas.patterns.scope import parse_scope
 from instructc.schemas.repo import paths

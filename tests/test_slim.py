@@ -3,7 +3,7 @@
 import pytest
 
 from instructc.compiler import pipeline
-from instructc.compiler.commands.slim import plan_slim
+from instructc.compiler.slim.planning import plan_slim
 from instructc.compiler.workspace import survey
 from instructc.schemas.repo.tree import Overlay
 from tests.repo import bullets

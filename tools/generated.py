@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from instructc.schemas import catalogue
+from instructc.compiler.cli.diff_pages import as_markdown
 from tools.json_schema import schemas
 from tools.lint_snapshots import snapshots
 
 
 def files() -> dict[str, str]:
-    return {"docs/codes.md": catalogue.as_markdown()} | {
-        f"schemas/{name}": text for name, text in schemas().items()
-    }
+    return {"docs/codes.md": as_markdown()} | {f"schemas/{name}": text for name, text in schemas().items()}
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from typing import Any
 
 from click.testing import CliRunner
 
-from instructc.compiler.cli import main
+from instructc.compiler.cli.group import main
 
 _STAND_INS = {"README.md": "AGENTS.md", "CONTRIBUTING.md": "GEMINI.md"}
 _LONGEST_LINE = 300

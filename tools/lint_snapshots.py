@@ -5,20 +5,21 @@ from tempfile import TemporaryDirectory
 
 from click.testing import CliRunner
 
-from instructc.compiler.cli import main
-from instructc.compiler.commands.lint.checks import OPT_IN
-from instructc.schemas import catalogue
+from instructc.compiler.cli.group import main
+from instructc.compiler.commands.report.entries import of_file
+from instructc.compiler.lint.checks import OPT_IN
+from instructc.schemas.catalogue.codes import codes
 
 
 def snapshots() -> dict[str, str]:
     """The content of each file in tests/snapshots."""
-    return {f"tests/snapshots/{code}.txt": _output_for(code) for code in catalogue.of_file("lint.txt")}
+    return {f"tests/snapshots/{code}.txt": _output_for(code) for code in of_file("lint.txt")}
 
 
 def _output_for(code: str) -> str:
     with TemporaryDirectory() as folder:
         root = Path(folder, "repo")
-        for path, text in catalogue.codes()[code].bad.items():
+        for path, text in codes()[code].bad.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(text.replace("{U+200B}", "\u200b").encode())
         flags = ["--all"] if code in OPT_IN else []

@@ -19,7 +19,7 @@ import click
 from click.testing import CliRunner, Result
 
 import instructc
-from instructc.compiler.cli import main
+from instructc.compiler.cli.group import main
 
 Files = Mapping[str, str | dict[str, str]]
 """By path: a text, or `{"link": target}`."""

@@ -19,8 +19,8 @@ from instructc.compiler.cli.slim import describe_moves
 from instructc.compiler.cli.terminal import progress, table
 
 if TYPE_CHECKING:
-    from instructc.compiler.commands.init.comparison import Comparison
-    from instructc.compiler.commands.init.inventory import Holding
+    from instructc.compiler.adopt.onboarding.comparison import Comparison
+    from instructc.compiler.adopt.onboarding.inventory import Holding
 
 _NEXT_STEPS = f"""\
 Next:

@@ -8,7 +8,7 @@ import click
 from instructc.compiler.cli import printing
 from instructc.compiler.cli.options import Place, dry_run_option, format_option, global_option, in_repository
 from instructc.compiler.cli.terminal import echo, loggable, progress
-from instructc.compiler.workspace.snapshot import Disk, Snapshot
+from instructc.compiler.workspace.disk.snapshot import Disk, Snapshot
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.outcome import Outcome
 

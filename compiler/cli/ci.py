@@ -11,6 +11,7 @@ import click
 
 from instructc import __version__
 from instructc.compiler.cli.terminal import echo, plain
+from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.outcome import Outcome, Usage
 
@@ -95,9 +96,8 @@ def _sarif_result(root: Path, diagnostic: Diagnostic) -> dict[str, Any]:
 
 
 def _sarif_rule(code: str) -> dict[str, Any]:
-    from instructc.schemas import catalogue
 
-    entry = catalogue.codes()[code]
+    entry = codes()[code]
     return {
         "id": entry.name,
         "shortDescription": _sarif_message(entry.summary),

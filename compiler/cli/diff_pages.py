@@ -8,7 +8,7 @@ import click
 
 from instructc.compiler.cli.terminal import loggable, plain, table
 from instructc.compiler.commands.diff import Comparison
-from instructc.compiler.commands.diff.texts import TextChange
+from instructc.compiler.delivery.text_changes import TextChange
 from instructc.schemas.diagnostic import count, listing
 from instructc.schemas.syntax.inline import code_span
 

@@ -16,7 +16,7 @@ def eject_command(place: Place, dry_run: bool, style: str) -> None:
 
     It leaves plain files that give each agent the same text. `init` is the way back.
     """
-    from instructc.compiler.commands.eject import eject
+    from instructc.compiler.commands.eject.command import eject
 
     with progress("Ejecting"):
         outcome, folder = eject(place.workspace, dry_run=dry_run)

@@ -17,9 +17,9 @@ from instructc.schemas.diagnostic import listing
 from instructc.schemas.outcome import Outcome
 
 if TYPE_CHECKING:
-    from instructc.compiler.commands.explain import Delivery
-    from instructc.compiler.commands.explain.rows import Row
-    from instructc.compiler.commands.explain.servers import ServerRow
+    from instructc.compiler.delivery.deliveries import Delivery
+    from instructc.compiler.delivery.rows import Row
+    from instructc.compiler.delivery.servers import ServerRow
     from instructc.targets.loading import Session
 
 _AFTER_COMPACTION = (
@@ -56,8 +56,8 @@ def explain_command(
 
     It says when, why and at what cost. PATH need not exist; without it, all documents are shown.
     """
-    from instructc.compiler.commands.explain import Explainer
-    from instructc.compiler.commands.explain.servers import server_rows
+    from instructc.compiler.delivery.deliveries import Explainer
+    from instructc.compiler.delivery.servers import server_rows
 
     tree = Checkout(place.workspace)
     session = _session(place, tree, path, cwd, is_personal=user)
@@ -66,7 +66,7 @@ def explain_command(
     servers = server_rows(tree, explainer.compiled, agents)
     diagnostics = explainer.diagnostics()
     if user:
-        from instructc.compiler.commands.explain.personal import PersonalExplainer
+        from instructc.compiler.commands.explain import PersonalExplainer
 
         personal = PersonalExplainer(explainer)
         deliveries = [personal.deliver(agent, session) for agent in agents]
@@ -100,7 +100,7 @@ def _session(
     place: Place, tree: Checkout, path: Path | None, cwd: Path | None, *, is_personal: bool
 ) -> "Session":
     """The agent's session that the options describe."""
-    from instructc.compiler.workspace.home import personal_session
+    from instructc.compiler.workspace.home.session import personal_session
     from instructc.targets.loading import Session
 
     start = ""

@@ -23,13 +23,13 @@ def guard_command(place: Place, base: str | None, agent: str, style: str) -> Non
     As a hook it reads a tool call from standard input, and serves `enforce`, `inject` and `hooks`.
     """
     if base is None:
-        from instructc.compiler.hook import hook
+        from instructc.compiler.hook.entry import hook
 
         if sys.stdin.isatty():
             raise click.UsageError("without --diff, this reads an agent's tool call from standard input")
         sys.exit(hook(str(place.start), agent))
     from instructc.compiler.commands.guard_diff import denied
-    from instructc.compiler.workspace.git import Git, GitError
+    from instructc.compiler.workspace.git.client import Git, GitError
 
     git = Git(place.root)
     try:

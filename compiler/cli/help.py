@@ -4,12 +4,12 @@ import click
 
 from instructc.compiler.cli.options import Place, in_repository
 from instructc.compiler.cli.terminal import echo, table
-from instructc.schemas import catalogue
+from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import suggest
 
 
 def _complete_code(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    return [code for code in catalogue.codes() if code.startswith(start)]
+    return [code for code in codes() if code.startswith(start)]
 
 
 @click.command("help")
@@ -17,7 +17,7 @@ def _complete_code(context: click.Context, parameter: click.Parameter, start: st
 @in_repository
 def help_command(place: Place, code: str | None) -> None:
     """Explain a diagnostic's code or a command, or list the codes."""
-    codes = catalogue.codes()
+    codes = codes()
     if code is None:
         rows = [(entry.name, entry.summary) for entry in codes.values()]
         echo(table([("Code", "Meaning"), *rows]))

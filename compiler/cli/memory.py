@@ -5,7 +5,7 @@ import click
 from instructc.compiler.cli import printing
 from instructc.compiler.cli.options import Place, format_option, in_repository
 from instructc.compiler.cli.terminal import table
-from instructc.compiler.workspace.tree import DiskTree
+from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.syntax.secrets import masked
 
@@ -21,7 +21,7 @@ def memory_command() -> None:
 def list_notes(place: Place, style: str) -> None:
     """List this repository's auto memory and subagent memory."""
     from instructc.compiler.commands.memory import Memory
-    from instructc.compiler.workspace.home import personal_session
+    from instructc.compiler.workspace.home.session import personal_session
 
     memory = Memory(DiskTree(place.workspace), personal_session(place.workspace))
     notes = [
@@ -50,7 +50,7 @@ def promote_note(place: Place, name: str, personal: bool, style: str) -> None:
     """Copy a note into the source tree, as a draft."""
     from instructc.compiler.cli.edit import edit_source
     from instructc.compiler.commands.memory import Memory
-    from instructc.compiler.workspace.home import personal_session
+    from instructc.compiler.workspace.home.session import personal_session
 
     memory = Memory(DiskTree(place.workspace), personal_session(place.workspace))
     advice = "Review it in a pull request. No agent gets it until you remove its `status` line."

@@ -17,7 +17,7 @@ from instructc.schemas.repo import paths
 if TYPE_CHECKING:
     from instructc.compiler.graph.project import Project
     from instructc.compiler.pipeline import Compiled
-    from instructc.compiler.workspace.personal import HomeWorkspace
+    from instructc.compiler.workspace.home.places import HomeWorkspace
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -37,7 +37,7 @@ _HOME = "instructc.home"
 
 def _use_home(context: click.Context, option: click.Parameter, is_given: bool) -> None:
     if is_given:
-        from instructc.compiler.workspace.personal import HomeWorkspace
+        from instructc.compiler.workspace.home.places import HomeWorkspace
 
         context.meta[_HOME] = HomeWorkspace()
 
@@ -107,7 +107,7 @@ class Place(NamedTuple):
 
 def complete_id(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
     """The shell's completions for the id of a document."""
-    from instructc.compiler.source import load_source
+    from instructc.compiler.source.loading import load_source
     from instructc.compiler.workspace.checkout import Checkout
 
     directory = context.params.get("directory") or context.find_root().params.get("directory") or Path()

@@ -21,7 +21,7 @@ from instructc.compiler.cli.terminal import echo, echo_json, plain, table
 from instructc.schemas.diagnostic import listing
 
 if TYPE_CHECKING:
-    from instructc.compiler.commands.pack import Changed
+    from instructc.compiler.commands.pack.command import Changed
     from instructc.compiler.source.packs.pins import Pin
 
 
@@ -53,7 +53,7 @@ def add_command(
     place: Place, name: str, source: str, ref: str | None, folder: str | None, dry_run: bool, style: str
 ) -> None:
     """Copy a pack from a git URL or a folder, pin it, and build."""
-    from instructc.compiler.commands import pack
+    from instructc.compiler.commands.pack import command as pack
     from instructc.schemas.config import PackEntry
 
     entry = PackEntry(_from_root(place, source.strip()), ref or None, folder or None)
@@ -69,7 +69,7 @@ def add_command(
 @in_repository
 def update_command(place: Place, name: str | None, accept_moved_tag: bool, dry_run: bool, style: str) -> None:
     """Fetch one pack or all, build, and show what changes."""
-    from instructc.compiler.commands import pack
+    from instructc.compiler.commands.pack import command as pack
 
     changed = pack.update(place.workspace, name, dry_run=dry_run, accepts_moved_tag=accept_moved_tag)
     _finish(place, changed, style, dry_run=dry_run, shows_texts=True)
@@ -83,7 +83,7 @@ def update_command(place: Place, name: str | None, accept_moved_tag: bool, dry_r
 @in_repository
 def remove_command(place: Place, name: str, dry_run: bool, style: str) -> None:
     """Remove a pack and its copy, and build."""
-    from instructc.compiler.commands import pack
+    from instructc.compiler.commands.pack import command as pack
 
     _finish(place, pack.remove(place.workspace, name, dry_run=dry_run), style, dry_run=dry_run)
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from instructc.compiler.workspace.personal import HomeWorkspace
+from instructc.compiler.workspace.home.places import HomeWorkspace
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.outcome import Outcome
 

@@ -14,7 +14,7 @@ import click
 from instructc.compiler.cli import ci
 from instructc.compiler.cli.options import active_home
 from instructc.compiler.cli.terminal import echo, echo_json, plain, table
-from instructc.compiler.workspace.tree import DiskTree
+from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, count
 from instructc.schemas.outcome import Outcome, Touched, Usage

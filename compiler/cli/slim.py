@@ -11,7 +11,8 @@ from instructc.compiler.cli.terminal import progress, table
 from instructc.schemas.diagnostic import count
 
 if TYPE_CHECKING:
-    from instructc.compiler.commands.slim import Move, Slimming
+    from instructc.compiler.slim.planning import Slimming
+    from instructc.compiler.slim.rewriting import Move
 
 DEFAULT_LINES = 200
 _RESULTS = {

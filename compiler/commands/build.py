@@ -6,19 +6,19 @@ from dataclasses import replace
 from difflib import unified_diff
 from typing import NamedTuple
 
-from instructc.compiler.commands import notices
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.verify import budgets
-from instructc.compiler.workspace import snapshot, stamp, writer
+from instructc.compiler.workspace import notices
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.files import Files
-from instructc.compiler.workspace.finding import Finder, hand_written
+from instructc.compiler.workspace.disk import snapshot, stamp, writer
+from instructc.compiler.workspace.disk.files import Files
+from instructc.compiler.workspace.disk.snapshot import Snapshot
+from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters.tools import FILE_NAMES
-from instructc.compiler.workspace.ownership import NEEDS_FORCE, Change
+from instructc.compiler.workspace.ownership.changes import NEEDS_FORCE, Change
+from instructc.compiler.workspace.ownership.finding import Finder, hand_written
 from instructc.compiler.workspace.settings.excerpts import server_file_at
-from instructc.compiler.workspace.snapshot import Snapshot
 from instructc.compiler.workspace.survey import Survey, survey
-from instructc.compiler.workspace.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import (
     Diagnostic,

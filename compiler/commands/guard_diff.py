@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.render.enforcement import enforced
-from instructc.compiler.workspace.git import Git
-from instructc.compiler.workspace.lock import read_lock
+from instructc.compiler.workspace.git.client import Git
+from instructc.compiler.workspace.ownership.lock import read_lock
 from instructc.compiler.workspace.survey import survey
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.patterns.globs import Glob

@@ -18,11 +18,11 @@ from instructc import __version__
 from instructc.compiler.commands.new import draft, draft_status
 from instructc.compiler.commands.show import in_brief, relations_of
 from instructc.compiler.pipeline import load_project
-from instructc.compiler.source import Source
-from instructc.compiler.workspace import writer
+from instructc.compiler.source.loading import Source
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.snapshot import Snapshot
-from instructc.compiler.workspace.transaction import transaction
+from instructc.compiler.workspace.disk import writer
+from instructc.compiler.workspace.disk.snapshot import Snapshot
+from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document

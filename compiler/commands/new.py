@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from instructc.compiler.commands.adoption import prose
-from instructc.compiler.commands.adoption.drafts import Names
+from instructc.compiler.adopt.text.drafts import Names
+from instructc.compiler.edit import prose
 from instructc.compiler.graph.project import Project
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.document import Document

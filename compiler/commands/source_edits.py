@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import compile_source
-from instructc.compiler.workspace import writer
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.transaction import transaction
+from instructc.compiler.workspace.disk import writer
+from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import demoted
 from instructc.schemas.outcome import Outcome, Touched

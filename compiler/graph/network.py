@@ -14,8 +14,8 @@ from itertools import count, pairwise
 from typing import TYPE_CHECKING, Any
 
 from instructc.compiler.graph.relations import SERVER, Edge, declared_edges, required_servers
-from instructc.compiler.source import Source
 from instructc.compiler.source.imports import Import
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, InputError, error
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS, Relation

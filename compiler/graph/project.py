@@ -7,7 +7,7 @@ from instructc.compiler.graph.instruction import Instruction, widest
 from instructc.compiler.graph.network import Graph
 from instructc.compiler.graph.relations import Edge
 from instructc.compiler.graph.subsections import Subsections, kept_together, position_in_file
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, error, info, listing, warning
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import LIVE

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS, Relation

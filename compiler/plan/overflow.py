@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.files import Fold, Move
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info, listing
 from instructc.targets.budget import Budget
 from instructc.targets.registry import AGENTS

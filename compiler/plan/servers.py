@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from instructc.compiler.graph.project import Project
 from instructc.compiler.graph.relations import required_servers
 from instructc.compiler.plan.plan import PlannedServer
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.config import Server
 from instructc.schemas.diagnostic import Diagnostic, error, info, listing, warning
 from instructc.schemas.repo.tree import Tree

@@ -11,7 +11,7 @@ from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields
 from instructc.compiler.render.hook_index import Index
 from instructc.compiler.render.renderer import Renderer
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.config import HookEvent, TeamHook
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.output import FileOutput, Output

@@ -9,7 +9,7 @@ from instructc.schemas.kinds import LIVE, DocumentType
 from instructc.targets.agent import Agent
 
 if TYPE_CHECKING:
-    from instructc.compiler.source import Source
+    from instructc.compiler.source.loading import Source
 
 
 def clients_with_its_name(document: Document, agents: Iterable[Agent]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
 from instructc.schemas.repo.home import Home
 from instructc.targets.user_level import at_home

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.source import Source
 from instructc.compiler.source.built_in_names import taken_names
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.output import Output, blocks_of
 from instructc.schemas.repo import paths

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from instructc.compiler.source import Source
+from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, error
 from instructc.schemas.document import Document
 from instructc.schemas.output import Output, blocks_of

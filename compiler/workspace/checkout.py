@@ -6,7 +6,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
-from instructc.compiler.workspace.git import (
+from instructc.compiler.workspace.disk.tree import DiskTree
+from instructc.compiler.workspace.git.client import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
@@ -14,7 +15,6 @@ from instructc.compiler.workspace.git import (
     GitError,
     IndexEntry,
 )
-from instructc.compiler.workspace.tree import DiskTree
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error
 from instructc.schemas.repo import paths

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.verify import budgets
-from instructc.compiler.workspace import unignoring
+from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
-from instructc.compiler.workspace.lock import Lock, format_lock, read_lock
-from instructc.compiler.workspace.moved_outputs import renamed_folders
-from instructc.compiler.workspace.obstacles import obstacles
-from instructc.compiler.workspace.ownership import Change, compare
+from instructc.compiler.workspace.git import unignoring
+from instructc.compiler.workspace.ownership.changes import Change, compare
+from instructc.compiler.workspace.ownership.lock import Lock, format_lock, read_lock
+from instructc.compiler.workspace.ownership.moved_outputs import renamed_folders
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.conflicts import one_side
 from instructc.compiler.workspace.settings.silenced import why_silenced
@@ -100,7 +100,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     text = format_lock(outputs.values())
     faults: list[Diagnostic] = []
     if tree.home:
-        from instructc.compiler.workspace.personal_changes import at_home  # Deferred: only a home needs it.
+        from instructc.compiler.workspace.home.changes import at_home  # Deferred: only a home needs it.
 
         changes = at_home(tree, outputs, lock, changes, faults)
         text += tree.home.places_line

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
-from instructc.compiler.workspace import unignoring
+from instructc.compiler.workspace.git import unignoring
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree, Verbatim

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from instructc.compiler.edit.moves import Relocation
+from instructc.compiler.edit.origin import FOLDERS
 from instructc.compiler.plan.consumed_folders import is_claimed
-from instructc.compiler.workspace.obstacles import folded
+from instructc.compiler.workspace.disk.obstacles import folded
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.output import MarkdownOutput, Output
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.registry import is_entry_path
-
-FOLDERS = ("docs/agents", "agent-docs", *(f"agent-docs-{number}" for number in range(2, 10)))
-"""None is longer than `.instructions`, so that no text grows."""
 
 
 def out_of_source_tree(tree: Tree, outputs: Mapping[str, Output]) -> Relocation:

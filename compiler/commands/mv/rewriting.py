@@ -9,8 +9,8 @@ from typing import Any
 
 from instructc.compiler.edit.moves import Relocation, repaired_references
 from instructc.compiler.render import links
-from instructc.compiler.source import Source
 from instructc.compiler.source.discovery import type_of_folder
+from instructc.compiler.source.loading import Source
 from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.document import Document

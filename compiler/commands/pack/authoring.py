@@ -14,7 +14,7 @@ from instructc.compiler.pipeline import PACK_ADVICE, compile_source
 from instructc.compiler.source.packs.declarations import declarations_in, pack_config
 from instructc.compiler.source.packs.pins import Pin, digest, format_pins
 from instructc.compiler.source.validation import keys_of
-from instructc.compiler.workspace.tree import DiskTree
+from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.config import VERSIONS, Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, in_order, info, listing
@@ -67,8 +67,8 @@ def examine(folder: Path, *, lints: bool) -> Outcome:
 
 
 def _lint(tree: Overlay, folder: Path) -> list[Diagnostic]:
-    from instructc.compiler.commands.explain import Explainer
-    from instructc.compiler.commands.lint import inspect
+    from instructc.compiler.delivery.deliveries import Explainer
+    from instructc.compiler.lint.inspection import inspect
 
     return inspect(Explainer(tree), Workspace(folder)).diagnostics
 

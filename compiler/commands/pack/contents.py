@@ -11,7 +11,7 @@ from typing import NamedTuple
 from instructc.compiler.source.discovery import TYPE_OF_FOLDER
 from instructc.compiler.source.ids import is_safe
 from instructc.compiler.source.packs.pins import HIDDEN, is_copied, with_plain_line_ends
-from instructc.compiler.workspace.obstacles import folded
+from instructc.compiler.workspace.disk.obstacles import folded
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Kind, Verbatim, is_personal
 

@@ -14,7 +14,7 @@ from instructc.compiler.commands.pack.contents import Item, RefusedError, items_
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration
 from instructc.compiler.source.packs.pins import Pin, digest
-from instructc.compiler.workspace.git import (
+from instructc.compiler.workspace.git.client import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
@@ -22,7 +22,7 @@ from instructc.compiler.workspace.git import (
     GitError,
     TreeEntry,
 )
-from instructc.compiler.workspace.remote import Remote
+from instructc.compiler.workspace.git.remote import Remote
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, error, listing
 from instructc.schemas.repo import paths

@@ -12,7 +12,7 @@ from instructc.compiler.source.packs import trust
 from instructc.compiler.source.packs.declarations import Declaration, declared_packs, own_declarations
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, read_pins
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.transaction import transaction
+from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.config import PackEntry
 from instructc.schemas.diagnostic import InputError, Location

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from instructc.compiler.source.config import load_config
-from instructc.compiler.source.packs import documents_of, trust
+from instructc.compiler.source.packs import trust
 from instructc.compiler.source.packs.declarations import Pack, declared_packs
+from instructc.compiler.source.packs.loading import documents_of
 from instructc.compiler.source.packs.pins import with_plain_line_ends
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import InputError

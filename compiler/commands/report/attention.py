@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from instructc.compiler.commands.build import check
-from instructc.compiler.commands.explain import Explainer
-from instructc.compiler.commands.lint import inspect
 from instructc.compiler.commands.report.prose import without_secrets
+from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.lint.inspection import inspect
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.catalogue import codes
+from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import in_order
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent

@@ -5,18 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from instructc.compiler.commands.explain import Delivery, Explainer
-from instructc.compiler.commands.explain.rows import TextSize
-from instructc.compiler.commands.explain.servers import server_rows
-from instructc.compiler.commands.init.settings import agents_in_use
+from instructc.compiler.adopt.onboarding.settings import agents_in_use
 from instructc.compiler.commands.report import attention, entries, packs, prose, reach, relations
 from instructc.compiler.commands.report.entries import Entry
 from instructc.compiler.commands.report.lookup import Lookup
 from instructc.compiler.commands.report.path_classes import PathClasses
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.commands.report.reach import Reach
+from instructc.compiler.delivery.deliveries import Delivery, Explainer
+from instructc.compiler.delivery.rows import TextSize
+from instructc.compiler.delivery.servers import server_rows
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.finding import Finder
+from instructc.compiler.workspace.ownership.finding import Finder
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.inline import one_line, unescaped

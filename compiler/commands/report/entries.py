@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlsplit
 
-from instructc.compiler.commands.adoption.server_copies import find_copies
-from instructc.compiler.commands.explain import Explainer
 from instructc.compiler.commands.report import applies
+from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.server_files import find_copies
 from instructc.compiler.graph.project import Project
 from instructc.compiler.graph.relations import SERVER
 from instructc.compiler.source.imports import MARKDOWN

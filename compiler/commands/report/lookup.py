@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from instructc.compiler.commands.explain import Delivery, Explainer
 from instructc.compiler.commands.report.page import GENERATOR
 from instructc.compiler.commands.report.path_classes import PathClasses, any_file_in
 from instructc.compiler.commands.report.prose import without_secrets
+from instructc.compiler.delivery.deliveries import Delivery, Explainer
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent

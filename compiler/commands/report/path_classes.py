@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from instructc.compiler.commands.explain import Explainer
+from instructc.compiler.delivery.deliveries import Explainer
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent

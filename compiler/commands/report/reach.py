@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from instructc.compiler.commands.explain import Delivery
-from instructc.compiler.commands.explain.rows import Row
-from instructc.compiler.commands.explain.servers import ServerRow
 from instructc.compiler.commands.report.relations import Relation
+from instructc.compiler.delivery.deliveries import Delivery
+from instructc.compiler.delivery.rows import Row
+from instructc.compiler.delivery.servers import ServerRow
 from instructc.compiler.plan.plan import Placement, Plan, Why
 
 _SENTENCES: Mapping[Why, str] = {

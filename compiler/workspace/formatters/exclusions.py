@@ -6,7 +6,7 @@ from instructc.compiler.verify.budgets import entry_files
 from instructc.compiler.workspace.formatters import ignore_files
 from instructc.compiler.workspace.formatters.patterns import patterns_for
 from instructc.compiler.workspace.formatters.tools import Tool, exclusions_file, tools_in
-from instructc.compiler.workspace.ownership import Change
+from instructc.compiler.workspace.ownership.changes import Change
 from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.patterns.scope import Scope

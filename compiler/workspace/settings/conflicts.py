@@ -2,7 +2,7 @@
 
 import re
 
-from instructc.compiler.workspace.lock import Lock, format_lock, read_lock
+from instructc.compiler.workspace.ownership.lock import Lock, format_lock, read_lock
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.comments import comments_of
 from instructc.schemas.diagnostic import InputError

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from instructc.compiler.workspace.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
+from instructc.compiler.workspace.ownership.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
 from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor

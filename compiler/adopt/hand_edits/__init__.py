@@ -1,0 +1,1 @@
+"""Carries hand edits of outputs back into the source tree."""

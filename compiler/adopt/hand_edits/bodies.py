@@ -1,0 +1,119 @@
+"""Turns an edit of a rendered body into edits of its source."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+
+from instructc.compiler.adopt.hand_edits.diffing import hunks, matching_lines
+from instructc.compiler.render.links import rebase, rebase_all
+from instructc.compiler.source.skills import is_skill_file
+from instructc.schemas.document import Document
+from instructc.schemas.repo import paths
+from instructc.schemas.syntax.inline import code_span
+from instructc.schemas.syntax.markdown import Markdown, mentioned_path, shift_headings, wikilink_label
+from instructc.schemas.syntax.text import Edit, apply_edits, split_lines
+
+
+class NotInSource(Exception):
+    """The edited lines come from an imported file."""
+
+
+def source_edits(document: Document, rendered: str, edited: str, folder: str) -> Iterator[Edit]:
+    """The edits of a document's body that turn `rendered` into `edited`. Raises NotInSource.
+
+    `rendered` is all or a part of the body, as it stood in a file in `folder`.
+    """
+    body = document.body
+    shift = _heading_shift(body, rendered)
+    wikilinks = _rendered_wikilinks(body, rendered)
+    old, new = (_as_source_lines(text, folder, document, shift, wikilinks) for text in (rendered, edited))
+    places = _places([_without_markup(line) for line in old], [_without_markup(line) for line in body.lines])
+    heading_lines = [heading.line for heading in body.headings]
+    mentions = [span for span in body.spans if span.kind == "mention"]
+    mention_starts = [mention.start for mention in mentions]
+    for hunk in hunks([line.rstrip() for line in old], [line.rstrip() for line in new]):
+        lines = _source_lines(hunk.old, places, len(old), len(body.lines))
+        end_line = lines.stop
+        if shift:  # A shifted heading was rendered without its underline.
+            replaced = body.headings[
+                bisect_left(heading_lines, lines.start) : bisect_left(heading_lines, lines.stop)
+            ]
+            end_line = max([end_line, *(heading.end_line for heading in replaced)])
+        begin, stop = body.offsets[lines.start], body.offsets[end_line]
+        text = "".join(new[at] for at in hunk.new)
+        for mention in mentions[bisect_left(mention_starts, begin) : bisect_left(mention_starts, stop)]:
+            forms = "|".join(re.escape(code_span(form)) for form in (mention.text, mentioned_path(mention)))
+            text = re.sub(forms, mention.text.replace("\\", "\\\\"), text, count=1)
+        yield Edit(begin, stop, text)
+
+
+def _heading_shift(body: Markdown, rendered: str) -> int:
+    """By how many levels rendering moved the body's headings down."""
+    levels = {heading.text: heading.level for heading in reversed(body.headings)}
+    for heading in Markdown(rendered).headings:
+        if heading.text in levels:
+            return heading.level - levels[heading.text]
+    return 0
+
+
+def _rendered_wikilinks(body: Markdown, rendered: str) -> dict[str, str]:
+    """Each link that rendering made of a wikilink, and that wikilink."""
+    labels = {wikilink_label(span): span.text for span in body.spans if span.kind == "wikilink"}
+    links = re.finditer(r"\[([^\[\]]+)\]\([^()\s]*\.md\)", rendered)
+    return {link[0]: labels[link[1]] for link in links if link[1] in labels}
+
+
+def _source_lines(lines: range, places: Mapping[int, int], rendered_length: int, source_length: int) -> range:
+    """The source's lines for some rendered lines; for an insertion, an empty range. Raises NotInSource."""
+    if lines:
+        if not all(line in places for line in lines):
+            raise NotInSource
+        return range(places[lines[0]], places[lines[-1]] + 1)
+    if lines.start - 1 in places:
+        at = places[lines.start - 1] + 1
+    elif lines.start == rendered_length:
+        at = source_length
+    elif lines.start in places:
+        at = places[lines.start]
+    else:
+        raise NotInSource
+    return range(at, at)
+
+
+def moved_back(text: str, rendered: str, folder: str, origin: str) -> str:
+    """Text that was moved to a file in `folder`, as it would stand where it was `rendered`, in `origin`."""
+    old, new = Markdown(rendered), Markdown(text)
+    # A link that was pasted as it was still means what it did.
+    pasted = {span.text for span in old.spans if span.kind == "href"}
+    links = (span for span in new.spans if span.kind == "href" and span.text not in pasted)
+    text = apply_edits(text, (Edit(s.start, s.end, rebase(s.text, folder, origin)) for s in links))
+    if old.headings and new.headings and old.headings[0].level != new.headings[0].level:
+        return shift_headings(Markdown(text), old.headings[0].level - new.headings[0].level)
+    return text
+
+
+def _as_source_lines(
+    text: str, folder: str, document: Document, shift: int, wikilinks: Mapping[str, str]
+) -> list[str]:
+    """The lines of a rendered text, with its links and headings as the source would have them."""
+    for link, wikilink in wikilinks.items():
+        text = text.replace(link, wikilink)
+    text = rebase_all(text, folder, paths.parent(document.path), with_folder=is_skill_file(document.path))
+    if shift:
+        text = shift_headings(Markdown(text), -shift)
+    return split_lines(text)
+
+
+def _without_markup(line: str) -> str:
+    """A line without what rendering may change in it."""
+    return re.sub(r"\]\([^()]*\)|[`\s@]|^#+", "", line)
+
+
+def _places(part: list[str], whole: list[str]) -> dict[int, int]:
+    """For each line of `part` that stands in `whole`, where."""
+    text = "\n".join(["", *whole, ""])
+    found = text.find("\n".join(["", *part, ""]))
+    if found < 0:
+        return dict(matching_lines(part, whole))
+    start = text.count("\n", 0, found)
+    return {offset: start + offset for offset in range(len(part))}

@@ -1,0 +1,103 @@
+"""What an edit of a generated rule's front matter means for its document's."""
+
+import re
+from typing import Any, NamedTuple
+
+from instructc.compiler.adopt.text.activation import ActivationReader
+from instructc.compiler.workspace.ownership.finding import Found
+from instructc.schemas.diagnostic import Diagnostic
+from instructc.schemas.document import Document
+from instructc.schemas.patterns.scope import parse_scope
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax import editing
+from instructc.schemas.syntax.text import split_front_matter
+
+_KEYS_OF_REACH = (
+    "paths",
+    "globs",
+    "applyto",
+    "filematchpattern",
+    "description",
+    "alwaysapply",
+    "trigger",
+    "inclusion",
+)
+
+
+class Additions(NamedTuple):
+    """What a person added that no key of a document stands for."""
+
+    comments: list[str]
+    """Their comments, and the lines of their keys as comments."""
+    keys: list[str]
+
+
+def is_displaced(built: str, text: str) -> bool:
+    """Whether a file that no longer starts with front matter still has keys of the header that we built."""
+    keys = {line for line in built.split("\n") if ":" in line}
+    lines = text.split("\n")
+    return "---" in lines and not keys.isdisjoint(lines) and split_front_matter(text).header is None
+
+
+def changed_keys(
+    tree: Tree, rule: Found, document: Document, built: str, edited: str, faults: list[Diagnostic]
+) -> dict[str, Any]:
+    """Only the keys whose meaning differs between the two headers. None removes a key."""
+    remarks: list[Diagnostic] = []
+    old = ActivationReader(tree, []).of_rule(rule, f"{built}x")
+    new = ActivationReader(tree, remarks).of_rule(rule, f"{_without_comments(edited, built)}x")
+    keys: dict[str, Any] = {}
+    if new.patterns != old.patterns:
+        faults += remarks
+        keys["scope"] = None
+        if new.patterns:
+            written = document.meta.scope or ()
+            keys["scope"] = [_as_written(pattern, written) for pattern in new.patterns]
+            if "!" not in built:  # A header that could not state the exclusions does not take them back.
+                keys["scope"] += [pattern for pattern in written if pattern.startswith("!")]
+    if new.when != old.when:
+        keys["when"] = new.when or None
+    if new.summary and new.summary not in (old.summary, old.when):
+        keys["summary"] = new.summary
+    return keys
+
+
+def additions(built: str, edited: str) -> Additions:
+    ours = set(built.split("\n"))
+    found = Additions([], [])
+    key = ""
+    for line in (split_front_matter(edited).header or "").split("\n"):
+        start = re.match(r"([^\s#-][^:]*?)\s*(:|$)", line)
+        if start:
+            key = start[1].strip("\"'")
+        if not line.strip() or (line in ours and key.lower() in _KEYS_OF_REACH):
+            continue
+        if key.lower() in _KEYS_OF_REACH or line.lstrip().startswith("#"):
+            found.comments.extend(filter(None, [editing.comment_in(line)]))
+        elif not start or line not in ours:
+            found.comments.append(f"# {line}")
+            if start:
+                found.keys.append(key)
+    return found
+
+
+def _without_comments(edited: str, built: str) -> str:
+    """Some agents would read a comment after a pattern as a part of it."""
+    ours = set(built.split("\n"))
+    lines = []
+    for line in edited.split("\n"):
+        if line in ours:
+            lines.append(line)
+        else:
+            lines.append(line.rstrip().removesuffix(editing.comment_in(line)).rstrip())
+    return "\n".join(lines)
+
+
+def _as_written(pattern: str, written: tuple[str, ...]) -> str:
+    """The source's own spelling of a pattern, if it has one."""
+    if pattern.startswith("!"):
+        return pattern
+    for each in written:
+        if not each.startswith("!") and parse_scope([each]).include == parse_scope([pattern]).include:
+            return each
+    return pattern

@@ -1,0 +1,96 @@
+"""The changes to the source tree that `absorb` has worked out so far."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from instructc.compiler.adopt.text.drafts import Draft
+from instructc.compiler.source.discovery import type_of_folder
+from instructc.schemas.diagnostic import Location
+from instructc.schemas.document import Document
+from instructc.schemas.kinds import TYPES
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Tree
+from instructc.schemas.syntax import editing
+from instructc.schemas.syntax.text import Edit, apply_edits, trim
+
+
+class _Position(NamedTuple):
+    """The key by which documents are sorted in an output."""
+
+    order: int
+    type_rank: int
+    id: str
+
+    def after(self, other: "_Position") -> "_Position":
+        """This position, with the lowest `order` that puts it after the other."""
+        tied = self._replace(order=other.order)
+        if tied > other:
+            return tied
+        return self._replace(order=other.order + 1)
+
+
+class Pending:
+    """Edits of bodies and keys, new documents, and copies of supporting files."""
+
+    def __init__(self) -> None:
+        self.bodies: dict[Document, dict[Edit, str]] = defaultdict(dict)
+        """Each edit, with the output that it was made in."""
+        self.keys: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.comments: dict[str, list[str]] = defaultdict(list)
+        """Lines to add to each document's front matter."""
+        self.drafts: list[Draft] = []
+        self.copies: dict[str, Content] = {}
+
+    def keep_in_order(self, sequence: Sequence[Document | Draft]) -> None:
+        """Raises `order` where that is needed to keep this sequence."""
+        last = None
+        for each in sequence:
+            if isinstance(each, Document):
+                position = _Position(*each.position)
+            else:
+                order = last.order if last else 0
+                position = _Position(order, TYPES.index(type_of_folder(each.id)), each.id)
+            is_out_of_order = False
+            if last and position <= last:
+                is_out_of_order = True
+                position = position.after(last)
+            if not isinstance(each, Document):
+                each.keys["order"] = position.order
+            elif is_out_of_order and not each.pack:
+                self.keys[each.path]["order"] = position.order
+            last = position
+
+    def clashes(self) -> Iterator[tuple[Document, Edit, Edit]]:
+        """The pairs of edits, made in different outputs, that touch the same place."""
+        for document, edits in self.bodies.items():
+            for one, other in pairwise(sorted(edits)):
+                is_same_place = other.start < one.end or (one.start, one.end) == (other.start, other.end)
+                if is_same_place and edits[one] != edits[other]:
+                    yield document, one, other
+
+    def emptied(self) -> list[Document]:
+        """The documents of which no text is left."""
+        return [each for each, edits in self.bodies.items() if not trim(apply_edits(each.body.text, edits))]
+
+    def files(self, tree: Tree) -> dict[str, Content]:
+        """The new content of each source file that changes. Raises InputError."""
+        texts = {}
+        for document, edits in self.bodies.items():
+            body = trim(apply_edits(document.body.text, edits))
+            if body:
+                texts[document.path] = editing.with_body(tree.read_source(document.path), body)
+            else:
+                self.keys[document.path]["status"] = "deprecated"
+        for path, keys in self.keys.items():
+            text, change = texts.get(path) or tree.read_leniently(path), editing.setting(keys)
+            if path == paths.CONFIG:
+                texts[path] = editing.edit_yaml(text, change, Location(path))
+            else:
+                texts[path] = editing.edit_front_matter(text, change, path)
+        for path, comments in self.comments.items():
+            texts[path] = editing.with_comments(texts.get(path) or tree.read_source(path), comments)
+        real = {tree.file(path) or path: text for path, text in texts.items()}
+        saved: dict[str, Content] = {path: editing.as_saved(tree, path, text) for path, text in real.items()}
+        return saved | self.copies | {draft.path: draft.text({}) for draft in self.drafts}

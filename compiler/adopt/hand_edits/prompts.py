@@ -1,0 +1,64 @@
+"""What an edit of the file of a subagent or a command means for its document."""
+
+from typing import Any, NamedTuple
+
+from instructc.compiler.adopt.hand_edits.bodies import NotInSource, source_edits
+from instructc.compiler.plan.prompts import PlannedPrompt
+from instructc.compiler.render.defusing import defused
+from instructc.schemas.output import MarkdownOutput
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.text import Edit, split_front_matter, split_lines, trim
+from instructc.targets.prompts import PromptFile
+
+
+class PromptEdit(NamedTuple):
+    keys: dict[str, Any]
+    """The document's keys that change, but for `native`. None removes one."""
+    native: dict[str, Any] | None
+    """The agent's own keys, if they change."""
+    body: list[Edit]
+
+
+def read_edit(tree: Tree, file: PlannedPrompt, built: MarkdownOutput, edited: str) -> PromptEdit:
+    """Raises InputError if the file cannot be parsed, and NotInSource if text of others was edited."""
+    old, new = (file.format.read(text, file.path, file.content.name) for text in (built.text, edited))
+    keys: dict[str, Any] = {}
+    if new.name != old.name:
+        keys["name"] = new.name
+    if new.description != old.description:
+        keys["description"] = new.description or None
+    if new.is_read_only and not file.content.is_read_only:
+        keys["access"] = "read-only"
+    # A limit that is lifted in one agent's file is lifted for that agent alone.
+    is_read_only = new.is_read_only or file.content.is_read_only
+    content = new._replace(is_read_only=is_read_only, servers=file.content.servers)
+    native = file.format.native_keys(file.format.keys(new), content)
+    body = _body_edits(tree, file, built, old, new)
+    if (new.is_read_only, new.native) == (old.is_read_only, old.native):
+        return PromptEdit(keys, None, body)
+    return PromptEdit(keys, native, body)
+
+
+def _body_edits(
+    tree: Tree, file: PlannedPrompt, built: MarkdownOutput, old: PromptFile, new: PromptFile
+) -> list[Edit]:
+    own_block = next(block for block in built.blocks if block.role == "body")
+    own_text = "".join(split_lines(old.body)[: own_block.text.count("\n")])
+    appendix = old.body.removeprefix(own_text)
+    if appendix not in new.body:
+        raise NotInSource
+    texts = [own_text, trim(new.body.replace(appendix, "", 1))]
+    document = file.instruction.document
+    if not file.keeps_syntax:
+        for change in reversed(defused(document.body.text, file.format, tree)[1]):
+            texts = [text.replace(change.as_text, change.written) for text in texts]
+    return list(source_edits(document, texts[0], texts[1], ""))
+
+
+def added_comments(file: PlannedPrompt, built: str, edited: str) -> list[str]:
+    """The comment lines that a person put among the keys."""
+    head = split_front_matter(edited).header
+    if head is None:
+        head = edited.partition(f"\n{file.format.syntax.body_key} = ")[0]
+    ours = set(built.split("\n"))
+    return [line for line in head.split("\n") if line.startswith("#") and line not in ours]

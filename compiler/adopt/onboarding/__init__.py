@@ -1,0 +1,1 @@
+"""Works out a repository's first source tree, with its config."""

@@ -1,0 +1,96 @@
+"""The skills, subagents, commands and servers that each agent has, before and after `init --all`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from instructc.compiler.adopt.setup.prompt_files import holds_skills, names_in
+from instructc.compiler.delivery.server_files import find_copies
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing
+from instructc.schemas.kinds import DocumentType
+from instructc.schemas.output import COMMENTED_BANNER
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.targets.agent import Agent
+from instructc.targets.prompts import PromptFormat
+from instructc.targets.registry import AGENTS
+
+KINDS = ("skill", "subagent", "command", "server")
+
+
+class Holding(NamedTuple):
+    """The names of one kind that one agent finds."""
+
+    agent: str
+    kind: str
+    before: list[str]
+    after: list[str]
+
+
+def holdings(agents: Sequence[Agent], before: Tree, after: Tree) -> list[Holding]:
+    return [
+        Holding(agent.name, kind, _names(agent, kind, before), _names(agent, kind, after))
+        for agent in agents
+        for kind in KINDS
+    ]
+
+
+def losses(found: Sequence[Holding]) -> Iterator[Diagnostic]:
+    for holding in found:
+        lost = [name for name in holding.before if name not in holding.after]
+        if lost:
+            message = f"{holding.agent} would lose the {holding.kind} {listing(lost)}"
+            yield error("gets-less", Location(paths.SOURCE), message, "Leave its files out with `--skip`.")
+
+
+def _names(agent: Agent, kind: str, tree: Tree) -> list[str]:
+    if kind == "skill":
+        return sorted({name for name, is_command in _skills(agent, tree) if not is_command})
+    if kind == "subagent":
+        return sorted(set(_prompts(agent, "subagent", tree)))
+    if kind == "command":
+        as_skills = {name for name, is_command in _skills(agent, tree) if is_command}
+        return sorted(as_skills.union(_prompts(agent, "command", tree)))
+    copies = (copy for copy in find_copies(tree, []) if not copy.is_source)
+    return sorted({copy.name for copy in copies if agent.name in copy.agents})
+
+
+def _skills(agent: Agent, tree: Tree) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether it is one of our commands."""
+    for top in agent.reader.skill_folders:
+        for name in tree.entries(tree.resolve(top) or top):
+            text = tree.read_leniently(f"{top}/{name}/{paths.SKILL_MD}")
+            if text:
+                yield name, COMMENTED_BANNER in text
+
+
+def _prompts(agent: Agent, kind: DocumentType, tree: Tree) -> Iterator[str]:
+    if agent.prompts is None:
+        return
+    format = agent.prompts.format_of(kind)
+    names: dict[str, str] = {}
+    places = [agent.prompts.folders[kind], *format.also_reads]
+    if kind == "command" and agent.prompts.older_commands:
+        places.append(agent.prompts.older_commands.place)
+    for place in places:
+        if not holds_skills(place):
+            names = names_in(tree, place) | names
+    for path, name in names.items():
+        yield _called(tree, path, name, kind)
+
+
+def _called(tree: Tree, path: str, name: str, kind: DocumentType) -> str:
+    """A subagent's `name` beats that of its file."""
+    format = _format_of_folder(path, kind)
+    if format is None or kind == "command":
+        return name
+    try:
+        return format.read(tree.read_leniently(path), path, name).name
+    except InputError:
+        return name
+
+
+def _format_of_folder(path: str, kind: DocumentType) -> PromptFormat | None:
+    for agent in AGENTS.values():
+        if agent.prompts and paths.within(path, agent.prompts.folders[kind].folder):
+            return agent.prompts.format_of(kind)
+    return None

@@ -1,0 +1,85 @@
+"""Other files that still send their readers to a file whose text has moved."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from instructc.compiler.adopt.onboarding.attempt import Attempt
+from instructc.compiler.adopt.onboarding.receipts import LAUNCH, lines_of
+from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.workspace.ownership.finding import project_folders
+from instructc.schemas.diagnostic import Diagnostic, Location, info, listing
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.targets.agent import Agent
+
+_TEXT_FILES = re.compile(r"(?i)(\.(mdx?|mdc|rst|txt|ya?ml|toml|sh)|Makefile|package\.json|CODEOWNERS)$")
+_MOST_FILES_SEARCHED = 5000
+# A bare `CLAUDE.md` is mostly the name of a kind of file, unless its line links it or says to heed it.
+_HEEDS = re.compile(r"(?i)\b(follow\w*|read|see|refer|per|check|consult|according|in|from)\b|\]\(")
+
+
+def stale_mentions(attempt: Attempt, preview: Preview) -> Iterator[Diagnostic]:
+    """For each file that is gone or is now a stub, a remark with the places that name it."""
+    moved = attempt.adoption.moved(preview) | _stubs(attempt, preview.after)
+    if not moved:
+        return
+    mention = re.compile(rf"(?<![\w-])(?<!\w/)({'|'.join(map(re.escape, moved))})(?![\w/])")
+    tree = preview.after
+    files = [*(draft.path for draft in attempt.drafts), *_own_files(tree)]
+    searched = [
+        path for path in files if _TEXT_FILES.search(path) and path not in preview.found.compiled.outputs
+    ]
+    places: dict[str, list[Location]] = defaultdict(list)
+    for path in searched[:_MOST_FILES_SEARCHED]:
+        text = tree.read_leniently(path) if tree.kind(path) == "file" else ""
+        for old, line in _first_mentions(mention, text).items():
+            places[old].append(Location(path, line))
+    for old, found in places.items():
+        where = listing(f"{at.path}:{at.line}" for at in found)
+        message = f"the text of `{old}` is now in {moved[old]}, but it is mentioned in {where}"
+        yield info("moved-file", found[0], message, "Update each mention.")
+
+
+def moved_entries(agents: Sequence[Agent], preview: Preview) -> Iterator[Diagnostic]:
+    """A remark for each entry file of the root that is removed, since another takes its place."""
+    for agent in agents:
+        if agent.entries is None or preview.writes.get(agent.entries.name, "") is not None:
+            continue
+        first = next(iter(agent.reader.load(preview.after, LAUNCH)), None)
+        if first:
+            message = f"{agent.entries.name} is removed; {agent.name} now starts from {first.path}"
+            yield info("moved-file", Location(first.path), message)
+
+
+def _stubs(attempt: Attempt, after: Tree) -> dict[str, str]:
+    """The entry files that had text and now only lead on, each with where its text is."""
+    first_drafts = {draft.origin: draft.path for draft in reversed(attempt.drafts)}
+    stubs = {}
+    for original in attempt.adoption.originals:
+        path, had = original.found.path, lines_of(original.written)
+        is_emptied = had and not had.keys() & lines_of(after.read_leniently(path)).keys()
+        if original.found.kind == "entry" and original.found.agent and after.kind(path) and is_emptied:
+            stubs[path] = paths.child(original.found.folder, paths.AGENTS_MD)
+            if original.agents and original not in attempt.adoption.shortened:
+                stubs[path] = first_drafts.get(path, stubs[path])
+    return stubs
+
+
+def _own_files(tree: Tree) -> Iterator[str]:
+    """The project's files, and those in the agents' folders at its root, such as commands."""
+    for folder in project_folders(tree):
+        yield from (paths.child(folder, name) for name in tree.entries(folder))
+    for name, kind in tree.entries("").items():
+        if kind == "folder" and name.startswith(".") and name not in (".git", ".github", paths.SOURCE):
+            yield from tree.walk(name)
+
+
+def _first_mentions(mention: re.Pattern[str], text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    for found in mention.finditer(text):
+        start = text.rfind("\n", 0, found.start()) + 1
+        line = text[start : found.end() + 200].partition("\n")[0]
+        if "/" in found[1] or found[1].startswith(".") or _HEEDS.search(line):
+            lines.setdefault(found[1], text.count("\n", 0, start) + 1)
+    return lines

@@ -1,0 +1,1 @@
+"""Adopts skills, subagents, commands and MCP servers."""

@@ -1,0 +1,217 @@
+"""`init --all`: the subagents and commands that a repository has, moved into the source tree."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from instructc.compiler.adopt.onboarding.settings import generated_for
+from instructc.compiler.adopt.setup import prompt_sources
+from instructc.compiler.adopt.setup.prompt_checks import check_arrival, check_movable
+from instructc.compiler.adopt.setup.prompt_drafts import PromptDraft, agents_of, difference, mergeable
+from instructc.compiler.adopt.setup.prompt_files import (
+    Copy,
+    Written,
+    hand_written_prompts,
+    read_copy,
+    refusal,
+)
+from instructc.compiler.adopt.setup.prompt_sources import OtherSource
+from instructc.compiler.adopt.text.drafts import Names
+from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.pipeline import compile_source
+from instructc.compiler.source.loading import Source
+from instructc.compiler.workspace.checkout import Checkout
+from instructc.compiler.workspace.ownership.installers import Installers
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info, listing, warning
+from instructc.schemas.kinds import FOLDERS, DocumentType
+from instructc.schemas.repo.tree import Overlay, Tree
+
+
+@dataclass
+class _Group:
+    """The files of one subagent or command. An obstacle stops them all, as one may hide another."""
+
+    copies: list[Copy] = field(default_factory=list)
+    source: OtherSource | None = None
+    obstacle: Diagnostic | None = None
+
+
+class _Move(NamedTuple):
+    """A document, and the files that it replaces."""
+
+    group: _Group
+    draft: PromptDraft
+    taken: Sequence[str]
+    staying: Sequence[Copy]
+
+
+_Groups = dict[tuple[DocumentType, str], _Group]
+
+
+def adopt_prompts(
+    tree: Checkout, source: Source, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
+) -> Revision:
+    """`source` is the source tree that they join. What cannot be moved whole stays, with a warning."""
+    groups = _read_groups(tree, source, is_skipped, faults)
+    names, moves = Names(source.tree), []
+    for group in groups.values():
+        if group.obstacle:
+            continue
+        try:
+            moves.append(_plan_move(tree, group, source, names))
+        except InputError as fault:
+            group.obstacle = fault.diagnostic
+    moves = _proven(source.tree, moves)
+    faults += (_stays(*key, group.obstacle) for key, group in groups.items() if group.obstacle)
+    revision = Revision(tree)
+    for move in moves:
+        revision.edits[move.draft.path] = move.draft.text()
+        revision.taken |= dict.fromkeys(move.taken, ())
+        faults += _differences(move)
+    faults += _audience_remark([move.draft for move in moves if not move.draft.is_for_all])
+    return revision
+
+
+def _read_groups(
+    tree: Checkout, source: Source, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
+) -> _Groups:
+    groups: _Groups = defaultdict(_Group)
+    files = [file for file in hand_written_prompts(tree) if not is_skipped(file.path)]
+    others = [each for each in prompt_sources.other_source_files(tree) if not is_skipped(each.path)]
+    ignored = ignored_among(tree, [*(file.path for file in files), *(each.path for each in others)])
+    known = {(document.type, document.prompt.name) for document in source.documents if document.prompt}
+    for kind, path, name in others:
+        try:
+            other = prompt_sources.read_source(tree, kind, path, name)
+        except InputError as fault:
+            faults.append(_stays(kind, name, fault.diagnostic))
+            continue
+        if (kind, other.name) not in known and path not in ignored:
+            groups[kind, other.name].source = other
+    generated, installers = set(groups), Installers(tree)
+    for file in files:
+        if file.path in ignored and (file.kind, file.name) not in generated:
+            faults.append(_left_alone(file, "git ignores it"))
+        elif installers.lock_of(file.path):
+            groups[file.kind, file.name].obstacle = refusal(
+                file.path, f"{installers.lock_of(file.path)} lists it"
+            ).diagnostic
+        elif file.agent not in source.config.agents:
+            faults.append(_left_alone(file, f"{file.agent} is not among `agents`"))
+        else:
+            try:
+                copy = read_copy(tree, file)
+                groups[file.kind, copy.name].copies.append(copy)
+            except InputError as fault:
+                groups[file.kind, file.name].obstacle = fault.diagnostic
+    return groups
+
+
+def ignored_among(tree: Checkout, files: Sequence[str]) -> set[str]:
+    """The files that git ignores and does not track. One behind a link goes by its real path."""
+    real = {path: tree.resolve(path) or path for path in files}
+    asked = [path for path in real.values() if tree.kind(path) == "file"]
+    kept_out = tree.git.kept_out(asked) if asked else set()
+    if kept_out is None:
+        kept_out = set(filter(tree.is_ignored, asked))
+    return {path for path in files if real[path] in kept_out}
+
+
+def _plan_move(tree: Tree, group: _Group, source: Source, names: Names) -> _Move:
+    """Raises InputError."""
+    if group.source and not group.copies:
+        listed = generated_for(tree) or source.config.agents
+        agents = [name for name in source.config.agents if name in listed]
+        moving = mergeable(prompt_sources.copies_from(group.source, agents), tree)
+    else:
+        moving = mergeable(group.copies, tree)
+    staying = [copy for copy in group.copies if copy not in moving]
+    taken = [copy.file.path for copy in group.copies if copy in moving]
+    if taken:
+        check_movable(tree, moving, staying)
+    first = moving[0]
+    for document in source.documents:
+        if document.type == first.file.kind and document.prompt and document.prompt.name == first.name:
+            raise refusal(first.file.path, f"{document.path} has that name", "Merge it into that document.")
+    if group.source:
+        moving[0] = first._replace(comments=[*group.source.comments, *first.comments])
+    takers = {agent.name for agent in source.agents if agent.prompts}
+    # With one agent, `agents` is what keeps its syntax.
+    is_for_all = len(moving) > 1 and {copy.file.agent for copy in moving} == takers
+    id = names.free(FOLDERS[first.file.kind], first.name)
+    draft = PromptDraft(id, moving, is_for_all, states_type=source.config.version < 2)
+    return _Move(group, draft, taken, staying)
+
+
+def _proven(tree: Tree, moves: list[_Move]) -> list[_Move]:
+    """Those that compile in memory to files that read back the same. The others' groups get an obstacle."""
+    if not moves:
+        return []
+    gone = {path: None for move in moves for path in move.taken}
+    trial = Overlay(tree, {**gone, **{move.draft.path: move.draft.text() for move in moves}})
+    compiled = compile_source(trial)
+    for move in moves:
+        try:
+            _accept_or_refuse(move.draft, compiled.diagnostics)
+            if not has_errors(compiled.diagnostics):
+                for copy in move.draft.copies:
+                    check_arrival(copy, trial, compiled.outputs)
+        except InputError as fault:
+            move.group.obstacle = fault.diagnostic
+    left = [move for move in moves if not move.group.obstacle]
+    if len(left) < len(moves):
+        return _proven(tree, left)
+    return moves
+
+
+def _accept_or_refuse(draft: PromptDraft, diagnostics: Sequence[Diagnostic]) -> None:
+    for fault in diagnostics:
+        if fault.path != draft.path:
+            continue
+        if fault.is_error:
+            raise refusal(draft.copies[0].file.path, fault.message)
+        if fault.code == "unclosed-block":  # A build would change the text to close it.
+            raise refusal(draft.copies[0].file.path, fault.message.replace("this ", "a ", 1), fault.fix)
+        if fault.code == "agent-leak":  # An agent that reads another's folder did so before.
+            draft.accepted = [fault.code]
+
+
+def _differences(move: _Move) -> Iterator[Diagnostic]:
+    draft, source = move.draft, move.group.source
+    first = draft.copies[0]
+    subject = f"the {first.file.kind} {first.name}"
+    for copy in move.staying:
+        at, stays = Location(copy.file.path), f"{subject} stays where it is for {copy.file.agent}"
+        if copy.body == first.body:
+            message = f"{stays}: a document keeps the syntax of one agent only"
+            yield warning("kept-in-place", at, message, f"Keep it in step with {draft.path}.")
+            continue
+        message = f"{stays}: its text differs from that for {agents_of(draft.copies)}"
+        fix = f"To have one, merge it into {draft.path}, remove it, and add {copy.file.agent} to `agents`."
+        yield replace(warning("diverged-copy", at, message, fix), diff=difference(first.body, copy.body))
+    if len({copy.description for copy in draft.copies if copy.description}) > 1:
+        message = f"the descriptions of {subject} differ, so each agent keeps its own under `native`"
+        yield warning("diverged-copy", Location(draft.path), message, "To have one, remove those.")
+    if source and all(copy.body != source.body for copy in (first, *move.staying)):
+        message = f"{subject} has the text that the agents had, which differs from {source.path}"
+        fault = warning("diverged-copy", Location(draft.path), message, "Copy over what you want of it.")
+        yield replace(fault, diff=difference(first.body, source.body))
+
+
+def _audience_remark(limited: Sequence[PromptDraft]) -> Iterator[Diagnostic]:
+    if limited:
+        message = f"only the agents that had them get {listing((draft.id for draft in limited), 3)}"
+        fix = "To share one, remove its `agents`. Limits under `native` hold for that agent alone."
+        yield info("kept-apart", Location(limited[0].path), message, fix)
+
+
+def _stays(kind: str, name: str, obstacle: Diagnostic) -> Diagnostic:
+    at = Location(obstacle.path, obstacle.line)
+    return warning(
+        "kept-in-place", at, f"the {kind} {name} stays where it is: {obstacle.message}", obstacle.fix
+    )
+
+
+def _left_alone(file: Written, reason: str) -> Diagnostic:
+    return info("kept-in-place", Location(file.path), f"{file.path} is left alone, since {reason}")

@@ -1,0 +1,1 @@
+"""Turns hand-written instruction files into documents."""

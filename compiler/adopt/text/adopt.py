@@ -1,0 +1,223 @@
+"""From found files to new documents, with proof that no line is lost. `init` and `absorb` share it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from instructc.compiler.adopt.text.activation import Activation
+from instructc.compiler.adopt.text.choices import Choices
+from instructc.compiler.adopt.text.drafts import Draft, Drafter, Names
+from instructc.compiler.adopt.text.merging import merge
+from instructc.compiler.adopt.text.reading import Original, OriginalReader
+from instructc.compiler.adopt.text.references import import_of
+from instructc.compiler.edit import prose
+from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.render import links
+from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.workspace.ownership.markers import Marker
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, warning
+from instructc.schemas.document import Document
+from instructc.schemas.output import text_of
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.markdown import Markdown
+from instructc.targets.registry import AGENTS, ENTRIES
+from instructc.targets.shared.rule_header import read_header
+
+_SHORT_ENOUGH_TO_IMPORT = 150
+_ANY_FILE = ("**", "!/.git/**")
+"""Without the exclusion, this would be no scope at all."""
+
+
+class Adoption:
+    """The originals, read and merged, and the drafts that they become."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        everything: Sequence[Found],
+        documents: Sequence[Document],
+        agents: Collection[str],
+        faults: list[Diagnostic],
+        choices: Choices | None = None,
+        *,
+        may_set_title: bool = False,
+    ) -> None:
+        self._tree = tree
+        self._faults = faults
+        self._choices = choices or Choices()
+        self.names = Names(tree)
+        self.originals = list(self._read(everything))
+        self._assign_readers(agents, {each.scope.folder for each in documents if not each.is_record})
+        self.originals = [each for one in self.originals for each in self._as_chosen(one, agents)]
+        texts = {original: original.text for original in self.originals}
+        merge(self.originals, documents, self._choices.unmerged, faults)
+        self.shortened = {original for original in self.originals if original.text != texts[original]}
+        """The originals of which merging took something."""
+        own_files = {found.path for found in everything}
+        for original in self.originals:
+            if original.text and original.real not in own_files:
+                self._leave_in_place(original, is_whole=original not in self.shortened)
+        orders = {each.scope.folder: each.meta.order for each in documents if each.scope.folder is not None}
+        drafter = Drafter(self.names, orders, may_set_title=may_set_title)
+        self.drafts = [*drafter.drafts_of(self.originals), *self._rulesyncs_index()]
+        self.title = drafter.title
+
+    def _rulesyncs_index(self) -> Iterator[Draft]:
+        indexes = "\n".join(dict.fromkeys(original.index for original in self.originals if original.index))
+        if not indexes:
+            return
+        keys = {"summary": "The index from its outputs.", "when": "comparing with what rulesync wrote"}
+        draft = Draft(self.names.free("rules/rulesync-index"), keys, f"```text\n{indexes}```\n")
+        message = "rulesync's index of rules is kept one link away; pointers now do its job"
+        self._faults.append(info("kept-in-place", Location(draft.path), message, "You can delete it."))
+        yield draft
+
+    def _read(self, everything: Sequence[Found]) -> Iterator[Original]:
+        reader = OriginalReader(self._tree, everything, self._faults)
+        for found in everything:
+            if found.is_for_review(self._tree):
+                message = f"{found.path} is left alone, since it is for code review only"
+                self._faults.append(info("kept-in-place", Location(found.path), message))
+                continue
+            try:
+                original = reader.read(found, with_blocks=found.path in self._choices.with_blocks)
+            except InputError as fault:
+                self._faults.append(fault.diagnostic)
+                continue
+            if found.is_hidden and original.text:
+                message = f"git ignores {found.path}, so it may be personal, and an output needs its place"
+                fix = "To keep it private, rename it to `*.local.md`. To share it, stop ignoring it."
+                self._faults.append(error("ignored-source", Location(found.path), message, fix))
+            yield original
+
+    def _assign_readers(self, agents: Collection[str], led: set[str | None]) -> None:
+        """Picks the original that leads each folder. Another agent's entry beside it stays that agent's."""
+        for original in sorted(self.originals, key=_claim_to_lead):
+            found = original.found
+            can_lead = found.kind in ("entry", "launch") or _is_root_source(self._tree, found)
+            is_own_entry = found.kind == "entry" and found.agent
+            is_private_output = original.is_generated and found.name == f"{found.agent}-only"
+            if self._choices.audiences.get(found.path) == ():
+                original.agents = ()
+            if can_lead and original.text and found.folder not in led and not original.agents:
+                original.is_primary = True
+                led.add(found.folder)
+            elif is_own_entry or is_private_output:
+                original.agents = (found.agent,)
+            if not set(original.agents).intersection(agents):
+                original.agents = ()
+
+    def _as_chosen(self, original: Original, agents: Collection[str]) -> Iterator[Original]:
+        """The original with the chosen readers and scope, and its copy for those who load it at launch."""
+        path = original.found.path
+        original.agents = self._choices.audiences.get(path, original.agents)
+        unscoped = Activation(summary=original.activation.summary)
+        launchers = self._choices.at_launch.get(path)
+        if path in self._choices.on_any_read:
+            original.activation = original.activation._replace(patterns=_ANY_FILE)
+        elif launchers:
+            copy = replace(original, is_launch_copy=True, is_primary=False, markers=())
+            copy.has_onlookers = any(not AGENTS[name].private_file for name in launchers)
+            yield replace(copy, activation=unscoped, agents=launchers)
+            original.agents = tuple(name for name in original.agents or agents if name not in launchers)
+        elif launchers is not None:
+            original.meant, original.activation = original.activation.patterns, unscoped
+        stands_in_agents_md = any(not AGENTS[name].private_file for name in original.agents if name in agents)
+        original.has_onlookers = stands_in_agents_md and not original.activation.scope.is_everywhere
+        original.has_onlookers |= path in self._choices.with_onlookers
+        yield original
+
+    def _leave_in_place(self, original: Original, *, is_whole: bool) -> None:
+        """For a link to a file with a life of its own, such as CONTRIBUTING.md."""
+        real = original.real or ""
+        is_short = original.text.count("\n") <= _SHORT_ENOUGH_TO_IMPORT
+        if is_whole and is_short and not original.markers and paths.extension(real) in ("md", "mdc"):
+            original.text = f"{import_of(real)}\n"
+            message = f"{original.found.path} led to {real}, which stays; a document imports it"
+        else:
+            message = f"{original.found.path} led to {real}, which stays; agents now get a copy of it"
+        self._faults.append(info("kept-in-place", Location(real), message))
+
+    @property
+    def taken(self) -> dict[str, Sequence[Marker]]:
+        """The files to replace or remove. A link's blocks stay with the first file that had them."""
+        untouched = self._folders_without_text()
+        taken: dict[str, Sequence[Marker]] = {}
+        keepers: dict[str | None, str] = {}
+        for original in self.originals:
+            found = original.found
+            stays = found.folder in untouched and found.kind == "entry" and not original.text.strip()
+            if stays or found.is_other_source or not self._tree.kind(found.path):
+                continue
+            keeps_the_blocks = keepers.setdefault(original.real, found.path) == found.path
+            taken[found.path] = original.markers if keeps_the_blocks else ()
+        return taken
+
+    def _folders_without_text(self) -> set[str]:
+        """Where a nested AGENTS.md has no text for us to take. It and the stubs that import it stay."""
+        found = (original.found for original in self.originals)
+        folders = {each.folder for each in found if each.folder and not each.agent and each.kind == "entry"}
+        for original in self.originals:
+            if prose.words(original.written) and original.real == original.found.path:
+                folders.discard(original.found.folder)
+        return folders
+
+    def marker_remarks(self) -> Iterator[Diagnostic]:
+        fix = "If that tool no longer updates it, remove its two comments and run `absorb`."
+        for path, markers in self.taken.items():
+            if markers and paths.name(path) == paths.AGENTS_MD and paths.parent(path):
+                message = f"another tool's block stays in {path}, so only that file's readers get it"
+                yield warning("kept-in-place", Location(path), message, fix)
+
+    def moved(self, preview: Preview) -> dict[str, str]:
+        """For each file that is gone, where its text is."""
+        first = {draft.origin: draft.path for draft in reversed(self.drafts)}
+        gone = (o.found for o in self.originals if preview.writes.get(o.found.path, "") is None)
+        return {found.path: first.get(found.path, paths.AGENTS_MD) for found in gone}
+
+    def links_to(self, files: Collection[str]) -> bool:
+        hrefs = (
+            span.text for draft in self.drafts for span in Markdown(draft.body).spans if span.kind == "href"
+        )
+        return bool(files) and any(links.target_of(href, "") in files for href in hrefs)
+
+    @property
+    def written(self) -> dict[str, str]:
+        return {original.found.path: original.written for original in self.originals}
+
+
+def _claim_to_lead(original: Original) -> tuple[bool, bool, bool]:
+    found = original.found
+    # An AGENTS.md that does little but send its reader to another entry leaves the lead to that one.
+    is_signpost = len(original.text) < 300 and any(each.name in original.text for each in ENTRIES)
+    return not found.is_other_source, found.kind != "entry", is_signpost and not found.agent
+
+
+def _is_root_source(tree: Tree, found: Found) -> bool:
+    if not found.is_other_source:
+        return False
+    is_marked = read_header(tree.read_leniently(found.path)).word("root") == "true"
+    return is_marked or found.name in ("AGENTS", "instructions")
+
+
+def lost_lines(preview: Preview, written: Mapping[str, str]) -> Iterator[Diagnostic]:
+    """Checked on the documents as they will be read back, not on what we meant to write."""
+    plan = preview.found.compiled.plan
+    if plan is None:
+        return
+    project = plan.project
+    texts: Iterable[str] = (
+        *(instruction.document.body.text for instruction in (*project.instructions, *project.skills)),
+        *(file.text for file in project.source.imports.files.values()),
+        *(text_of(preview.found.compiled.outputs[file.outline.path]) for file in plan.shared),
+    )
+    kept = [prose.words(line) for text in texts for line in text.split("\n")]
+    lines, joined = set(kept), " ".join(filter(None, kept))
+    for path, text in written.items():
+        for line in text.split("\n"):
+            if (wording := prose.words(line)) not in lines and wording not in joined:
+                saved = preview.before.read_leniently(path)
+                at = Location(path, saved.count("\n", 0, max(0, saved.find(line))) + 1)
+                fix = "Move this file's text into .instructions/ by hand, then run the command again."
+                yield error("line-lost", at, "this line would be in no document, so nothing is changed", fix)
+                break

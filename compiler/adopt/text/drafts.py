@@ -1,0 +1,208 @@
+"""Turns originals into new documents, and names them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from instructc.compiler.adopt.text.reading import Original
+from instructc.compiler.edit import prose
+from instructc.compiler.edit.sections import Section, has_only_headings, sections_of
+from instructc.compiler.render import links
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.editing import new_document, with_comments
+from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.text import Edit, apply_edits
+
+_ORDER_STEP = 10
+
+
+@dataclass(eq=False)
+class Draft:
+    """A new document. Its links start at the repository root."""
+
+    id: str
+    keys: dict[str, Any]
+    body: str
+    origin: str = ""
+    """The file that its text comes from."""
+    comment: str = ""
+    """For its front matter: why it has a key that a reviewer would ask about."""
+
+    @property
+    def path(self) -> str:
+        return f"{paths.SOURCE}/{self.id}.md"
+
+    def text(self, moved: Mapping[str, str]) -> str:
+        """The file's content. `moved` has the new place of each file that a link may name."""
+        edits = []
+        for span in Markdown(self.body).spans:
+            if span.kind != "href":
+                continue
+            new_target = moved.get(links.target_of(span.text, "") or "")
+            if new_target:
+                edits.append(Edit(span.start, span.end, links.retarget(span.text, "", new_target)))
+        body = links.rebase_all(apply_edits(self.body, edits), "", paths.parent(self.path))
+        text = new_document(self.keys, body)
+        if self.comment:
+            return with_comments(text, [f"# {self.comment}"])
+        return text
+
+
+class Names:
+    """Gives out ids that no file has, in any letter case."""
+
+    def __init__(self, tree: Tree) -> None:
+        files = tree.walk(paths.SOURCE, everything=True)
+        self._taken = {path.casefold().replace("/skill.md", ".md") for path in files}
+
+    def is_free(self, *parts: str) -> bool:
+        return _file_of(_id_of(parts)) not in self._taken
+
+    def free(self, *parts: str) -> str:
+        """Takes the id of these parts, or else the first free one with a number."""
+        wanted = _id_of(parts)
+        id, number = wanted, 1
+        while _file_of(id) in self._taken:
+            number += 1
+            id = f"{wanted}-{number}"
+        self._taken.add(_file_of(id))
+        return id
+
+
+def _id_of(parts: Sequence[str]) -> str:
+    return "/".join(safe_name(name) for part in parts for name in part.split("/") if name)
+
+
+def _file_of(id: str) -> str:
+    return f"{paths.SOURCE}/{id}.md".casefold()
+
+
+def safe_name(name: str) -> str:
+    """The name itself, if it can be a file's on every system and means nothing to an agent; else its slug."""
+    is_reserved = prose.slug(name.split(".")[0]).endswith("-notes") or name.endswith(".local")
+    if re.fullmatch(r"\w([\w.-]{0,78}\w)?", name) and not is_reserved:
+        return name
+    return prose.slug(name)
+
+
+class Drafter:
+    """`last_orders` has the highest `order` so far in each folder's AGENTS.md."""
+
+    def __init__(self, names: Names, last_orders: dict[str, int], *, may_set_title: bool) -> None:
+        self._names = names
+        self._last_orders = last_orders
+        self._may_set_title = may_set_title
+        self.title = ""
+        """For config.yaml: the root file's first heading, if it has no text of its own."""
+
+    def drafts_of(self, originals: Sequence[Original]) -> list[Draft]:
+        ordered = sorted(originals, key=lambda each: (not each.is_primary, bool(each.agents)))
+        drafts = [draft for original in ordered if original.text for draft in self._drafts(original)]
+        return _without_twins(drafts)
+
+    def _drafts(self, original: Original) -> Iterator[Draft]:
+        sections = self._sections(original)
+        ids: list[str] = []
+        for place, section in enumerate(sections):
+            keys: dict[str, Any] = {}
+            if section.parent is None:
+                keys = _activation_keys(original)
+            else:
+                keys["part_of"] = ids[section.parent]
+            keys["order"] = self._next_order(original.activation.scope.folder)
+            if place == 0:
+                keys = {"summary": original.activation.summary, **keys, "metadata": original.metadata}
+            ids.append(self._id(original, sections, place))
+            yield Draft(ids[-1], keys, section.text, original.found.path)
+
+    def _sections(self, original: Original) -> list[Section]:
+        if original.activation.scope.folder is None:
+            return [Section(original.text)]
+        leads_the_root = original.is_primary and not original.found.folder
+        first, *others = sections_of(original.text, leads_the_root=leads_the_root)
+        if not others or not has_only_headings(first.text):
+            return [first, *others]
+        others = [_moved_up(section) for section in others]
+        title = re.fullmatch(r"# ([^\n\[\]<>`*_#\\&@]*\S)\n", first.text)
+        if title and leads_the_root and self._may_set_title:
+            self.title = title[1]
+            return others
+        return [Section(f"{first.text}\n{others[0].text}"), *others[1:]]
+
+    def _next_order(self, folder: str | None) -> int:
+        if folder is None:
+            return 0
+        self._last_orders[folder] = self._last_orders.get(folder, -_ORDER_STEP) + _ORDER_STEP
+        return self._last_orders[folder]
+
+    def _id(self, original: Original, sections: Sequence[Section], place: int) -> str:
+        if len(sections) == 1:
+            return self._names.free(*_home(original, ""))
+        name, parent = _slug(sections[place]), sections[place].parent
+        opens_the_file = place == 0 and not (original.is_primary and self.title and not original.found.folder)
+        if opens_the_file:
+            name = "overview"
+            if name in map(_slug, sections[1:]):
+                name = "introduction"
+        if parent is not None and not self._names.is_free(*_home(original, name)):
+            name = f"{_slug(sections[parent])}-{name}"
+        return self._names.free(*_home(original, name))
+
+
+def _slug(section: Section) -> str:
+    headings = Markdown(section.text).headings
+    if not headings:
+        return "overview"
+    return prose.slug(headings[0].text)
+
+
+def _moved_up(section: Section) -> Section:
+    """The section, once the first one of its text is gone."""
+    if not section.parent:
+        return Section(section.text)
+    return section._replace(parent=section.parent - 1)
+
+
+def _activation_keys(original: Original) -> dict[str, Any]:
+    patterns = original.activation.patterns
+    scope = patterns[0] if len(patterns) == 1 else list(patterns)
+    keys: dict[str, Any] = {"scope": scope, "when": original.activation.when, "agents": list(original.agents)}
+    if original.has_onlookers:
+        keys["lint"] = {"ignore": ["agent-leak"]}
+    return keys
+
+
+def _home(original: Original, name: str) -> tuple[str, ...]:
+    """The parts of the id of one of an original's documents. `name` is empty if there is only one."""
+    found = original.found
+    if original.is_primary and not found.folder:
+        return "guides", name or "overview"
+    if original.is_primary:
+        return "guides", found.folder, name
+    if original.is_launch_copy:
+        return "rules", found.folder, f"{found.name}-at-launch", name
+    if found.kind not in ("entry", "launch"):
+        return "rules", found.folder, found.name, name
+    if not found.agent:
+        return "guides", found.folder, "more", name
+    if original.agents and found.kind == "entry":
+        return "guides", found.folder, f"{found.agent}-only", name
+    return "guides", found.folder, f"{found.agent}-instructions", name
+
+
+def _without_twins(drafts: Sequence[Draft]) -> list[Draft]:
+    """Of equal sections that different agents keep, the first, for all of those agents."""
+    parents = {draft.keys.get("part_of") for draft in drafts}
+    firsts: dict[str, Draft] = {}
+    kept = []
+    for draft in drafts:
+        first = draft
+        if draft.keys.get("agents") and draft.id not in parents:
+            first = firsts.setdefault(repr((draft.keys["scope"], draft.keys["when"], draft.body)), draft)
+        if first is draft or first.origin == draft.origin:
+            kept.append(draft)
+        else:
+            first.keys["agents"] = list(dict.fromkeys([*first.keys["agents"], *draft.keys["agents"]]))
+    return kept

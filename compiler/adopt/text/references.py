@@ -1,0 +1,166 @@
+"""Rewrites the links and `@` imports of a found file, so that they start at the repository root."""
+
+import re
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from instructc.compiler.render import links
+from instructc.compiler.workspace.ownership.finding import Found
+from instructc.schemas.diagnostic import Diagnostic, Location, warning
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.inline import code_span
+from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path
+from instructc.schemas.syntax.text import Edit, apply_edits
+from instructc.targets.registry import AGENTS
+
+_SPACED_IMPORT = re.compile(r"@(\S+ .*\.md)\s*")
+_KEPT_IMPORTS = "\n<!-- own imports start -->\n{}<!-- own imports end -->\n"
+
+
+class References:
+    """In each method, `real` is the file behind a found one that is a link."""
+
+    def __init__(self, tree: Tree, everything: Sequence[Found], faults: list[Diagnostic]) -> None:
+        self._tree = tree
+        self._faults = faults
+        self._served_folders: dict[str, str] = {}
+        """For each file that is being adopted, the folder that it is about."""
+        for found in everything:
+            self._served_folders[found.path] = found.folder
+            self._served_folders[tree.file(found.path) or found.path] = found.folder
+
+    def from_the_root(self, text: str, found: Found, real: str | None) -> str:
+        body = Markdown(text)
+        replacements: list[Edit] = []
+        for span in body.spans:
+            new = None
+            if span.kind == "href":
+                new = self._link(span.text, found, real)
+            elif span.kind == "mention" and not span.in_html:
+                new = self._mention(body, span, found, real)
+            if new is not None:
+                replacements.append(Edit(span.start, span.end, new))
+        edits = {edit.start: edit for edit in (*replacements, *self._spaced_imports(body, found))}
+        return apply_edits(body.text, edits.values())
+
+    def with_kept_imports(self, text: str, found: Found) -> str:
+        """The text, with the imports that no document may have moved to a block at its end.
+
+        A block stays in the agent's file, where those imports still work.
+        """
+        body = Markdown(text)
+        mentions = (span for span in body.spans if span.kind == "mention" and not span.in_html)
+        kept = [span for span in mentions if self._is_barred(mentioned_path(span), found)]
+        if not kept:
+            return text
+        edits = (
+            Edit(span.start, span.end, "" if _is_alone(body, span) else code_span(span.text)) for span in kept
+        )
+        lines = dict.fromkeys(f"{import_of(mentioned_path(span))}\n" for span in kept)
+        return apply_edits(text, edits) + _KEPT_IMPORTS.format("".join(lines))
+
+    def _is_barred(self, written: str, found: Found) -> bool:
+        """Whether an import is of a personal file, or leads into a cycle."""
+        if written.startswith("~/"):
+            return True
+        if self._tree.home:
+            return self._tree.home.find(written, paths.parent(found.path)) is not None
+        path = paths.join(paths.parent(found.path), written)
+        if paths.escapes(path) or path in self._served_folders:
+            return False
+        if not self._tree.file(path):  # A teammate may have it.
+            return paths.extension(path) == "md" and self._tree.is_private(path)
+        return self._tree.is_private(path) or self._is_circular(path)
+
+    def _link(self, written: str, found: Found, real: str | None) -> str:
+        href = written.removeprefix("mdc:")
+        own = paths.parent(found.path)
+        if self._tree.home:
+            return links.from_anywhere(self._tree, href, own)
+        if href != written:
+            bases = [found.folder, "", own]
+        elif real == found.path and paths.name(found.path) == paths.AGENTS_MD:
+            bases = [own]
+        else:
+            bases = [own, paths.parent(real or ""), found.folder, ""]
+        working = (base for base in bases if self._tree.resolve(links.target_of(href, base) or ".."))
+        return links.rebase(href, next(working, bases[0]), "", reversibly=True)
+
+    def _mention(self, body: Markdown, span: Span, found: Found, real: str | None) -> str | None:
+        """What takes the place of an `@path`; None if it stays."""
+        written = mentioned_path(span)
+        bases = (paths.parent(found.path), paths.parent(real or ""), "")
+        path = next(filter(self._tree.file, (paths.join(base, written) for base in bases)), None)
+        if path is None:
+            return None
+        served = self._served_folders.get(path)
+        is_adopted = served is not None
+        is_alone = _is_alone(body, span)
+        is_shared_entry = path in (paths.AGENTS_MD, paths.child(found.folder, paths.AGENTS_MD))
+        covers_this_file = paths.within(found.folder, served or "")
+        if is_alone and covers_this_file and (is_adopted or is_shared_entry):
+            return ""  # Its text arrives by itself.
+        if not covers_this_file or (not is_adopted and self._is_circular(path)):
+            why = "it has a scope of its own" if is_adopted else "its imports form a cycle"
+            message = f"`{span.text}` is now a mention and no import, as {why}"
+            fix = "Use `requires` if it must load."
+            self._faults.append(warning("not-imported", Location(found.path), message, fix))
+            return code_span(path if is_alone else f"@{path}")
+        if is_adopted or not (is_alone or _expands_imports(found)):
+            return code_span(span.text)
+        if path != paths.join(written):
+            return import_of(path)
+        return None
+
+    def _spaced_imports(self, body: Markdown, found: Found) -> Iterator[Edit]:
+        """Mends each import whose path has a bare space."""
+        for number, line in enumerate(body.lines):
+            spaced = _SPACED_IMPORT.fullmatch(line)
+            if spaced is None or number in body.code_lines:
+                continue
+            path = self._tree.file(paths.join(paths.parent(found.path), spaced[1]))
+            if path:
+                message = f"no agent loads `@{spaced[1]}` today, because of its space; it is now imported"
+                fix = "Remove the import if it is not wanted."
+                self._faults.append(warning("dead-import", Location(found.path, number + 1), message, fix))
+                start = body.offsets[number]
+                yield Edit(start, start + len(line.rstrip()), import_of(path))
+
+    def _is_circular(self, start: str) -> bool:
+        imports: dict[str, list[str]] = {}
+        pending = [start]
+        while pending:
+            path = pending.pop()
+            if path not in imports and path not in self._served_folders and paths.extension(path) == "md":
+                imports[path] = list(self._imported_by(path))
+                pending += imports[path]
+        try:
+            TopologicalSorter(imports).prepare()
+        except CycleError:
+            return True
+        return False
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        for span in Markdown(self._tree.read_leniently(path)).spans:
+            if span.kind == "mention":
+                real = self._tree.file(paths.join(paths.parent(path), mentioned_path(span)))
+                if real:
+                    yield real
+
+
+def _is_alone(body: Markdown, span: Span) -> bool:
+    return body.lines[body.line_of(span.start)].strip() == span.text
+
+
+def import_of(path: str) -> str:
+    return "@" + path.replace(" ", "\\ ")
+
+
+def _expands_imports(found: Found) -> bool:
+    if found.kind == "entry":
+        return True
+    if not found.agent:
+        return False
+    rules = AGENTS[found.agent].rules
+    return rules is not None and rules.has_imports

@@ -1,1 +1,0 @@
-"""Turns hand-written files into documents. `init` and `absorb` share it."""

@@ -1,0 +1,179 @@
+"""`eject`: plain files that give each agent the same text, and no source tree."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from instructc.compiler.commands.build import risks_to_work
+from instructc.compiler.commands.eject import leftovers
+from instructc.compiler.commands.eject.comparison import differences
+from instructc.compiler.commands.eject.relocation import (
+    out_of_source_tree,
+    visibility_changes,
+)
+from instructc.compiler.edit import origin
+from instructc.compiler.edit.moves import Relocation, in_safe_order, moved_files
+from instructc.compiler.graph.project import Project
+from instructc.compiler.plan.plan import Plan
+from instructc.compiler.workspace.checkout import Checkout
+from instructc.compiler.workspace.disk import writer
+from instructc.compiler.workspace.disk.files import Files
+from instructc.compiler.workspace.disk.obstacles import obstacles
+from instructc.compiler.workspace.disk.transaction import transaction
+from instructc.compiler.workspace.formatters import exclusions
+from instructc.compiler.workspace.ownership.lock import read_lock
+from instructc.compiler.workspace.settings import entries
+from instructc.compiler.workspace.survey import Survey, survey
+from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_order, info, listing, warning
+from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.output import ANY_BANNER, MarkdownOutput, Output, SettingsPatch
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
+from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES
+
+
+class Ejected(NamedTuple):
+    outcome: Outcome
+    folder: str = ""
+    """Where the files of the source tree are now; empty if this run moved none."""
+
+
+def eject(workspace: Workspace, *, dry_run: bool) -> Ejected:
+    """Raises InputError."""
+    with transaction(workspace, read_only=dry_run) as recovery:
+        tree = Checkout(workspace)
+        if _is_empty_shell(tree):
+            done = Ejected(Outcome([]))
+        else:
+            done = _eject(tree, dry_run=dry_run)
+        if not dry_run and not done.outcome.fails():
+            # The work is done and cannot be undone. Another run would tidy up.
+            with suppress(OSError, KeyboardInterrupt):
+                files = Files(workspace)
+                files.remove_state()
+                files.remove_empty_folders(paths.SOURCE)
+    return done._replace(outcome=recovery.added_to(done.outcome))
+
+
+def _is_empty_shell(tree: Tree) -> bool:
+    """Whether the source tree holds only folders and our state, as an interrupted run leaves it."""
+    files = tree.walk(paths.SOURCE, everything=True)
+    is_empty = all(
+        paths.within(path, paths.STATE) and not paths.within(path, paths.BACKUPS) for path in files
+    )
+    return is_empty and tree.kind(paths.SOURCE) == "folder"
+
+
+def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
+    surveyed = survey(tree)
+    refusals = [each for each in risks_to_work(surveyed) if each.is_error]
+    if refusals:
+        return Ejected(Outcome(refusals))
+    project, outputs = surveyed.compiled.readable_project(), surveyed.compiled.outputs
+    built = Overlay(tree, surveyed.writes)
+    relocation = out_of_source_tree(built, outputs)
+    edits = {
+        **surveyed.writes,
+        **_settings_without_ours(built, relocation.folder),
+        **exclusions.removals(built, outputs),
+        **leftovers.makefile_without_targets(built),
+        **leftovers.reworded_gitignores(built),
+        **_without_source_tree(built, outputs, relocation),
+    }
+    writes = in_safe_order(tree, edits)
+    after = Overlay(tree, writes)
+    faults = [*obstacles(tree, writes), *differences(built, after, project.source.agents, relocation)]
+    if has_errors(faults):
+        return Ejected(Outcome(in_order(faults)))
+    remarks = [
+        *_unbuilt_changes(surveyed),
+        *(
+            info("saved-copy", Location(path), f"{path} has what a person added to our entries")
+            for path in writes
+            if path.endswith(".bak") and path not in relocation.origins and writes[path]
+        ),
+        *_lifted_rules(project, relocation),
+        *_lost_with_the_hook(project, surveyed.compiled.plan, relocation),
+        *visibility_changes(built, after, relocation),
+        *leftovers.mentions(after, relocation.folder, outputs),
+    ]
+    changes = [Touched.of(path, tree.kind(path), new) for path, new in writes.items()]
+    if not dry_run:
+        writer.write(tree, writes, origins=relocation.origins)
+    return Ejected(Outcome(in_order(remarks), changes), relocation.folder)
+
+
+def _without_source_tree(
+    tree: Tree, outputs: Mapping[str, Output], relocation: Relocation
+) -> dict[str, Content]:
+    pages = {path for path, output in outputs.items() if isinstance(output, MarkdownOutput)}
+    edits: dict[str, Content] = {
+        path: None for path in (paths.LOCK, *outputs) if paths.within(path, paths.SOURCE)
+    }
+    if any(paths.within(path, paths.BACKUPS) for path in relocation.files):
+        edits[f"{relocation.folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
+    edits |= moved_files(tree, relocation, pages, lambda _, text: ANY_BANNER.sub("", text, 1))
+    edits[f"{relocation.folder}/{origin.NAME}"] = origin.format_origin(
+        relocation, outputs, _our_servers(tree)
+    )
+    return edits
+
+
+def _our_servers(tree: Tree) -> list[SettingsPatch]:
+    lock = read_lock(tree)
+    patches = [entries.only_members(tree, path, lock) for path in SETTINGS_FILES if path in lock.records]
+    return [patch for patch in patches if patch.entries]
+
+
+def _settings_without_ours(tree: Tree, folder: str) -> dict[str, Content]:
+    """The hooks go. The servers stay, as they work without us."""
+    lock = read_lock(tree)
+    edits: dict[str, Content] = {path: None for path in PLUGIN_FILES if path in lock.records}
+    for path in SETTINGS_FILES:
+        if path in lock.records:
+            must_change, new = entries.merged(tree, path, entries.only_members(tree, path, lock), lock)
+            if must_change:
+                edits[path] = new
+            if must_change and entries.loses_text(tree, path, new, lock):
+                edits[f"{folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
+                edits[f"{folder}/{paths.EJECTED_BACKUPS}/{path}.bak"] = Verbatim(tree.read_bytes(path))
+    return edits
+
+
+def _unbuilt_changes(surveyed: Survey) -> Iterator[Diagnostic]:
+    for change in surveyed.changes:
+        if not paths.within(change.path, paths.SOURCE):
+            message = f"{change.path} was out of date, and follows the source as it is now"
+            yield info("stale-output", Location(change.path), message)
+
+
+def _lifted_rules(project: Project, relocation: Relocation) -> Iterator[Diagnostic]:
+    for instruction in project.live.values():
+        document = instruction.document
+        if document.meta.enforce is None:
+            continue
+        at = document.at("enforce")
+        message = (
+            f"{document.id} is no longer enforced: agents still get its text, but no hook refuses a call"
+        )
+        fix = "If it must hold, deny it in each agent's own settings."
+        yield warning("not-enforced", at._replace(path=relocation.new_path(at.path)), message, fix)
+
+
+def _lost_with_the_hook(project: Project, plan: Plan | None, relocation: Relocation) -> Iterator[Diagnostic]:
+    """What `inject` and the team's `hooks` did."""
+    source = project.source
+
+    def lost(key: str, message: str, fix: str) -> Diagnostic:
+        at = source.config_at[key]
+        return warning("hook-removed", at._replace(path=relocation.new_path(at.path)), message, fix)
+
+    if plan and source.config.inject:
+        agents = [agent.name for agent in source.agents if plan.gains_by_hook(agent)]
+        if agents:
+            message = f"for {listing(agents)}, scoped text that the hook gave is now only a pointer away"
+            yield lost("inject", message, "Move text that must always arrive into AGENTS.md.")
+    if source.config.hooks:
+        message = f"the team's hooks no longer run: {listing(source.config.hooks)}"
+        yield lost("hooks", message, "Add those that you need to each agent's own settings.")

@@ -1,0 +1,129 @@
+"""`mv`: a new id and place for a document or a folder of them, and for all that refers to them."""
+
+import re
+
+from instructc.compiler.commands.mv.rewriting import DocumentMove
+from instructc.compiler.commands.new import editable
+from instructc.compiler.graph.project import Project
+from instructc.compiler.source.ids import is_safe
+from instructc.compiler.source.loading import Source
+from instructc.compiler.source.skills import is_skill_file
+from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.document import Document
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content
+
+# Ids that the compiler passes over, or keeps for its own files.
+_RESERVED_ID = re.compile(r"(?i)(^|/)\.|\.local$|^(generated|templates|outputs\.lock|config\.yaml)/")
+
+
+def move(project: Project, old_name: str, new_name: str) -> dict[str, Content]:
+    """The edits that move a document or a folder, and rewrite what refers to it. Raises InputError."""
+    source = project.source
+    folder = _folder_named(source, old_name)
+    if folder:
+        relocation = _folder_move(project, folder, new_name)
+    else:
+        relocation = _document_move(project, source.ids.require(old_name, Location(paths.SOURCE)), new_name)
+    _require_all_readable(source)
+    return relocation.edits()
+
+
+def _folder_named(source: Source, name: str) -> str | None:
+    """The folder of documents that the user means. A document of that name wins, unless it ends in `/`."""
+    folder = f"{paths.SOURCE}/{name.removeprefix(f'{paths.SOURCE}/').rstrip('/')}"
+    if not any(each.path.startswith(f"{folder}/") for each in source.documents):
+        return None
+    if not name.endswith("/") and source.ids.find(name, Location(paths.SOURCE)):
+        return None
+    return folder
+
+
+def _document_move(project: Project, old: Document, new_name: str) -> DocumentMove:
+    source = project.source
+    editable(project, old)
+    is_skill_folder = is_skill_file(old.path)
+    place = paths.parent(old.path) if is_skill_folder else old.path
+    id = _new_id(source, place, paths.name(old.id), new_name.removesuffix(".md"))
+    path = f"{paths.SOURCE}/{id}/{paths.SKILL_MD}" if is_skill_folder else f"{paths.SOURCE}/{id}.md"
+    if source.tree.kind(path):
+        raise _invalid_id(old.at(), f"`{new_name}` exists already")
+    if not _is_valid_destination(source, old, id, path):
+        raise _invalid_id(old.at(), f"`{new_name}` cannot be the id of a document")
+    if is_skill_folder and old.skill:
+        supporting = [f"{place}/{name}" for name in old.skill.files]
+        return DocumentMove(source, place, paths.parent(path), {old: id}, supporting)
+    return DocumentMove(source, place, path, {old: id}, [])
+
+
+def _folder_move(project: Project, folder: str, new_name: str) -> DocumentMove:
+    source, tree, at = project.source, project.source.tree, Location(folder)
+    old_id = paths.relative(folder, paths.SOURCE)
+    new_id = _new_id(source, folder, paths.name(folder), new_name)
+    new_folder = f"{paths.SOURCE}/{new_id}"
+    if tree.kind(new_folder):
+        raise _invalid_id(at, f"`{new_id}` exists already")
+    if paths.within(new_folder, folder):
+        raise _invalid_id(at, f"`{old_id}` cannot move into itself")
+    ids = {}
+    for document in source.documents:
+        if not paths.within(document.path, folder):
+            continue
+        editable(project, document)
+        path = new_folder + document.path.removeprefix(folder)
+        if not _is_valid_destination(source, document, paths.relative(path, paths.SOURCE), path):
+            raise _invalid_id(at, f"{document.id} would not be read at {path}")
+        ids[document] = document.id  # An `id` key that does not follow the path stays.
+        if paths.within(document.id, old_id):
+            ids[document] = new_id + document.id.removeprefix(old_id)
+    others = [path for path in tree.walk(folder, everything=True) if path not in source.ids.by_path]
+    for path in others:
+        _require_movable(source, path, new_folder + path.removeprefix(folder))
+    return DocumentMove(source, folder, new_folder, ids, others)
+
+
+def _new_id(source: Source, place: str, old_name: str, new_name: str) -> str:
+    """The id that the user means. A folder keeps the old name, and a bare name keeps the old folder."""
+    id = new_name.removeprefix(f"{paths.SOURCE}/")
+    if id.endswith("/") or source.tree.kind(f"{paths.SOURCE}/{id}") == "folder":
+        return paths.child(id.rstrip("/"), old_name)
+    if "/" in id:
+        return id
+    return paths.child(paths.parent(paths.relative(place, paths.SOURCE)), id)
+
+
+def _is_valid_destination(source: Source, old: Document, id: str, path: str) -> bool:
+    """Whether a build would read the file at `path`, and as the same kind of document."""
+    if not is_safe(id) or _RESERVED_ID.search(id) or source.tree.is_ignored(path) or paths.join(path) != path:
+        return False
+    if is_skill_file(old.path) != is_skill_file(path):
+        return False
+    folders = paths.chain(paths.parent(path))
+    return not any(_is_skill_folder(source, folder) for folder in folders)
+
+
+def _is_skill_folder(source: Source, folder: str) -> bool:
+    return any(is_skill_file(f"{folder}/{name}") for name in source.tree.entries(folder))
+
+
+def _require_movable(source: Source, path: str, new_path: str) -> None:
+    """For a file beside the documents."""
+    tree = source.tree
+    if tree.kind(path) != "file" or ".git" in path.split("/"):
+        message = f"{path} is a link, a special file or part of another repository, so `mv` does not move it"
+    elif tree.is_ignored(path) and not tree.is_ignored(new_path):
+        message = f".gitignore hides {path}, and would not hide {new_path}"
+    else:
+        return
+    raise InputError(error("read-only-document", Location(path), message, "Move it by hand first."))
+
+
+def _require_all_readable(source: Source) -> None:
+    for document in source.documents:
+        if not document.is_readable:
+            message = "this document cannot be read, so its references cannot be rewritten"
+            raise InputError(error("unreadable-file", document.at(), message, "`instructc check` says why."))
+
+
+def _invalid_id(at: Location, message: str) -> InputError:
+    return InputError(error("invalid-id", at, message, "Choose another, such as `rules/api/errors`."))

@@ -1,0 +1,246 @@
+"""From the files that an agent loads to what becomes of each document."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from instructc.compiler.delivery.by_hook import Given
+from instructc.compiler.delivery.contents import Contents
+from instructc.compiler.graph.instruction import Instruction
+from instructc.compiler.graph.project import Project
+from instructc.compiler.pipeline import Compiled
+from instructc.schemas.diagnostic import listing
+from instructc.schemas.document import Document
+from instructc.schemas.output import Block
+from instructc.schemas.repo import paths
+from instructc.schemas.syntax.text import count_lines
+from instructc.targets.agent import Agent
+from instructc.targets.loading import Arrival, Load
+from instructc.targets.registry import is_prompt_path
+
+_BYTES_PER_TOKEN = 4
+_SHORTEST_COPY = 20
+"""A shorter text can stand in another by chance."""
+
+
+class TextSize(NamedTuple):
+    """The size of some text. The tokens are estimated from the bytes."""
+
+    lines: int = 0
+    bytes: int = 0
+    tokens: int = 0
+
+    @classmethod
+    def of(cls, *texts: str) -> "TextSize":
+        size = sum(len(text.encode()) for text in texts)
+        return cls(sum(map(count_lines, texts)), size, math.ceil(size / _BYTES_PER_TOKEN))
+
+
+@dataclass
+class Row:
+    """What becomes of one document for one agent."""
+
+    id: str
+    file: str | None
+    arrives: Arrival | Literal["pointer"]
+    reason: str
+    times: int = 0
+    texts: list[str] = field(default_factory=list)
+    """What it takes up in the model's context."""
+
+    @property
+    def cost(self) -> TextSize:
+        return TextSize.of(*self.texts)
+
+
+class _Body(NamedTuple):
+    """A document's text, and the files in which it has arrived."""
+
+    text: str
+    files: set[str]
+
+
+class RowBuilder:
+    """Makes one agent's rows. A hand-written file counts as one document, with its path for an id."""
+
+    def __init__(
+        self, contents: Contents, compiled: Compiled, agent: Agent, path: str | None, no_hook: str
+    ) -> None:
+        """`no_hook` says why the agent does not run our hook, if it does not."""
+        self._no_hook = no_hook
+        self._contents = contents
+        self._project = compiled.project
+        self._plan = compiled.plan
+        self._agent = agent
+        self._path = path
+        # A document can be in each of these three. The first that has it gives its row.
+        self._arrived: dict[str, Row] = {}
+        self._pointers: dict[str, Row] = {}
+        self._skipped: dict[str, Row] = {}
+        self._bodies: dict[str, _Body] = {}
+        self._followed_files: set[str] = set()
+        self._arrived_by_scope: set[str] = set()
+
+    def build(self, loads: Sequence[Load], by_hook: Sequence[Given]) -> list[Row]:
+        """A row for each document of the source tree, then one for each other text that was met."""
+        for load in loads:
+            blocks = self._contents.blocks(load.path)
+            if blocks:
+                self._add_generated(load, blocks)
+            else:
+                self._add_text(load, load.path, load.text + load.lost)
+        for given in by_hook:
+            self._add_given(given)
+        self._count_copies(loads)
+        rows = []
+        if self._project:
+            rows = [self._row_for(self._project, document) for document in self._project.source.documents]
+        ids = {row.id for row in rows}
+        all_rows = self._skipped | self._pointers | self._arrived
+        return rows + [row for id, row in all_rows.items() if id not in ids]
+
+    def _add_given(self, given: Given) -> None:
+        """The text counts for its section, and its parts arrive with it."""
+        section = given.section
+        file, reason = paths.injected_text(section.id), f"scope {section.scope.describe()}, by hook"
+        if section.document.is_record:
+            self._pointers[section.id] = Row(section.id, file, "pointer", reason="", texts=[given.text])
+            return
+        for each in (section, *section.parts):
+            self._arrived[each.id] = Row(each.id, file, "on-read", reason, times=1)
+        self._arrived[section.id].texts.append(given.text)
+
+    def _add_generated(self, load: Load, blocks: Sequence[Block]) -> None:
+        if is_prompt_path(load.path):
+            # The rules that a prompt carries reach it alone, and not the session.
+            blocks = [block for block in blocks if block.role == "body"][:1]
+        for block in blocks:
+            if block.role == "body":
+                self._add_text(load, block.id, block.text)
+            elif block.role == "note" and block.id in self._arrived and load.arrives in ("launch", "on-read"):
+                self._arrived[block.id].texts.append(block.text)
+        if load.arrives == "never":
+            return
+        uncut = [block for block in blocks if not load.lost or block.text in load.text]
+        for block in uncut:
+            if block.role in ("pointer", "record"):
+                row = Row(block.id, load.path, "pointer", reason="", texts=[block.text])
+                self._pointers.setdefault(block.id, row)
+        self._follow_pointers(uncut)
+
+    def _follow_pointers(self, blocks: Sequence[Block]) -> None:
+        for path in self._contents.pointed_at(blocks):
+            if path in self._followed_files:
+                continue
+            self._followed_files.add(path)
+            inner = self._contents.blocks(path)
+            for block in inner:
+                if block.id:
+                    self._pointers.setdefault(block.id, Row(block.id, path, "pointer", reason=""))
+            self._follow_pointers(inner)
+
+    def _add_text(self, load: Load, id: str, text: str) -> None:
+        """Records what becomes of a document's text in one loaded file."""
+        reason = load.reason
+        if load.lost and text not in load.text:
+            start = (load.text + load.lost).find(text)
+            text = load.text[start:]
+            reason = f"cut off: {load.path} is too long for {self._agent.name}"
+            if text:
+                reason = f"partly {reason}"
+        if load.arrives == "never":
+            self._skip(load, id, reason)
+            return
+        is_whole = reason == load.reason
+        sent = self._agent.reader.as_sent(load._replace(text=text, sent=None))
+        if not sent.strip():
+            if is_whole:
+                reason = "it has no text but comments or front matter"
+            self._skip(load, id, reason)
+            return
+        if id not in self._arrived and load.by_scope and is_whole:
+            self._arrived_by_scope.add(id)
+        row = self._arrived.setdefault(id, Row(id, load.path, load.arrives, reason))
+        if load.arrives == "on-request":
+            return
+        body = self._bodies.setdefault(id, _Body(text.strip(), set()))
+        # The parts of a long rule are one copy.
+        is_further_part = row.times > 0 and ".part" in paths.name(load.path) and load.path not in body.files
+        if not is_further_part:
+            row.times += 1
+        row.texts.append(sent)
+        body.files.add(load.path)
+
+    def _skip(self, load: Load, id: str, reason: str) -> None:
+        self._skipped.setdefault(id, Row(id, load.path, "never", reason))
+
+    def _count_copies(self, loads: Sequence[Load]) -> None:
+        """Counts each hand-written file that repeats a document's text as one more arrival."""
+        arriving = [load for load in loads if load.arrives in ("launch", "on-read")]
+        hand_written = [load for load in arriving if not self._contents.blocks(load.path)]
+        for id, body in self._bodies.items():
+            if len(body.text) < _SHORTEST_COPY:
+                continue
+            for load in hand_written:
+                if load.path not in body.files and body.text in load.text:
+                    self._arrived[id].times += 1
+                    self._arrived[id].reason += f"; {load.path} holds a copy"
+
+    def _row_for(self, project: Project, document: Document) -> Row:
+        id = document.id
+        instruction = project.live.get(id)
+        if instruction is None:
+            return self._arrived.get(id) or Row(id, None, "never", project.describe_status(document))
+        if id in self._arrived:
+            row = self._arrived[id]
+            return replace(row, reason=self._why_it_arrives(instruction, row) + self._remarks(instruction))
+        is_out_of_scope = instruction.scope and not instruction.whens and self._scope_misses_path(instruction)
+        section = instruction.carrier or instruction
+        if id not in self._pointers and section.id in self._pointers:
+            self._pointers[id] = Row(id, self._pointers[section.id].file, "pointer", reason="")
+        if id in self._pointers and not is_out_of_scope:
+            reason = self._why_a_pointer(instruction) + self._remarks(instruction)
+            return replace(self._pointers[id], reason=reason)
+        if not instruction.is_for(self._agent.name):
+            return Row(id, None, "never", f"only for {listing(sorted(instruction.agents or ()))}")
+        if is_out_of_scope:
+            return Row(id, None, "never", f"out of scope {instruction.scope.describe()}")
+        return self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
+
+    def _scope_misses_path(self, instruction: Instruction) -> bool:
+        return bool(self._path and not instruction.scope.matches(self._path))
+
+    def _why_it_arrives(self, instruction: Instruction, row: Row) -> str:
+        if row.id not in self._arrived_by_scope or row.times != 1:
+            return row.reason
+        reason = f"scope {instruction.scope.describe()}"
+        if self._scope_misses_path(instruction):
+            reason += "; this agent's patterns cannot leave this file out"
+        return reason
+
+    def _remarks(self, instruction: Instruction) -> str:
+        """The clauses that follow a reason: how the rule is enforced, and what requires it."""
+        remarks = ""
+        if instruction.document.meta.enforce:
+            if self._no_hook:
+                remarks += f"; not enforced, as {self._no_hook}"
+            elif instruction.is_for(self._agent.name):
+                remarks += "; enforced by a hook"
+            else:
+                remarks += "; not enforced, as it is for other agents"
+        prompt, prompts = instruction.document.prompt, self._agent.prompts
+        if prompt and prompt.is_read_only and prompts and not prompts.format_of("subagent").read_only_keys:
+            remarks += "; read-only by request alone"
+        if instruction.required_by:
+            remarks += f"; required by {listing((each.id for each in instruction.required_by), 3)}"
+        return remarks
+
+    def _why_a_pointer(self, instruction: Instruction) -> str:
+        if instruction.document.is_record:
+            return f"a {instruction.document.type} is one line with a link"
+        if not instruction.scope:
+            return f"when {', or '.join(instruction.whens)}"
+        if self._plan and self._plan.placement(instruction.document, self._agent).why == "stepped-down":
+            return "stepped down to keep within a limit"
+        return f"scope {instruction.scope.describe()}, which this agent does not load by itself"

@@ -1,0 +1,1 @@
+"""The checks for stale or contradictory instructions. They write nothing."""

@@ -1,0 +1,26 @@
+"""Which of a monorepo's manifests a text may speak of."""
+
+import re
+from collections.abc import Collection
+
+from instructc.compiler.lint.subjects import Subject
+from instructc.schemas.repo import paths
+
+
+def nearest(folder: str, folders: Collection[str]) -> str | None:
+    """The deepest of `folders` that is this folder or holds it."""
+    return next((each for each in (*reversed(paths.chain(folder)), "") if each in folders), None)
+
+
+def spoken_of(subject: Subject, folders: Collection[str]) -> list[str]:
+    """Of `folders`, the one nearest to a text, then those below it and those that it names."""
+    home = nearest(subject.folder, folders)
+    if not subject.folder:
+        return sorted(folders)
+    words = set(re.findall(r"[\w-]+", subject.text.lower()))
+    others = (
+        folder
+        for folder in folders
+        if paths.within(folder, subject.folder) or paths.name(folder).lower() in words
+    )
+    return list(dict.fromkeys([*([] if home is None else [home]), *sorted(others)]))

@@ -1,0 +1,63 @@
+"""The certain fixes, as new contents of files, and as a diff."""
+
+from codecs import BOM_UTF8
+from collections.abc import Container, Iterator, Mapping, Sequence
+from difflib import unified_diff
+
+from instructc.compiler.lint.subjects import Finding, Repair
+from instructc.schemas.diagnostic import InputError
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree, Verbatim, decode
+
+_NOT_OURS_TO_EDIT = (paths.GENERATED, f"{paths.SOURCE}/packs")
+
+
+def is_editable(tree: Tree, path: str, outputs: Container[str]) -> bool:
+    """Whether people edit a file by hand, and we can do so without harm to its other bytes."""
+    if tree.kind(path) != "file" or path in outputs:
+        return False
+    if any(paths.within(path, folder) for folder in _NOT_OURS_TO_EDIT):
+        return False
+    try:
+        tree.read_source(path)
+    except InputError:
+        return False
+    return True
+
+
+def repaired_files(tree: Tree, findings: Sequence[Finding]) -> dict[str, Verbatim]:
+    """The new content of each file that the repairs change. Each line keeps its own line end."""
+    repairs: dict[str, dict[int, set[Repair]]] = {}
+    for diagnostic, repair in findings:
+        if repair:
+            repairs.setdefault(diagnostic.path, {}).setdefault(diagnostic.line - 1, set()).add(repair)
+    files = {}
+    for path, by_line in repairs.items():
+        old = tree.read_verbatim(path)
+        content = old.data.removeprefix(BOM_UTF8)
+        lines = content.splitlines(keepends=True)
+        for index, on_line in by_line.items():
+            lines[index] = _repaired_line(lines[index].decode(), on_line).encode()
+        data = old.data.removesuffix(content) + b"".join(lines)
+        if data != old.data:
+            files[path] = Verbatim(data, old.is_executable)
+    return files
+
+
+def _repaired_line(line: str, repairs: set[Repair]) -> str:
+    """From right to left, so that the columns hold; then the repairs that have none."""
+    for old, new, column in sorted(repairs, key=lambda repair: (repair.column, repair.old), reverse=True):
+        if column < 0:
+            line = line.replace(old, new)
+        elif line.startswith(old, column):
+            line = line[:column] + new + line[column + len(old) :]
+    return line
+
+
+def as_diff(tree: Tree, files: Mapping[str, Verbatim]) -> str:
+    return "\n".join(line for path in sorted(files) for line in _diff_lines(tree, path, files[path]))
+
+
+def _diff_lines(tree: Tree, path: str, content: Verbatim) -> Iterator[str]:
+    old, new = (decode(data).removesuffix("\n").split("\n") for data in (tree.read_bytes(path), content.data))
+    return unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")

@@ -1,0 +1,154 @@
+"""What `lint` reads: documents and hand-written instruction files, in one shape."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from instructc.compiler.adopt.text.activation import ActivationReader, whole
+from instructc.compiler.adopt.text.reading import real_file
+from instructc.compiler.graph.project import Project
+from instructc.compiler.plan.layout import skill_folders
+from instructc.compiler.source.imports import MARKDOWN
+from instructc.compiler.source.skills import files_in
+from instructc.compiler.workspace.ownership.finding import Found
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location
+from instructc.schemas.document import Document
+from instructc.schemas.output import COMMENTED_BANNER
+from instructc.schemas.patterns.scope import NOWHERE, Scope
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.text import split_front_matter
+from instructc.targets.registry import READ_SKILL_FOLDERS, is_prompt_path
+from instructc.targets.shared.rule_header import read_header
+
+
+class Repair(NamedTuple):
+    """A safe fix: a text on the diagnostic's line, and what replaces it."""
+
+    old: str
+    new: str
+    column: int = -1
+    """Where the text starts. Without one, it is replaced wherever the line has it."""
+
+
+class Finding(NamedTuple):
+    """A diagnostic of `lint`, with its repair if it has one."""
+
+    diagnostic: Diagnostic
+    repair: Repair | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A file that `lint` reads."""
+
+    path: str
+    text: str
+    """The whole file."""
+    scope: Scope
+    patterns: Sequence[str]
+    folder: str
+    """Where its paths may start, besides the root and its own folder."""
+    agents: Sequence[str] = ()
+    document: Document | None = None
+    is_live: bool = True
+    owner: str = ""
+    """The agent whose own file it is. Empty for a document, and for AGENTS.md."""
+
+    @cached_property
+    def body(self) -> Markdown:
+        if self.document is None:
+            return Markdown(read_header(self.text).body)
+        if self.document.meta.template:
+            return Markdown(split_front_matter(self.text).body)
+        return self.document.body
+
+    @cached_property
+    def _first_line(self) -> int:
+        return self.text.count("\n", 0, max(0, self.text.rfind(self.body.text.rstrip()))) + 1
+
+    def at(self, line: int) -> Location:
+        """The location of a line of the body, counted from 0."""
+        return Location(self.path, self._first_line + line)
+
+    def at_offset(self, offset: int) -> Location:
+        return self.at(self.body.line_of(offset))
+
+    def at_text(self, text: str) -> Location:
+        return Location(self.path, self.text.count("\n", 0, max(0, self.text.find(text))) + 1)
+
+    @property
+    def is_instruction(self) -> bool:
+        """Whether it speaks of today. Records tell of the past or future, so may name what is not there."""
+        return self.is_live and not (self.document and self.document.type in ("decision", "spec"))
+
+    @property
+    def bases(self) -> list[str]:
+        """The folders from which a path in its text may start."""
+        return list(dict.fromkeys([*reversed(paths.chain(self.folder)), paths.parent(self.path)]))
+
+
+def of_documents(project: Project) -> Iterator[Subject]:
+    for document in project.source.documents:
+        text = project.source.tree.read_leniently(document.path)
+        if not document.is_readable:
+            continue
+        yield Subject(
+            path=document.path,
+            text=text,
+            scope=project.live.get(document.id, document).scope,
+            patterns=document.meta.scope or (),
+            folder=document.scope.base,
+            agents=document.meta.agents or (),
+            document=document,
+            is_live=document.id in project.live,
+        )
+
+
+def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> Iterator[Subject]:
+    """The hand-written instruction files, each once however many links lead to it."""
+    activations = ActivationReader(tree, [], widens=False)
+    visited = set()
+    for found in sorted(files, key=lambda found: tree.kind(found.path) == "link"):
+        real = real_file(tree, found.path)
+        if real is None or real in visited or (real != found.path and tree.is_private(real)):
+            continue
+        visited.add(real)
+        try:
+            text = tree.read_source(real)
+        except InputError as fault:
+            faults.append(fault.diagnostic)
+            continue
+        if found.kind == "rule":
+            activation = activations.of_rule(found, text)
+            scope, patterns = activation.scope, activation.patterns
+        else:
+            scope, patterns = whole(found.folder).scope, ()
+        yield Subject(real, text, scope, patterns, found.folder or scope.base, owner=found.agent)
+
+
+def of_imports(project: Project) -> Iterator[Subject]:
+    for path in project.source.imports.files:
+        is_prose = paths.extension(path) in MARKDOWN
+        yield Subject(path, project.source.tree.read_leniently(path), NOWHERE, (), "", is_live=is_prose)
+
+
+def of_skills(tree: Tree, project: Project | None) -> Iterator[Subject]:
+    """Supporting files, and the skills that other tools installed: checked only for what they may hide."""
+    generated_folders: set[str] = set()
+    if project:
+        for skill in project.skills:
+            generated_folders.update(skill_folders(project, skill))
+    for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
+        for path in files_in(tree, top):
+            if paths.extension(path) not in MARKDOWN or tree.kind(path) != "file":
+                continue
+            is_generated = "/".join(path.split("/")[:3]) in generated_folders
+            is_generated = is_generated or (
+                is_prompt_path(path) and COMMENTED_BANNER in tree.read_leniently(path)
+            )
+            is_document = project and path in project.source.ids.by_path
+            if not is_generated and not is_document:
+                yield Subject(path, tree.read_leniently(path), NOWHERE, (), "", is_live=False)

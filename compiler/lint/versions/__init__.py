@@ -1,0 +1,1 @@
+"""The check for versions that the manifests contradict."""

@@ -1,0 +1,1 @@
+"""Chooses which text leaves the launch, for `slim` and `init --fit`."""

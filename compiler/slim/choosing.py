@@ -1,0 +1,291 @@
+"""Which sections leave, and how. It works from their sizes, and compiles nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from instructc.compiler.plan.files import RECORD_GROUPS
+from instructc.compiler.plan.overflow import POINTER_SIZE
+from instructc.compiler.plan.plan import Plan
+from instructc.compiler.slim.need import Need, is_about_every_task, is_procedure, is_umbrella, need_of
+from instructc.compiler.slim.repeats import Repeat, find_repeats
+from instructc.compiler.slim.scoping import Scoper
+from instructc.compiler.slim.sections import Section
+
+Size = Counter[str]
+"""By unit: lines and bytes."""
+Excess = dict[tuple[str, str], int]
+"""By agent and unit: how far the text at launch is over its target."""
+
+_POINTER = Counter(lines=1, bytes=POINTER_SIZE["bytes"])
+_LIST_HEADING = Counter(lines=3, bytes=20)
+_SKILL_CHARACTERS = 300
+"""About the most that one of our skills adds to an agent's list."""
+_LEAST_SAVING = _LIST_HEADING["lines"]
+_SHORT_TEXT = Counter(lines=8, bytes=200)
+"""A text below both is no longer than its pointer."""
+_LONG_TEXT = 20
+"""In lines. Below it, the text under a file's title is its introduction."""
+
+
+class Departure(NamedTuple):
+    """How a section leaves the text at launch."""
+
+    kind: Literal["scope", "skill", "when"]
+    scope: str = ""
+
+
+class Chooser:
+    """Makes the moves with the least loss first, until no agent has an excess."""
+
+    def __init__(
+        self, plan: Plan, tops: Sequence[Section], excess: Excess, room_for_skills: int, scoper: Scoper | None
+    ) -> None:
+        self.excess = dict(excess)
+        self.repeats: list[tuple[Repeat, int]] = []
+        """Each with the lines that it saves."""
+        self.short: dict[str, int] = {}
+        """The agents whose target is out of reach, each with the lines that it would stay over."""
+        self._departures: dict[Section, Departure] = {}
+        self._sections = [section for top in tops for section in top.walk()]
+        self._unused_repeats = iter(list(find_repeats(self._sections)))
+        self._scoper = scoper
+        self._skills_left = room_for_skills // _SKILL_CHARACTERS
+        self._own_need = cache(need_of)
+        self._files_with_list = {
+            path
+            for path, file in plan.files.items()
+            if file.folded or any(each.kind.group not in RECORD_GROUPS.values() for each in file.pointers)
+        }
+
+    @property
+    def _due(self) -> Excess:
+        """The excess of the agents that have not been given up."""
+        return {key: amount for key, amount in self.excess.items() if key[0] not in self.short}
+
+    @property
+    def _agents_over(self) -> set[str]:
+        return {agent for (agent, _), amount in self._due.items() if amount > 0}
+
+    @property
+    def is_done(self) -> bool:
+        return not self._agents_over
+
+    @property
+    def departures(self) -> dict[Section, Departure]:
+        """In the order in which they were chosen, without those that a section above has taken along."""
+        return {
+            section: each for section, each in self._departures.items() if not self._is_taken_along(section)
+        }
+
+    def choose(self) -> None:
+        """An agent whose target is out of reach gets only harmless moves, and those that others need."""
+        self._drop_repeats()
+        self._give_scopes()
+        harmless = dict(self.excess), dict(self._departures), set(self._files_with_list), self._skills_left
+        self._make_lossy_moves()
+        if not self.is_done:
+            self.short = {agent: max(1, self.excess[agent, "lines"]) for agent in sorted(self._agents_over)}
+            self.excess, self._departures, self._files_with_list, self._skills_left = harmless
+            self._make_lossy_moves()
+        self._undo_needless()
+
+    def _make_lossy_moves(self) -> None:
+        # While only some agents are over, their own text goes before that which the others read too.
+        for spares_others in (True, False):
+            self._take(self._as_skill, Need.CAUTION, spares_others=spares_others)
+            for need in (each for each in Need if each <= Need.CAUTION):
+                self._take(self._as_best, need, spares_others=spares_others)
+        for need in (each for each in Need if each > Need.CAUTION):
+            self._take(self._as_best, need, spares_others=True)
+            self._take(self._as_best, need)
+
+    def need(self, section: Section) -> Need:
+        """The highest in all that would leave with it."""
+        parts = self.parts(section)
+        return max(self._own_need(each) for part in parts for each in (part, *part.stands_for))
+
+    def parts(self, section: Section) -> list[Section]:
+        """Itself, and the sections below it that have no scope or skill of their own."""
+        found = [section]
+        for child in section.children:
+            departure = self._departures.get(child)
+            if departure is None or departure.kind == "when":
+                found += self.parts(child)
+        return found
+
+    def saving(self, section: Section, departure: Departure) -> Size:
+        """What the move saves, if nothing else has a `when`."""
+        saving = _size_of(self.parts(section))
+        if departure.kind != "skill":
+            saving.subtract(_POINTER)
+        return saving
+
+    def _drop_repeats(self) -> None:
+        while not self.is_done:
+            repeat = next(self._unused_repeats, None)
+            if repeat is None:
+                return
+            section = repeat.section
+            if not self._would_help(section):
+                continue
+            saving = _size_of([section])
+            for number in repeat.lines:
+                del section.lines[number]
+            if repeat.replacement:
+                section.lines[repeat.lines[0]] = repeat.replacement
+            saving.subtract(_size_of([section]))
+            repeat.original.stands_for.append(section)
+            self.repeats.append((repeat, saving["lines"]))
+            self._count(section, saving)
+
+    def _give_scopes(self) -> None:
+        count = -1
+        while count != len(self._departures):  # What a subsection leaves behind may have one subject.
+            count = len(self._departures)
+            self._take(self._as_scope, Need.CAUTION)
+
+    def _take(
+        self, way: Callable[[Section], Departure | None], most: Need, *, spares_others: bool = False
+    ) -> None:
+        """Moves sections of up to this need: the largest first, and last the smallest that is enough.
+
+        `spares_others` keeps what any agent reads that is within the target as this step begins.
+        """
+        if self.is_done:
+            return
+        over = self._agents_over
+        movable = [each for each in self._movable(most) if not spares_others or each.readers <= over]
+        offers = {section: way(section) for section in movable}
+        departures = {section: departure for section, departure in offers.items() if departure}
+        gains = {section: self._gain(section, departure) for section, departure in departures.items()}
+        waiting = [section for section in departures if gains[section]["lines"] >= _LEAST_SAVING]
+        waiting.sort(key=lambda section: -gains[section]["lines"])
+        for section in waiting:
+            if self._has_left(section) or not self._would_help(section):
+                continue
+            if self._is_enough(section, gains[section]):
+                enough = (each for each in reversed(waiting) if self._is_enough(each, gains[each]))
+                section = next(each for each in enough if not self._has_left(each))
+            if departures[section].kind != "skill" or self._skills_left > 0:
+                self._move(section, departures[section])
+            if self.is_done:
+                return
+
+    def _movable(self, most: Need) -> Iterator[Section]:
+        for section in self._sections:
+            if not section.can_leave or self._has_left(section) or not self._would_help(section):
+                continue
+            if any(each.pinned_by for each in section.walk()) or self._would_leave_a_bare_heading(section):
+                continue
+            size = _size_of(self.parts(section))
+            is_short = all(size[unit] < _SHORT_TEXT[unit] for unit in _SHORT_TEXT)
+            is_introduction = is_umbrella(section) and size["lines"] < _LONG_TEXT
+            # No situation describes a mixed bag. Its sections move one by one.
+            is_mixed = section.children and is_about_every_task(section)
+            if not (is_short or is_introduction or is_mixed) and self.need(section) <= most:
+                yield section
+
+    def _would_leave_a_bare_heading(self, section: Section) -> bool:
+        parent = section.parent
+        if parent is None or not parent.can_leave or is_about_every_task(parent) or len(parent.children) > 1:
+            return False
+        return not parent.pinned_by and not parent.body.text.strip() and not is_procedure(section)
+
+    def _as_scope(self, section: Section) -> Departure | None:
+        if self._scoper is None:
+            return None
+        parts = self.parts(section)
+        if any(part.stands_for or self._own_need(part) == Need.COMMANDS for part in parts) or is_procedure(
+            section
+        ):
+            return None
+        text = section.body.text + "".join(part.text for part in parts[1:])
+        scope = self._scoper.scope_of(section, text + "".join(part.imported for part in parts))
+        return Departure("scope", scope) if scope else None
+
+    def _as_skill(self, section: Section) -> Departure | None:
+        if self._skills_left <= 0 or not is_procedure(section):
+            return None
+        if section.instruction.agents is not None:  # Agents share their folders of skills.
+            return None
+        for part in section.walk():  # A skill imports nothing, and takes the place of its documents.
+            if part in self._departures or part.has_imports or part.is_referred_to or part.stands_for:
+                return None
+        return Departure("skill")
+
+    def _as_best(self, section: Section) -> Departure | None:
+        if self.need(section) <= Need.CAUTION:  # The other ways have been tried.
+            return Departure("when")
+        return self._as_scope(section) or self._as_skill(section) or Departure("when")
+
+    def _gain(self, section: Section, departure: Departure) -> Size:
+        """What the move saves beyond the moves below it that it takes along."""
+        gain = self.saving(section, departure)
+        for part in self.parts(section)[1:]:
+            if part in self._departures and not self._is_taken_along(part, below=section):
+                gain.subtract(self.saving(part, self._departures[part]))
+        return gain
+
+    def _move(self, section: Section, departure: Departure) -> None:
+        gain = self._gain(section, departure)
+        if departure.kind == "skill":
+            self._skills_left -= 1
+        elif section.file not in self._files_with_list:
+            self._files_with_list.add(section.file)
+            gain.subtract(_LIST_HEADING)
+        self._departures[section] = departure
+        self._count(section, gain)
+
+    def _undo_needless(self) -> None:
+        """Takes back each move that later ones have made needless, the most harmful first."""
+        # A section was chosen after those below it, so these get their turn if it stays.
+        for section, departure in reversed(list(self._departures.items())):
+            is_harmless = departure.kind == "scope" and not section.readers.isdisjoint(self.short)
+            if is_harmless or any(each in self._departures for each in section.ancestors()):
+                continue
+            gain = self._gain(section, departure)
+            if all(
+                amount + gain[unit] <= 0
+                for (agent, unit), amount in self._due.items()
+                if agent in section.readers
+            ):
+                del self._departures[section]
+                self._count(section, Counter({unit: -amount for unit, amount in gain.items()}))
+
+    def _count(self, section: Section, saving: Mapping[str, int]) -> None:
+        for agent, unit in self.excess:
+            if agent in section.readers:
+                self.excess[agent, unit] -= saving[unit]
+
+    def _would_help(self, section: Section) -> bool:
+        return not section.readers.isdisjoint(self._agents_over)
+
+    def _is_enough(self, section: Section, gain: Size) -> bool:
+        heading = Counter[str]() if section.file in self._files_with_list else _LIST_HEADING
+        return all(
+            amount <= 0 or (agent in section.readers and gain[unit] - heading[unit] >= amount)
+            for (agent, unit), amount in self._due.items()
+        )
+
+    def _has_left(self, section: Section) -> bool:
+        return any(each in self._departures for each in (section, *section.ancestors()))
+
+    def _is_taken_along(self, section: Section, below: Section | None = None) -> bool:
+        """Whether its `when` has given way to the move of a section above it, and under `below`."""
+        if self._departures[section].kind != "when":
+            return False
+        for above in section.ancestors():
+            if above is below:
+                return False
+            if above in self._departures:
+                return True
+        return False
+
+
+def _size_of(sections: Sequence[Section]) -> Size:
+    text = "".join(section.text + section.imported for section in sections)
+    # An import's own line may give way to the text that it brings.
+    replaced = sum(bool(section.imported) for section in sections)
+    return Counter(lines=text.count("\n") - replaced, bytes=len(text.encode()))

@@ -1,0 +1,209 @@
+"""The edits of the source tree that make the chosen moves."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from instructc.compiler.edit import prose
+from instructc.compiler.render import links
+from instructc.compiler.slim import wording
+from instructc.compiler.slim.choosing import Chooser, Departure
+from instructc.compiler.slim.sections import Section
+from instructc.compiler.source.loading import Source
+from instructc.schemas.document import Document
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content
+from instructc.schemas.syntax import editing
+from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter, trim
+from instructc.targets.registry import SKILL_FOLDERS
+
+_NOT_FOR_SKILLS = ("type", "scope", "order", "part_of", "priority")
+
+
+class Move(NamedTuple):
+    """One change of the source, as it is shown."""
+
+    kind: Literal["repeat", "scope", "skill", "when"]
+    title: str
+    id: str
+    """Of the document that had the text."""
+    path: str
+    """The file that has it now."""
+    detail: str
+    """The id with the other copy, the scope, the skill's description, or the situation."""
+    lines: int
+    """What it saves at launch, for each agent that loaded it."""
+    need: str = ""
+    """What kind of text it is: a `Need`, in lower case."""
+
+
+class Rewriter:
+    """Works out `edits` and `moves`. A section that leaves its document gets a file beside that."""
+
+    def __init__(self, source: Source, chooser: Chooser) -> None:
+        self.edits: dict[str, Content] = {}
+        """New files first, so that text is in its new place before it leaves the old one."""
+        self.moves: list[Move] = []
+        self._tree = source.tree
+        self._chooser = chooser
+        self._departures = chooser.departures
+        self._keys: dict[Section, dict[str, Any]] = {}
+        self._in_skills: set[Section] = set()
+        # A name that any document has would make short references to that one ambiguous.
+        self._names = {paths.name_in_id(each.id).lower() for each in source.documents}
+        self._skill_names = {paths.name_in_id(each.id) for each in source.documents if each.skill}
+        self._skill_names.update(
+            name.lower() for folder in SKILL_FOLDERS for name in self._tree.entries(folder)
+        )
+
+    def rewrite(self) -> None:
+        """Raises InputError."""
+        for repeat, lines in self._chooser.repeats:
+            section, original = repeat.section, repeat.original.document
+            self.moves.append(
+                Move("repeat", section.title, section.document.id, original.path, original.id, lines)
+            )
+        for section, departure in self._departures.items():
+            self._depart(section, departure)
+        changed = [
+            *(repeat.section for repeat, _ in self._chooser.repeats),
+            *self._departures,
+            *self._in_skills,
+        ]
+        for top in sorted({_top_of(section) for section in changed}, key=lambda each: each.document.path):
+            self._rewrite_document(top)
+
+    def _depart(self, section: Section, departure: Departure) -> None:
+        parts = self._chooser.parts(section)
+        if departure.kind == "skill":
+            detail = wording.description(section, parts)
+            path = self._add_skill(section, parts, detail)
+        else:
+            detail = departure.scope or wording.situation(section, parts)
+            keys: dict[str, Any] = {departure.kind: detail}
+            if not (section.is_document and section.document.meta.summary):
+                keys["summary"] = wording.summary(section, parts, detail)
+            if _needs_title(section):
+                keys["title"] = section.title
+            path = section.document.path
+            if section.is_document:
+                self._keys[section] = {"scope": None, **keys}
+            else:
+                path = self._add_document(section, keys)
+        lines = self._chooser.saving(section, departure)["lines"]
+        need = self._chooser.need(section).name.lower()
+        self.moves.append(Move(departure.kind, section.title, section.document.id, path, detail, lines, need))
+
+    def _add_document(self, section: Section, keys: dict[str, Any]) -> str:
+        document, meta = section.document, section.document.meta
+        inherited: dict[str, Any] = {"type": meta.type, "order": meta.order, "tags": list(meta.tags)}
+        if meta.lint:
+            inherited["lint"] = {"ignore": list(meta.lint.ignore)}
+        if _top_of(section).heading:
+            inherited["part_of"] = document.id
+        else:
+            inherited["agents"] = sorted(section.instruction.agents or ())
+            if section.instruction.priority != "normal":
+                inherited["priority"] = section.instruction.priority
+        folder = paths.parent(document.path)
+        name = next(
+            name
+            for name in _names_for_section(section)
+            if name not in self._names and not self._is_in_the_way(f"{folder}/{name}.md")
+        )
+        self._names.add(name)
+        path = f"{folder}/{name}.md"
+        self._put(path, document, editing.new_document(inherited | keys, self._text_of(section)))
+        return path
+
+    def _add_skill(self, section: Section, parts: Sequence[Section], description: str) -> str:
+        document = section.document
+        own_names = {paths.name_in_id(part.document.id) for part in parts if part.is_document}
+        plain = "-".join(re.findall(r"[a-z0-9]+", prose.slug(section.title))) or "procedure"
+        name = next(
+            name
+            for name in _names_for(plain.removeprefix("how-to-"))
+            if name not in self._skill_names and (name not in self._names or name in own_names)
+            if not self._is_in_the_way(f"{paths.SOURCE}/skills/{name}")
+        )
+        self._skill_names.add(name)
+        self._names.add(name)
+        self._in_skills.update(parts)
+        folder = f"{paths.SOURCE}/skills/{name}"
+        tops = [section, *(part for part in parts[1:] if part.is_document)]
+        body = "\n".join(self._for_skill(top, folder) for top in tops)
+        keys = {"name": name, "description": description}
+        text = editing.new_document(keys, body)
+        if section.is_document:
+            change = editing.setting(dict.fromkeys(_NOT_FOR_SKILLS) | keys)
+            old = editing.with_body(self._tree.read_source(document.path), body)
+            text = editing.edit_front_matter(old, change, document.path)
+        self._put(f"{folder}/{paths.SKILL_MD}", document, text)
+        return f"{folder}/{paths.SKILL_MD}"
+
+    def _for_skill(self, section: Section, folder: str) -> str:
+        """Its text, with links that lead to the same files from a skill's folder."""
+        body, old_folder = Markdown(self._text_of(section)), paths.parent(section.document.path)
+        edits = []
+        for span in body.references:
+            if span.kind == "href":
+                base = links.base_of(self._tree, span.text, old_folder)
+                edits.append(Edit(span.start, span.end, links.rebase(span.text, base, folder)))
+        return apply_edits(body.text, edits)
+
+    def _rewrite_document(self, top: Section) -> None:
+        path, body = top.document.path, self._text_of(top)
+        if top in self._in_skills or not body:
+            self.edits[path] = None
+            return
+        text = self._tree.read_source(path)
+        if not top.document.meta.template and body != trim(split_front_matter(text).body):
+            text = editing.with_body(text, body)
+        if top in self._keys:
+            text = editing.with_texts(text, self._keys[top], path)
+        self._put(path, top.document, text)
+
+    def _text_of(self, section: Section) -> str:
+        """Its lines, with those of the subsections in its document that have no move of their own."""
+        return trim("".join(self._staying_text(section)))
+
+    def _staying_text(self, section: Section) -> Iterator[str]:
+        yield section.text
+        for child in section.children:
+            if not child.is_document and child not in self._departures:
+                yield from self._staying_text(child)
+
+    def _is_in_the_way(self, path: str) -> bool:
+        taken = (name.lower() for name in self._tree.entries(paths.parent(path)))
+        return paths.name(path) in taken
+
+    def _put(self, path: str, origin: Document, text: str) -> None:
+        self.edits[path] = editing.as_saved(self._tree, origin.path, text)
+
+
+def _top_of(section: Section) -> Section:
+    return next(each for each in (section, *section.ancestors()) if each.is_document)
+
+
+def _needs_title(section: Section) -> bool:
+    """Whether the title made from its id would lose capitals, and spell `API` as `Api`."""
+    if section.heading is None or (section.is_document and section.document.meta.title):
+        return False
+    return section.title[1:] != section.title[1:].lower()
+
+
+def _names_for_section(section: Section) -> Iterator[str]:
+    """Its title's name. If that is taken, the heading above it tells more than a number."""
+    name = prose.slug(section.title)
+    yield name
+    if section.parent and section.parent.heading:
+        name = f"{prose.slug(section.parent.title)}-{name}"
+    yield from _names_for(name)
+
+
+def _names_for(name: str) -> Iterator[str]:
+    """A name, and then numbered ones."""
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))

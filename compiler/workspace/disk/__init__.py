@@ -1,0 +1,1 @@
+"""Reading the disk, and the one writer with its journal."""

@@ -1,0 +1,70 @@
+"""A workspace as it is on disk."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import cast
+
+from instructc.compiler.workspace.disk.snapshot import Disk
+from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.home import Home
+from instructc.schemas.repo.tree import Content, Kind, Tree
+
+
+class DiskTree(Tree):
+    """It reads each folder and file once, so make a new one after a write."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        if workspace.is_home:
+            self.home = cast(Home, workspace)
+        self.disk = Disk(workspace)
+        self._entries: dict[str, Mapping[str, Kind]] = {}
+
+    def entries(self, folder: str) -> Mapping[str, Kind]:
+        entries = self._entries.get(folder)
+        if entries is None:
+            entries = self._entries[folder] = self._list(folder)
+        return entries
+
+    def _list(self, folder: str) -> Mapping[str, Kind]:
+        if self.kind(folder) != "folder":
+            return {}
+        try:
+            return cast(Mapping[str, Kind], self.disk.listing(folder))
+        except OSError as fault:
+            if paths.within(folder, paths.SOURCE):  # Skipping it would remove its documents' outputs.
+                raise _unreadable(folder, fault) from None
+            return {}
+
+    def read_ahead(self, files: Iterable[str]) -> None:
+        """Parsing that alternates with system calls is slower, by a twentieth of a large build."""
+        for path in files:
+            if self.kind(path) == "file":
+                with suppress(OSError):  # The real read reports it.
+                    self.disk.file(path)
+
+    def read_bytes(self, path: str) -> bytes:
+        try:
+            data, _ = self.disk.file(path)
+        except OSError as fault:
+            raise _unreadable(path, fault) from None
+        return data
+
+    def is_executable(self, path: str) -> bool:
+        self.read_bytes(path)  # Words the failure, if there is one.
+        _, is_executable = self.disk.file(path)
+        return is_executable
+
+    def record_modes(self, written: Mapping[str, Content]) -> None:
+        """Called after a write, for a tree whose run bits are not those on disk."""
+
+    def link_target(self, path: str) -> str:
+        return self.disk.link_target(path)
+
+
+def _unreadable(path: str, fault: OSError) -> InputError:
+    message = f"this cannot be read: {fault.strerror}"
+    return InputError(error("unreadable-file", Location(path), message, "Check its permissions."))

@@ -1,0 +1,80 @@
+"""A repository as it was at a commit."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from instructc.compiler.workspace.git.client import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Git, GitError
+from instructc.schemas.diagnostic import Diagnostic
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Kind, Tree
+
+_KINDS: Mapping[str, Kind] = {"040000": "folder", SUBMODULE_MODE: "folder", LINK_MODE: "link"}
+
+
+class _Blob(NamedTuple):
+    mode: str
+    object_id: str
+    read: Callable[[str], bytes]
+
+
+class RevisionTree(Tree):
+    """The files of a commit, at and below git's `root`. Raises GitError.
+
+    The processes that read them end with `processes`. A read that fails is among the `gaps`.
+    """
+
+    def __init__(self, git: Git, commit: str, processes: ExitStack) -> None:
+        super().__init__()
+        self._root = git.root
+        self._processes = processes
+        self._entries: dict[str, dict[str, Kind]] = {}
+        self._blobs: dict[str, _Blob] = {}
+        self._contents: dict[str, bytes] = {}
+        self._unopened_submodules: dict[str, str] = {}
+        self._gaps: list[Diagnostic] = []
+        self._list(git, commit, "")
+
+    def _list(self, git: Git, commit: str, top: str) -> None:
+        entries = git.entries_at(commit)
+        read = self._processes.enter_context(git.blob_reader())
+        for entry in entries:
+            path = paths.child(top, entry.path)
+            folder, _, name = path.rpartition("/")
+            self._entries.setdefault(folder, {})[name] = _KINDS.get(entry.mode, "file")
+            if entry.mode == SUBMODULE_MODE:
+                self._unopened_submodules[path] = entry.object_id
+            else:
+                self._blobs[path] = _Blob(entry.mode, entry.object_id, read)
+
+    def _open_submodule(self, folder: str) -> None:
+        """Lists a submodule from its checkout. Without that commit it is empty, as if not checked out."""
+        commit = self._unopened_submodules.pop(folder)
+        git = Git(self._root / folder)
+        if os.path.exists(git.root / ".git") and git.commit_of(commit):
+            self._list(git, commit, folder)
+
+    def entries(self, folder: str) -> Mapping[str, Kind]:
+        if folder in self._unopened_submodules:
+            self._open_submodule(folder)
+        return self._entries.get(folder, {})
+
+    def read_bytes(self, path: str) -> bytes:
+        if path not in self._contents:
+            blob = self._blobs[path]
+            try:
+                self._contents[path] = blob.read(blob.object_id)
+            except GitError as failure:
+                self._gaps.append(failure.diagnostic)
+                raise
+        return self._contents[path]
+
+    def link_target(self, path: str) -> str:
+        return os.fsdecode(self.read_bytes(path))
+
+    def is_executable(self, path: str) -> bool:
+        return self._blobs[path].mode == EXECUTABLE_MODE
+
+    def gaps(self) -> list[Diagnostic]:
+        return list(self._gaps)

@@ -1,0 +1,1 @@
+"""A person's home folder as the workspace of `--global`."""

@@ -1,0 +1,309 @@
+"""Compares the outputs with the disk and the lock: what may be written, and what belongs to a person.
+
+| On disk                                       | Is it an output? | State        | `build`                |
+|-----------------------------------------------|------------------|--------------|------------------------|
+| what a build would write                      | yes              | no change    | leaves it              |
+| nothing                                       | yes              | missing      | writes it              |
+| what an earlier build wrote                   | yes              | stale        | rewrites it            |
+| what an earlier build wrote                   | no longer        | orphaned     | removes it             |
+| our file, with its banner taken out           | no longer        | no change    | leaves it to its owner |
+| our link, checked out as a line of text       | yes              | link-as-text | warns                  |
+| other text, after a conflict in it or the lock| yes or no longer | conflicted   | saves a copy, goes on  |
+| our banner, and text unlike the lock's record | yes or no longer | edited       | needs `--force`        |
+| our banner, and no record in the lock         | yes              | unrecorded   | needs `--force`        |
+| a file without our banner, or another link    | yes              | hand-written | needs `--force`        |
+
+A skill's supporting file has no banner, so its hash in the lock decides. A settings file is shared with
+its owner, so it is missing or stale, or else edited in a field of a server of ours. Other tools' marker
+blocks do not count as edits, and nor does front matter that a formatter has only spelled anew.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from instructc.compiler.workspace.ownership import markers
+from instructc.compiler.workspace.ownership.lock import (
+    Lock,
+    Mark,
+    Mismatch,
+    Record,
+    first_mismatch,
+    mark_of_file,
+    other_records,
+    record_of,
+    solid_lines,
+)
+from instructc.compiler.workspace.ownership.respelling import with_header_as_built
+from instructc.compiler.workspace.settings import entries
+from instructc.schemas.diagnostic import Diagnostic, InputError
+from instructc.schemas.output import (
+    ANY_BANNER,
+    BANNER,
+    PERSONAL_BANNER,
+    FileOutput,
+    LinkOutput,
+    MarkdownOutput,
+    Output,
+    SettingsPatch,
+    text_of,
+)
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Symlink, Tree, Verbatim, decode
+from instructc.schemas.syntax.markdown import conflict_line
+from instructc.targets.registry import SETTINGS_FILES, is_output_path, is_prompt_path, is_user_output_path
+
+State = Literal[
+    "missing", "stale", "orphaned", "conflicted", "edited", "unrecorded", "hand-written", "link-as-text"
+]
+NEEDS_FORCE: tuple[State, ...] = ("edited", "unrecorded", "hand-written")
+
+
+class Change(NamedTuple):
+    """One path at which the disk differs from what a build would leave."""
+
+    path: str
+    state: State
+    old: Content
+    new: Content
+    line: int = 1
+    block: Mark | None = None
+    """The first one that was edited."""
+    doubt: Diagnostic | None = None
+    """Why git could not tell whether this is an earlier build's output, and no edit."""
+    loses_text: bool = False
+    """Whether an entry of ours takes along a comment or a field that a person has added."""
+
+    @property
+    def needs_copy(self) -> bool:
+        """Whether the old content may hold a person's work, and so is saved before it is replaced."""
+        is_doubtful = self._is_known_only_from_lock or self._has_reworded_banner or self.loses_text
+        return self.state in NEEDS_FORCE or self.state == "conflicted" or is_doubtful
+
+    @property
+    def _has_reworded_banner(self) -> bool:
+        if not isinstance(self.old, str) or not ANY_BANNER.search(self.old):
+            return False
+        return BANNER[:-1] not in self.old and PERSONAL_BANNER[:-1] not in self.old
+
+    @property
+    def _is_known_only_from_lock(self) -> bool:
+        """Whether this removes a file that only the lock calls ours."""
+        return (
+            self.new is None and isinstance(self.old, Verbatim) and not paths.within(self.path, paths.GUARDS)
+        )
+
+    def is_absorbable(self, lock: Lock) -> bool:
+        """Whether this is text that began as an output, even if its banner is gone."""
+        was_text = any(mark.hash for record in lock.records.get(self.path, ()) for mark in record)
+        return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str | Verbatim)
+
+
+class _History(NamedTuple):
+    """Whether a file is as some earlier build wrote it."""
+
+    was_built: bool
+    doubt: Diagnostic | None = None
+    """Why git could not tell."""
+
+
+def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
+    """The changes to the outputs, and to the files that were outputs, in the order of their paths."""
+    former = [path for path in lock.records if path not in outputs and _may_remove(tree, path)]
+    tree.read_ahead(outputs)
+    for path in sorted({*outputs, *former}):
+        change = _compare(tree, path, outputs.get(path), lock)
+        if change:
+            yield change
+
+
+def _may_remove(tree: Tree, path: str) -> bool:
+    # A lock is input like any other: it cannot name a file that we would never write.
+    is_ours = is_output_path(path) or is_prompt_path(path) or path in SETTINGS_FILES
+    if not (is_ours or (tree.home and is_user_output_path(path))) or paths.join(path) != path:
+        return False
+    if tree.kind(path) not in ("file", "link"):
+        return False
+    return not any(map(tree.is_repository, paths.chain(paths.parent(path))))
+
+
+def _content_of(output: Output | None) -> Content:
+    if output is None:
+        return None
+    return output.content
+
+
+def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
+    new = _content_of(output)
+    kind = tree.kind(path)
+    if kind == "file" and isinstance(output, MarkdownOutput) and _text_on_disk(tree, path) == new:
+        return None
+    if isinstance(output, SettingsPatch):
+        return _compare_settings(tree, path, output, lock)
+    if path in SETTINGS_FILES:
+        return _compare_settings(tree, path, None, lock)
+    if kind not in ("file", "link"):
+        return Change(path, "missing", None, new)
+    records = lock.records.get(path, ())
+    if kind == "file" and isinstance(output, FileOutput):
+        return _compare_bytes(tree, path, output.content, lock)
+    if kind == "file" and output is None and any(mark.role == "file" for each in records for mark in each):
+        return _compare_bytes(tree, path, None, lock)
+    return _compare_link_or_text(tree, path, output, lock)
+
+
+def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
+    new = _content_of(output)
+    old: str | Symlink
+    if tree.kind(path) == "link":
+        target = tree.link_target(path)
+        old = Symlink(target)
+    else:
+        old = _text_on_disk(tree, path)
+        target = old.strip()  # Git may check a link out as a line of text.
+    if old == new:
+        return None
+    if new == Symlink(target):
+        return Change(path, "link-as-text", old, old)
+    if target == paths.AGENTS_MD and (Mark("link", target),) in lock.records.get(path, ()):
+        return _outdated(path, old, new)
+    if isinstance(old, str):
+        return _compare_text(tree, path, old, output, lock)
+    if output:
+        return Change(path, "hand-written", old, new)
+    return None
+
+
+def _text_on_disk(tree: Tree, path: str) -> str:
+    return decode(tree.read_bytes(path), "replace")
+
+
+def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> Change | None:
+    must_change, new = entries.merged(tree, path, patch, lock)
+    if not must_change:
+        return None
+    if not tree.kind(path):
+        return Change(path, "missing", None, new)
+    old = tree.read_leniently(path)
+    members = entries.members_of(tree, path, patch, lock)
+    for member in members:
+        if member.edited_fields:
+            line = entries.open_settings(tree, path).line_of(member.keys)
+            return Change(path, "edited", old, new, line, Mark("setting", member.name))
+    loses_text = entries.loses_text(tree, path, new, lock)
+    return Change(
+        path, "stale", old, new, loses_text=loses_text or any(each.loses_additions for each in members)
+    )
+
+
+def _compare_bytes(tree: Tree, path: str, new: Verbatim | None, lock: Lock) -> Change | None:
+    old = Verbatim(tree.read_bytes(path), tree.is_executable(path))
+    record, records = (mark_of_file(old.data),), lock.records.get(path, ())
+    if new and record == (mark_of_file(new.data),):
+        if old.is_executable == new.is_executable:
+            return None
+        return Change(path, "stale", old, new)
+    # Such a file has no banner, so that of its skill must vouch for it.
+    skill_file = "/".join([*path.split("/")[:3], paths.SKILL_MD])
+    if new is None and tree.kind(skill_file) and not ANY_BANNER.search(tree.read_leniently(skill_file)):
+        return None
+    if record in records or paths.within(path, paths.GUARDS):
+        return _outdated(path, old, new)
+    if not records:
+        return Change(path, "hand-written", old, new)
+    history = _history(tree, lock, path, lambda earlier: earlier == record)
+    if history.was_built:
+        return _outdated(path, old, new)
+    return Change(path, "edited", old, new, doubt=history.doubt)
+
+
+def _outdated(path: str, old: Content, new: Content) -> Change:
+    return Change(path, "stale" if new else "orphaned", old, new)
+
+
+def _history(tree: Tree, lock: Lock, path: str, fits: Callable[[Record], bool]) -> _History:
+    """Tries the records that git has separated from the file, by a move or a checkout."""
+    try:
+        return _History(any(map(fits, other_records(tree, lock, path))))
+    except InputError as failure:
+        message = f"{path} may be an earlier build's output, and no edit, but {failure}"
+        return _History(False, replace(failure.diagnostic, path=path, message=message))
+
+
+def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
+    records = list(lock.records.get(path, ()))
+    if output:
+        records.append(record_of(output))
+    text = with_header_as_built(old, text_of(output), records)
+    file = markers.without_banner(text)
+    if not _matching_record(records, file.own):
+        file = markers.part(text, set(solid_lines(text_of(output))))
+    if not file.has_banner and output is None:
+        return None  # Whoever took the banner out has made the file their own.
+    record = _matching_record(records, file.own)
+    new = _with_markers(output, file.markers, record or next(iter(records), ()))
+    if isinstance(output, LinkOutput) and file.markers:
+        return Change(path, "hand-written", old, new)
+    is_fresh = output is not None and record == record_of(output)
+    is_as_built = record is not None and (file.has_banner or is_fresh)
+    if is_as_built or not file.own.strip():
+        only_markers_differ = is_fresh and file.has_banner and file.markers
+        if only_markers_differ or new == old:
+            return None
+        return _outdated_text(path, old, new, output)
+    if file.has_banner or path in lock.records:
+        line = conflict_line(old)
+        if line or lock.has_conflict:
+            return Change(path, "conflicted", old, new, line or 1)
+    if not file.has_banner:
+        return Change(path, "hand-written", old, new)
+    solid = solid_lines(file.own)
+    history = _history(tree, lock, path, lambda earlier: _describes(earlier, solid))
+    if history.was_built:
+        return _outdated_text(path, old, new, output)
+    if path not in lock.records:
+        return Change(path, "unrecorded", old, new, doubt=history.doubt)
+    mismatch = first_mismatch(lock.records[path][-1], solid) or Mismatch(0, None)
+    line = _first_new_line(old, solid[mismatch.solid_line :], output)
+    return Change(path, "edited", old, new, line, mismatch.mark, history.doubt)
+
+
+def _outdated_text(path: str, old: str, new: Content, output: Output | None) -> Change:
+    """An orphaned text can have new content: the marker blocks of other tools stay."""
+    if output is None:
+        return Change(path, "orphaned", old, new)
+    return Change(path, "stale", old, new)
+
+
+def _describes(record: Record, solid: list[str]) -> bool:
+    return bool(record) and first_mismatch(record, solid) is None
+
+
+def _matching_record(records: list[Record], text: str) -> Record | None:
+    """The last of the records that describes the text."""
+    solid = solid_lines(text)
+    for record in reversed(records):
+        if _describes(record, solid):
+            return record
+    return None
+
+
+def _with_markers(output: Output | None, found: list[markers.Marker], old: Record) -> Content:
+    """What to write so that other tools' marker blocks stay."""
+    if output is None:
+        return "\n".join(marker.text for marker in found) or None
+    if isinstance(output, MarkdownOutput):
+        return markers.restore(output, found, old)
+    return output.content
+
+
+def _first_new_line(old: str, suspects: list[str], output: Output | None) -> int:
+    """The number in `old` of the first suspect line that a build would not write; else of the first."""
+    if not suspects:
+        return 1
+    fresh = set(solid_lines(text_of(output)))
+    wanted = next((line for line in suspects if line not in fresh), suspects[0])
+    for number, line in enumerate(old.split("\n"), 1):
+        if line.rstrip() == wanted:
+            return number
+    return 1
