@@ -12,6 +12,7 @@ from instructc.schemas.repo.tree import Tree, Verbatim
 from instructc.targets.shared import dialect
 
 SHARED_SKILLS = ".agents/skills"
+_IGNORE_HEADER = "# These are for another agent."
 
 
 class EntryFile(NamedTuple):
@@ -193,10 +194,10 @@ class IgnoreFile(NamedTuple):
     path: str
     lines_for: Callable[[Sequence[Output]], list[str]]
 
-    def outputs(self, others: Sequence[Output]) -> list[Output]:
-        lines = "".join(f"{line}\n" for line in self.lines_for(others))
-        return (
-            [FileOutput(self.path, Verbatim(f"# These are for another agent.\n{lines}".encode()))]
-            if lines
-            else []
-        )
+    def outputs(self, tree: Tree, others: Sequence[Output]) -> list[Output]:
+        """None where a person keeps a file of that name."""
+        lines = self.lines_for(others)
+        is_a_persons = tree.kind(self.path) and _IGNORE_HEADER not in tree.read_leniently(self.path)
+        if not lines or is_a_persons:
+            return []
+        return [FileOutput(self.path, Verbatim("\n".join([_IGNORE_HEADER, *lines, ""]).encode()))]

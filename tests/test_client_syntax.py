@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.repo import bullets
+from tests.repo import bullets, document
 
 SIX = ["claude", "codex", "cursor", "copilot", "gemini", "opencode"]
 AWK = "Run `awk '{print $1}'`, for $0.02."
@@ -96,3 +96,20 @@ def test_compatibility_and_a_copilot_subagent_have_limits(team):
     team.add("skills/a/SKILL", name="a", description="D.", compatibility="x" * 501)
     said = messages(team.add("subagents/b", bullets("b", 300, 100), description="D.").build(), "over-limit")
     assert "500" in said and "30,000 for copilot" in said
+
+
+def test_a_skill_whose_dollar_claude_fills_in_today_stays_in_place(repo):
+    skill = document("Run `gh issue view $0`.", name="fix", description="Fixes.")
+    assert "argument-hint" in repo.write({".claude/skills/fix/SKILL.md": skill}).run("init", "--all")
+    assert repo.read(".claude/skills/fix/SKILL.md") == skill
+
+
+def test_an_edit_beside_an_escaped_dollar_is_absorbed(repo):
+    repo.add("skills/s/SKILL", 'Run `awk "{print $1}"` now.', description="x").build()
+    repo.replace(".claude/skills/s/SKILL.md", "now", "later").run("absorb")
+    assert '{print $1}"` later.' in repo.read(".instructions/skills/s/SKILL.md")
+
+
+def test_a_persons_cursorignore_stays(repo):
+    repo.write({".claude/.cursorignore": "mine\n"}).config(claude={"entry": "inline"}).add("a").build()
+    assert repo.read(".claude/.cursorignore") == "mine\n"

@@ -71,9 +71,9 @@ def test_many_entry_files_go_by_their_name(repo):
     assert [line for line in patterns(repo) if "AGENTS" in line] == ["AGENTS.md"]
 
 
-def test_a_build_adds_no_block_to_a_file_from_which_it_may_have_been_deleted(repo):
-    repo.write({IGNORE: "dist\n"}).add("a").build()
-    assert repo.read(IGNORE) == "dist\n"
+def test_a_build_adds_the_block_to_an_ignore_file_that_lacks_it(repo):
+    repo.write({".markdownlintignore": "dist\n"}).add("a").build()
+    assert patterns(repo, ".markdownlintignore")[:2] == ["dist", "/.instructions/"]
 
 
 def run(repo, *command):
@@ -173,3 +173,46 @@ def test_skip_leaves_a_tools_settings_alone(repo):
 def test_init_names_a_tool_that_it_cannot_keep_off(repo):
     assert "formatter" in repo.write({"AGENTS.md": "Text.\n", ".mdformat.toml": "wrap = 80\n"}).codes("init")
     assert repo.read(".mdformat.toml") == "wrap = 80\n"
+
+
+def test_biome_gets_the_keys_of_the_version_in_package_json(repo):
+    repo.write({"package.json": '{"devDependencies": {"@biomejs/biome": "^1.9.4"}}'}).add("a").build()
+    assert '"include"' in repo.read("biome.jsonc")
+    repo.run("eject")
+    assert not repo.has("biome.jsonc")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": '[project]\ndescription = "A prettier traceback for biome simulations"\n'},
+        {"Makefile": "# biome and prettier were removed\n"},
+        {"package.json": '{"markdownlint-cli2": {"ignores": ["vendor/**"]}}'},
+    ],
+)
+def test_no_file_is_made_for_a_mere_word_or_where_it_would_hide_settings(repo, files):
+    repo.write(files).add("a").build()
+    assert not [name for name in repo.files() if re.match(r"biome|\.prettier|\.markdownlint", name)]
+
+
+def test_eject_keeps_an_empty_config_of_the_owners(repo):
+    repo.write({"biome.json": "{}\n"}).add("a").build()
+    repo.run("eject")
+    assert json.loads(repo.read("biome.json")) == {}
+
+
+def test_a_build_mends_a_conflict_in_our_list(repo):
+    repo.write({"dprint.json": "{}\n", "m1/x": "", "m2/x": ""}).add("a").build()
+    repo.commit().git("checkout", "-b", "other")
+    repo.add("one", scope="m1/**").build()
+    repo.commit().git("checkout", "-")
+    repo.add("two", scope="m2/**").build()
+    repo.commit().git("merge", "other", check=False)
+    assert "<<<<<<<" in repo.read("dprint.json")
+    repo.run("build")
+    assert {"m1/AGENTS.md", "m2/AGENTS.md"} < set(json.loads(repo.read("dprint.json"))["excludes"])
+
+
+def test_init_names_a_prettier_that_reads_another_ignore_file(repo):
+    repo.write({"package.json": '{"scripts": {"f": "prettier --ignore-path .gitignore -w ."}}'})
+    assert "formatter" in repo.codes("init")

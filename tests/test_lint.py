@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from instructc.compiler.commands.report.entries import of_file
 from instructc.compiler.lint.checks import OPT_IN
+from instructc.schemas.catalogue import codes as catalogue
+from instructc.schemas.catalogue.codes import of_file
 from tests.repo import PROJECT, bullets, document
 
 LINT_CODES = of_file("lint.txt")
@@ -38,8 +39,10 @@ def test_every_code_in_the_source_is_in_the_catalogue():
         for top in ("compiler", "schemas", "targets")
         for p in (PROJECT / top).rglob("*.py")
     )
-    assert set(re.findall(r'\b(?:error|warning|info|_fault)\(\s*"([a-z0-9-]+)"', source)) <= set(codes())
-    assert [code for code in codes() if f'"{code}"' not in source] == []
+    assert set(re.findall(r'\b(?:error|warning|info|_fault)\(\s*"([a-z0-9-]+)"', source)) <= set(
+        catalogue.codes()
+    )
+    assert [code for code in catalogue.codes() if f'"{code}"' not in source] == []
 
 
 def test_help_suggests_a_code_and_explains_a_command(repo):
@@ -148,6 +151,12 @@ def test_fix_follows_a_renamed_folder_in_scopes(repo):
     assert repo.diagnostics("lint", "--fix") == []
     assert repo.read(".instructions/a.md") == document("One.", scope=["api/*.py", "!/api/gen/"])
     assert repo.read(".instructions/b.md") == document("Two.", scope="./api/a.py")
+
+
+def test_fix_follows_it_in_enforce_too(repo):
+    repo.write({"svc/gen/b.py": "b"}).commit().git("mv", "svc", "api")
+    repo.add("a", scope="svc/**", enforce={"deny_edit": "svc/gen/**"}).run("lint", "--fix")
+    assert "api/gen/**" in repo.read(".instructions/a.md")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def test_init_adopts_the_files_as_they_are_when_the_ejected_tree_has_lost_someth
     repo.run("init")
     assert "Log in UTC." in repo.read("AGENTS.md")
     assert "docs" in repo.read(".mcp.json")
+    assert not [name for name in repo.holding("is not shown") if name.startswith(".instructions/")]
 
 
 def test_an_output_that_an_edit_of_the_ejected_tree_changes_has_a_copy(repo):

@@ -59,6 +59,7 @@ def test_front_matter_that_says_more_is_an_edit(repo, old, new):
     [
         ("docs", {}),
         ("handbook", {"mkdocs.yml": "docs_dir: handbook\n"}),
+        ("handbook", {"config/mkdocs.yml": "docs_dir: ../handbook\n"}),
         ("guide/api", {"guide/conf.py": ""}),
         ("book/src", {"book/src/SUMMARY.md": ""}),
         ("web/articles", {"web/articles/a.mdx": "", "web/articles/b.md": ""}),

@@ -145,6 +145,7 @@ def test_a_skill_arrives_whole_or_its_gap_is_named(repo, pack, in_git):
         pack.commit()
     printed = declare(repo).run("pack", "update")
     assert repo.has(".claude/skills/a/assets/.editorconfig")
+    assert not repo.has(".claude/skills/b/model.bin")
     assert "lacks model.bin" in printed and "lacks skills/b/.claude-plugin" in printed
     assert "invalid-pack" not in declare(repo, only=["skills/a"]).codes("build")
 

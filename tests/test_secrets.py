@@ -82,3 +82,17 @@ def test_a_file_that_git_ignores_is_private_too(repo, ignore_file):
     own = {"mcpServers": {"db": {"command": "db", "env": {"WHO": "hunter"}}}}
     repo.write({ignore_file: ".cursor/mcp.json\n", ".cursor/mcp.json": json.dumps(own)}).run("init", "--all")
     assert [name for name, data in repo.files().items() if b"hunter" in data] == [".cursor/mcp.json"]
+
+
+def test_a_skill_or_subagent_that_may_hold_a_secret_stays(home):
+    token = "ghp_" + "a1B2c3D4" * 5
+    home.write(
+        {
+            ".claude/skills/s/SKILL.md": document(name="s", description="Do it."),
+            ".claude/skills/s/login.json": '{"pin": "4711"}',
+            ".claude/agents/x.md": document(f"Send {token}.", name="x", description="Sends."),
+        }
+    )
+    (home.root / ".claude/skills/s/login.json").chmod(0o600)
+    assert home.run("init").count("may hold a secret") == 2
+    assert len(home.holding("4711")) == len(home.holding(token)) == 1

@@ -264,3 +264,15 @@ def test_adding_and_removing_restores_any_file(repo, seed):
             assert_holds(value(repo, path), parse(text, path).value)
     lift(repo)
     assert {path: repo.read(path) for path in texts} == texts
+
+
+@pytest.mark.parametrize(
+    ("matcher", "warns"), [(".+", False), ("Bash|Write|(Multi|Notebook)?Edit", False), ("Bash", True)]
+)
+def test_only_a_matcher_that_plainly_leaves_out_a_tool_is_reported(repo, matcher, warns):
+    repo.add("a", enforce={"deny_edit": "gen/**"}).build()
+    settings = json.loads(repo.read(".claude/settings.json"))
+    settings["hooks"]["PreToolUse"][0]["matcher"] = matcher
+    assert (
+        "not-enforced" in repo.write({".claude/settings.json": json.dumps(settings)}).codes("check")
+    ) == warns

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from instructc.compiler.cli.diff_pages import as_markdown
+from instructc.schemas.catalogue.codes import as_markdown
 from tools.json_schema import schemas
 from tools.lint_snapshots import snapshots
 

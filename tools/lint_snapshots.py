@@ -6,9 +6,8 @@ from tempfile import TemporaryDirectory
 from click.testing import CliRunner
 
 from instructc.compiler.cli.group import main
-from instructc.compiler.commands.report.entries import of_file
 from instructc.compiler.lint.checks import OPT_IN
-from instructc.schemas.catalogue.codes import codes
+from instructc.schemas.catalogue.codes import codes, of_file
 
 
 def snapshots() -> dict[str, str]:

@@ -17,17 +17,17 @@ def _complete_code(context: click.Context, parameter: click.Parameter, start: st
 @in_repository
 def help_command(place: Place, code: str | None) -> None:
     """Explain a diagnostic's code or a command, or list the codes."""
-    codes = codes()
+    known = codes()
     if code is None:
-        rows = [(entry.name, entry.summary) for entry in codes.values()]
+        rows = [(entry.name, entry.summary) for entry in known.values()]
         echo(table([("Code", "Meaning"), *rows]))
         return
-    if code.lower() in codes:
-        echo(codes[code.lower()].explained())
+    if code.lower() in known:
+        echo(known[code.lower()].explained())
         return
     usage = _command_help(code)
     if usage is None:
-        fix = suggest(code, codes, "`instructc help` lists them.")
+        fix = suggest(code, known, "`instructc help` lists them.")
         raise click.BadParameter(f"there is no code `{code}`. {fix}", param_hint="CODE")
     echo(usage)
 

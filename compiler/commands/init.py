@@ -218,11 +218,8 @@ def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: li
 def _project_edits(tree: Checkout, options: Options, faults: list[Diagnostic]) -> dict[str, Content]:
     if tree.home:
         return {}
-    edits = exclusions.first_blocks(tree, skipped_files(options.skip, Location("--skip"), []))
     faults += exclusions.out_of_reach(tree)
-    if options.makefile:
-        edits |= project_files.makefile(tree, faults)
-    return edits
+    return project_files.makefile(tree, faults) if options.makefile else {}
 
 
 def _best_attempt(start: Starting, baseline: Baseline, keeper: Keeper) -> tuple[Attempt, Preview]:

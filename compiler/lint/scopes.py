@@ -31,7 +31,7 @@ class Scopes:
             for subject in subjects
             if subject.is_live and not (subject.document and subject.document.pack)
         ]
-        patterns = {pattern for subject in live for pattern in subject.patterns}
+        patterns = {pattern for subject in live for pattern in _all_patterns(subject)}
         renamed = self._renamed(patterns, history)
         for subject in live:
             yield from list(_moved(subject, renamed)) or self._dead(subject)
@@ -130,8 +130,15 @@ class Scopes:
             yield Finding(warning("dead-scope", subject.at_text(repair.old), message, fix), repair)
 
 
+def _all_patterns(subject: Subject) -> list[str]:
+    """Those of its scope and of its `enforce`."""
+    enforce = subject.document.meta.enforce if subject.document else None
+    denied = (*enforce.deny_edit, *enforce.deny_read) if enforce else ()
+    return list(dict.fromkeys([*subject.patterns, *denied]))
+
+
 def _moved(subject: Subject, renamed: Mapping[str, str]) -> Iterator[Finding]:
-    for old in subject.patterns:
+    for old in _all_patterns(subject):
         if old not in renamed:
             continue
         repair = None

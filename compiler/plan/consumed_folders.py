@@ -37,6 +37,7 @@ _CONFIGS = (
     *("mkdocs.yml", "mkdocs.yaml", "zensical.toml", "book.toml", "hugo.toml", "hugo.yaml", "netlify.toml"),
     *("firebase.json", "towncrier.toml", "pyproject.toml", "copier.yml"),
 )
+_FOLDERS_OF_CONFIGS = frozenset(("config", ".config", "configs", "conf", "etc", ".github", "docs", "tools"))
 _READ_DOCS_BY_DEFAULT = ("mkdocs.", "zensical.", "docusaurus.config.", ".readthedocs.")
 
 _FOLDER_SETTING = re.compile(
@@ -59,7 +60,8 @@ def is_claimed(tree: Tree, folder: str) -> bool:
         names = tree.entries(above).keys()
         if names & _SITE_ROOTS or (above and names & _PAGE_ROOTS):
             return True
-        if any(paths.within(folder, each) for each in _named_in_configs(tree, above)):
+        holders = (above, *(paths.child(above, name) for name in names & _FOLDERS_OF_CONFIGS))
+        if any(paths.within(folder, each) for holder in holders for each in _named_in_configs(tree, holder)):
             return True
     return False
 

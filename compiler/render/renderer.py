@@ -63,12 +63,10 @@ class Renderer:
             from instructc.compiler.render import prompts  # Deferred: many trees have none.
 
             found += prompts.outputs(plan, self._passage, self._faults)
+        tree = self._project.source.tree
         for agent in self._project.source.agents:
-            found += (
-                agent.ignore_file.outputs(found)
-                if agent.ignore_file and not self._project.source.tree.home
-                else ()
-            )
+            if agent.ignore_file and not tree.home:
+                found += agent.ignore_file.outputs(tree, found)
         return [*found, *self._body_pages(found)]
 
     def whole(self, file: PlannedFile) -> Output:

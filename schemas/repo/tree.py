@@ -89,6 +89,10 @@ class Tree(ABC):
     def is_executable(self, path: str) -> bool:
         return False
 
+    def is_owner_only(self, path: str) -> bool:
+        """Whether its owner has taken from others the right to read a file."""
+        return False
+
     def committed_with(self, path: str, other: str) -> Iterator[str]:
         """The text of `other` in the commit that last changed `path`; during a merge, of each side.
 
@@ -365,6 +369,9 @@ class Overlay(Tree):
             return self._base.is_executable(path)
         content = self._contents[path]
         return isinstance(content, Verbatim) and content.is_executable
+
+    def is_owner_only(self, path: str) -> bool:
+        return path not in self._contents and self._base.is_owner_only(path)
 
     def committed_with(self, path: str, other: str) -> Iterator[str]:
         return self._base.committed_with(path, other)

@@ -8,7 +8,7 @@ from typing import Any
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, Verbatim
-from instructc.schemas.syntax.text import split_front_matter, split_lines
+from instructc.schemas.syntax.text import split_front_matter, split_lines, with_paragraph
 from instructc.schemas.syntax.yaml_text import quote
 
 _BOM = b"\xef\xbb\xbf"
@@ -298,14 +298,8 @@ def _with_line_ends_of(old: bytes, text: str) -> bytes:
 
 def appended(tree: Tree, path: str, text: str) -> Verbatim:
     """A file with a paragraph added, and no other byte changed."""
-    old = _existing_bytes(tree, path)
-    if not old:
-        gap = ""
-    elif old.endswith(b"\n"):
-        gap = "\n"
-    else:
-        gap = "\n\n"
-    return Verbatim(old + _encoded_like(old, gap + text))
+    old = _existing_bytes(tree, path).decode(errors="surrogateescape")
+    return Verbatim(with_paragraph(old, text).encode(errors="surrogateescape"))
 
 
 def _existing_bytes(tree: Tree, path: str) -> bytes:

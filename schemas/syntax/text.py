@@ -12,6 +12,7 @@ _FRONT_MATTER = re.compile(
     re.MULTILINE,
 )
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_CONFLICT = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?"
 _LEADING_BLANK_LINES = re.compile(r"\s*\n")
 
 
@@ -78,3 +79,19 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
             position = edit.end
     pieces.append(text[position:])
     return "".join(pieces)
+
+
+def conflict_sides(text: str) -> list[str]:
+    """The text as each of two merged branches has it; the text alone if it has no conflict markers."""
+    if "<<<<<<<" not in text:
+        return [text]
+    return [re.sub(_CONFLICT, side, text) for side in (r"\1", r"\2")]
+
+
+def with_paragraph(text: str, paragraph: str) -> str:
+    """A text with any line ends, and a paragraph after it that has the same."""
+    if text:
+        paragraph = ("\n" if text.endswith("\n") else "\n\n") + paragraph
+    if "\r\n" in text:
+        paragraph = paragraph.replace("\n", "\r\n")
+    return text + paragraph

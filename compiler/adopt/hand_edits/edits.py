@@ -232,6 +232,8 @@ class Edits:
             return self._refuse(path, _in_pack(document), rendered, text, document)
         if document.meta.template:
             return self._refuse(path, f"{document.path} is a template", document.body.text, text, document)
+        if document.skill and "\\$" not in document.body.text:  # Then each such escape is the build's.
+            rendered, text = rendered.replace("\\$", "$"), text.replace("\\$", "$")
         try:
             edits = list(source_edits(document, rendered, text, self._base_of_links(origin)))
         except NotInSource:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from instructc.compiler.adopt.setup.prompt_files import Copy, refusal
+from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.schemas.output import Output
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import OlderCommands
@@ -28,6 +29,7 @@ def check_movable(tree: Tree, moving: Sequence[Copy], staying: Sequence[Copy]) -
     for copy in staying:
         if tree.file(copy.file.path) in own_paths:
             raise refusal(copy.file.path, "two agents act on its syntax, and share it by a link")
+    require_no_secret(tree, sorted(own_paths))
     for copy in moving:
         file = copy.file
         if tree.file(file.path) not in own_paths:

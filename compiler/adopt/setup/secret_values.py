@@ -1,10 +1,13 @@
 """What may be copied from a server in a private file: only what is plainly public."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from instructc.schemas.config import Server
+from instructc.schemas.diagnostic import InputError, Location, warning
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.secrets import find_secrets
 from instructc.schemas.syntax.variables import NAME
 from instructc.targets.servers import Entry
 
@@ -51,3 +54,12 @@ def _doubtful_arguments(server: Server) -> Iterator[str]:
         if not is_public or _SECRET_FLAG.search(previous):
             yield text
         expects_package, previous = False, text
+
+
+def require_no_secret(tree: Tree, files: Iterable[str]) -> None:
+    """Raises InputError for a file that a copy in the source tree, often among dotfiles, would expose."""
+    for path in files:
+        if tree.home and (tree.is_owner_only(path) or any(find_secrets(tree.read_leniently(path)))):
+            message = f"{path} may hold a secret: only you may read it, or some text looks like a credential"
+            fix = "Move the secret into a variable, and let others read the file."
+            raise InputError(warning("kept-in-place", Location(path), message, fix))

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from instructc.compiler.adopt.setup.prompt_files import comments_in
+from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.render.defusing import with_escaped_arguments
 from instructc.compiler.render.links import from_anywhere, rebase, target_of
 from instructc.compiler.source.documents import parse_document
 from instructc.compiler.source.skills import files_in
 from instructc.compiler.workspace.ownership.installers import Installers
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
+from instructc.schemas.document import Document
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
@@ -20,7 +23,7 @@ from instructc.schemas.syntax.editing import as_saved
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter, trim
 from instructc.schemas.syntax.yaml_text import quote
-from instructc.targets.registry import READ_SKILL_FOLDERS, SKILL_FOLDERS, agent_named
+from instructc.targets.registry import AGENTS, READ_SKILL_FOLDERS, SKILL_FOLDERS, agent_named
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax
 
 _HOME = f"{paths.SOURCE}/skills"
@@ -101,6 +104,7 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
         raise _refusal(name, "it is a link to a folder that has another job", fix)
     if tree.home:
         _check_links_survive(tree.home, name, folders)
+    require_no_secret(tree, (path for folder in folders for path in files_in(tree, folder)))
     first, *others = (_contents(tree, folder) for folder in folders)
     for folder, other in zip(folders[1:], others, strict=True):
         if other != first and _meaning(tree, folder) != _meaning(tree, folders[0]):
@@ -113,7 +117,8 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
     files[new] = _moved_text(tree, folders[0], [name])
     if any(tree.kind(path) and tree.read_verbatim(path) != data for path, data in files.items()):
         raise _refusal(name, f"{home} exists and differs", "Keep one of them.")
-    _check_keys(Overlay(None, files), name, new)
+    document = _checked_document(Overlay(None, files), name, new)
+    _check_arguments(document, name, folders)
     return files
 
 
@@ -156,7 +161,7 @@ def _with_quoted_description(text: str) -> str:
     return text.replace(header, quoted, 1)
 
 
-def _check_keys(tree: Tree, name: str, path: str) -> None:
+def _checked_document(tree: Tree, name: str, path: str) -> Document:
     """Raises InputError unless the skill means in a source tree what it meant before."""
     problems: list[Diagnostic] = []
     document = parse_document(tree, Config(), path, f"skills/{name}", "skill", problems)
@@ -165,6 +170,17 @@ def _check_keys(tree: Tree, name: str, path: str) -> None:
     if document.meta.requires or document.meta.related or document.status != "active":
         fix = "Move that key under `metadata`."
         raise _refusal(name, "it has a key that means something else in a source tree", fix)
+    return document
+
+
+def _check_arguments(document: Document, name: str, folders: Sequence[str]) -> None:
+    """Raises InputError if an agent fills in a `$1` that a build would escape."""
+    tops = {agent.skills.folder for agent in AGENTS.values() if agent.skills.escapes_arguments}
+    text = document.body.text
+    assert document.skill
+    if tops.intersection(map(paths.parent, folders)) and with_escaped_arguments(text, document.skill) != text:
+        fix = "If it is one, add `argument-hint` to the front matter. If not, put a backslash before the `$`."
+        raise _refusal(name, "an agent takes `$` with a number in it for an argument", fix)
 
 
 def _refusal(name: str, message: str, fix: str) -> InputError:

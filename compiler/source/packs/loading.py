@@ -14,7 +14,7 @@ from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error, suggest, warning
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
+from instructc.schemas.repo.tree import Tree, Verbatim
 
 
 class WithPacks(NamedTuple):
@@ -44,6 +44,10 @@ def with_packs(
     left_out = {each.path: each for each in offered if each.path not in taken_paths}
     faults += (fault for fault in found if fault.path not in left_out)
     faults += (fault for each in taken if each.skill for fault in _gaps_of_skill(each, packs[each.pack]))
+    for document in taken:
+        if document.skill:
+            files = {name: file for name, file in document.skill.files.items() if not _is_lfs_pointer(file)}
+            document.skill = replace(document.skill, files=files)
     faults += _unused_vars(tree, declarations_in(config, config_at), packs)
     config, places = trust.with_allowed(config, config_at, packs.values(), faults)
     return WithPacks(config, places, [*own, *taken], sees, list(left_out.values()))
@@ -83,6 +87,10 @@ def _gaps_of_skill(document: Document, pack: Pack) -> Iterator[Diagnostic]:
             fault = error("invalid-pack", pack.named[0].at, f"{document.id} lacks {inner}, which {why}", fix)
             yield demoted(fault) if why == HIDDEN else fault
     for name, file in document.skill.files.items():
-        if file.data.startswith(b"version https://git-lfs."):
+        if _is_lfs_pointer(file):
             message = f"{document.id} lacks {name}: the pack has only its Git LFS pointer"
             yield warning("invalid-pack", pack.named[0].at, message, fix)
+
+
+def _is_lfs_pointer(file: Verbatim) -> bool:
+    return file.data.startswith(b"version https://git-lfs.")

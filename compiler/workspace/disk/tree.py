@@ -1,5 +1,6 @@
 """A workspace as it is on disk."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import cast
@@ -57,6 +58,12 @@ class DiskTree(Tree):
         self.read_bytes(path)  # Words the failure, if there is one.
         _, is_executable = self.disk.file(path)
         return is_executable
+
+    def is_owner_only(self, path: str) -> bool:
+        mask = os.umask(0o077)  # The only way to read it is to set it.
+        os.umask(mask)
+        may_read_new_files = 0o044 & ~mask
+        return bool(may_read_new_files) and not os.stat(self.workspace.locate(path)).st_mode & 0o044
 
     def record_modes(self, written: Mapping[str, Content]) -> None:
         """Called after a write, for a tree whose run bits are not those on disk."""

@@ -9,26 +9,30 @@ from itertools import takewhile
 from typing import Any
 
 from instructc.compiler.workspace.formatters.patterns import as_glob, is_ours
-from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Tool
+from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Tool, biome_version
 from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.compiler.workspace.settings.merge import Editor
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.yaml_text import read_yaml
 
 _FIRST = f"{paths.SOURCE}/**"
+_NEW_FILE = "// Made by instructc, to keep this tool off the generated files.\n{}\n"
 _OURS_IN_REGEX = re.compile(r"\|?\(\?#instructc\)\S*")
 
 
-def with_patterns(text: str, path: str, tool: Tool, patterns: Sequence[str]) -> str | None:
+def with_patterns(tree: Tree, path: str, tool: Tool, text: str, patterns: Sequence[str]) -> str | None:
     """The file with these exclusions in place of our earlier ones. None if it cannot take any."""
     globs = list(dict.fromkeys([_FIRST, *map(as_glob, patterns)])) if patterns else []
+    if tool.name == "markdownlint-cli2":  # Its globs take parentheses for a group.
+        globs = [re.sub(r"\\?[()]", "*", glob) for glob in globs]
     if paths.name(path) == PRE_COMMIT:
         return _in_pre_commit(text, path, tool, globs)
     if path.endswith(".yaml"):
         return _in_yaml(text, path, tool.key, globs)
-    editor, route = editor_for(text, path), (tool.key,)
+    editor, route = editor_for(text if tree.kind(path) else _NEW_FILE, path), (tool.key,)
     items = editor.get(route)
     if path.endswith(".toml") and items is None:
         return None  # mdformat fails on `exclude` before Python 3.13, so only its owner can start that list.
@@ -36,7 +40,7 @@ def with_patterns(text: str, path: str, tool: Tool, patterns: Sequence[str]) -> 
         return None
     items, wanted = items or [], globs
     if tool.name == "biome" and globs:
-        wanted = [_biome_override(editor, globs)]
+        wanted = [_biome_override(editor, globs, biome_version(tree, paths.parent(path)))]
     ours = _our_indexes(items)
     if [items[index] for index in ours] == wanted:
         return text
@@ -50,7 +54,8 @@ def with_patterns(text: str, path: str, tool: Tool, patterns: Sequence[str]) -> 
         editor.append(route, wanted)
     elif editor.is_empty(route):
         editor.remove((), {tool.key})
-    return "" if editor.is_empty(()) and not editor.has_comments_outside() else editor.text
+    is_ours_alone = "".join(editor.text.split()) == "".join(_NEW_FILE.split())
+    return "" if is_ours_alone else editor.text
 
 
 def _our_indexes(items: Sequence[Any]) -> range:
@@ -64,11 +69,11 @@ def _our_indexes(items: Sequence[Any]) -> range:
     return range(0)
 
 
-def _biome_override(editor: Editor, globs: Sequence[str]) -> Any:
+def _biome_override(editor: Editor, globs: Sequence[str], version: str) -> Any:
     """Unlike a list of files, an override cannot change what an extended config includes."""
     off = {"enabled": False}
     is_first_version = "/schemas/1." in str(editor.get(("$schema",))) or editor.get(("organizeImports",))
-    if is_first_version or editor.get(("files", "ignore")):
+    if version == "1" or is_first_version or editor.get(("files", "ignore")):
         return {"include": globs, "formatter": off, "linter": off, "organizeImports": off}
     return {"includes": globs, "formatter": off, "linter": off, "assist": off}
 

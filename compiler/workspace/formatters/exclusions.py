@@ -1,18 +1,24 @@
 """Brings each tool's exclusions in line with the outputs. A tool that is not in use gets nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 
-from instructc.compiler.verify.budgets import entry_files
 from instructc.compiler.workspace.formatters import ignore_files
 from instructc.compiler.workspace.formatters.patterns import patterns_for
-from instructc.compiler.workspace.formatters.tools import Tool, exclusions_file, tools_in
+from instructc.compiler.workspace.formatters.tools import (
+    Tool,
+    exclusions_file,
+    reads_another_ignore_file,
+    tools_in,
+)
 from instructc.compiler.workspace.ownership.changes import Change
 from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree, Verbatim
-from instructc.schemas.syntax.editing import appended, as_saved
+from instructc.schemas.syntax.editing import as_saved
+from instructc.schemas.syntax.text import conflict_sides
 from instructc.targets.registry import folder_served_by, is_entry_path
 
 
@@ -37,22 +43,13 @@ def compare(tree: Tree, outputs: Collection[str], skipped: Scope) -> Iterator[Ch
             yield Change(path, "missing", None, _content(new))
 
 
-def first_blocks(tree: Tree, skipped: Scope) -> dict[str, Content]:
-    """For `init`: an empty block in each ignore file. A build adds none, so it can be deleted."""
-    return {
-        path: appended(tree, path, ignore_files.EMPTY_BLOCK)
-        for path, tool in _files(tree, entry_files(tree)).items()
-        if not tool.key and tree.kind(path) and not skipped.matches(path)
-        if not ignore_files.has_block(_text(tree, path))
-    }
-
-
 def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
     """A warning for each tool at the root whose exclusions only a person can set."""
     tools, reached = tools_in(tree, ""), set()
     for tool in tools:
         path = exclusions_file(tree, tool, "")
-        if path and _with_patterns(tree, path, tool, [f"/{paths.SOURCE}/"]) is not None:
+        is_read = path and not reads_another_ignore_file(tree, tool)
+        if is_read and _with_patterns(tree, path, tool, [f"/{paths.SOURCE}/"]) is not None:
             reached.add(tool.name)
     for name in sorted({tool.name for tool in tools} - reached):
         message = f"{name} is in use here, and instructc cannot keep it off its files"
@@ -85,18 +82,21 @@ def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Tool]:
 def _with_patterns(tree: Tree, path: str, tool: Tool, patterns: Sequence[str]) -> str | None:
     """None for a file that cannot take them. One that the tool itself would refuse is its owner's to mend."""
     if not tool.key:
-        text = _text(tree, path) if tree.kind(path) else ignore_files.EMPTY_BLOCK
-        return ignore_files.with_patterns(text, patterns)
+        return ignore_files.with_patterns(_text(tree, path), patterns)
     from instructc.compiler.workspace.formatters import config_files  # Deferred: few trees need it.
 
+    is_yaml = path.endswith(".yaml")
+    edit = partial(config_files.with_patterns, tree, path, tool)
     try:
-        if not path.endswith(".yaml"):
-            return config_files.with_patterns(_text(tree, path), path, tool, patterns)
-        old = tree.read_source(path)
-        new = config_files.with_patterns(old, path, tool, patterns)
+        first, *others = conflict_sides(tree.read_source(path) if is_yaml else _text(tree, path))
+        if any(edit(other, []) != edit(first, []) for other in others):
+            return None  # The conflict is not only in our list.
+        new = edit(first, patterns)
     except InputError:
         return None
-    return new and as_saved(tree, path, new).data.decode()
+    if new and is_yaml:
+        return as_saved(tree, path, new).data.decode()
+    return new
 
 
 def _text(tree: Tree, path: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from instructc.compiler.workspace.formatters.patterns import is_ours
+from instructc.schemas.syntax.text import with_paragraph
 
-EMPTY_BLOCK = "# instructc start: `instructc build` updates this list.\n# instructc end\n"
+_EMPTY_BLOCK = "# instructc start: `instructc build` updates this list.\n# instructc end\n"
 
 _BLOCK = re.compile(
     r"(?m)(?P<gap>^\r?\n)?"
@@ -40,12 +41,10 @@ class _Block(NamedTuple):
         return self.text[:start] + middle + self.text[end:]
 
 
-def has_block(text: str) -> bool:
-    return bool(_BLOCK.search(text))
-
-
 def with_patterns(text: str, patterns: Sequence[str]) -> str:
-    """The file with these in its block, if it has one. Without any, only a person's lines stay."""
+    """The file with these in our block. Without any, only a person's lines stay."""
+    if patterns and not _BLOCK.search(text):
+        text = with_paragraph(text, _EMPTY_BLOCK)
     match = _BLOCK.search(text)
     if match is None:
         return text

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.targets.loading import setting_value
 
 PRE_COMMIT = ".pre-commit-config.yaml"
 _MANIFESTS = ("package.json", "pyproject.toml", "Makefile", "justfile", PRE_COMMIT)
 _WORKFLOWS = ".github/workflows"
+_PROSE = re.compile(
+    r"""(?m)(?<!\S)#.*|\b(?:description|keywords|name)["']? *[:=] *(?:"[^"]*"|\[[^]]*\]|.*)"""
+)
+"""Where a tool's name may be a plain word."""
 _SHARED_BY_MARKDOWNLINTS = ".markdownlint."
 
 
@@ -44,7 +49,7 @@ TOOLS = (
         ("dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc"),
         "excludes",
     ),
-    Tool("biome", ("biome.json",), ("biome.json", "biome.jsonc"), "overrides", can_create=True),
+    Tool("biome", ("biome.json",), ("biome.jsonc", "biome.json"), "overrides", can_create=True),
     Tool("mdformat", (".mdformat.toml",), (".mdformat.toml",), "exclude"),
     Tool("mdformat", (), (PRE_COMMIT,), "repos"),
 )
@@ -57,7 +62,7 @@ def tools_in(tree: Tree, folder: str) -> list[Tool]:
     manifests = [paths.child(folder, name) for name in _MANIFESTS if name in names]
     if not folder:
         manifests += (f"{_WORKFLOWS}/{name}" for name in tree.entries(_WORKFLOWS))
-    text = "\n".join(map(tree.read_leniently, manifests))
+    text = _PROSE.sub("", "\n".join(map(tree.read_leniently, manifests)))
     found = [
         tool
         for tool in TOOLS
@@ -79,8 +84,32 @@ def exclusions_file(tree: Tree, tool: Tool, folder: str) -> str:
     """The path of the file to edit or to make. Empty if there is none."""
     candidates = [paths.child(folder, name) for name in tool.files]
     existing = next(filter(tree.kind, candidates), "")
-    if not existing and tool.can_create and not (folder and tool.key):
+    if not existing and tool.can_create and not (folder and tool.key) and _is_new_file_safe(tree, tool):
         return candidates[0]
     if tree.kind(existing) == "file" and not existing.endswith("js"):
         return existing
     return ""
+
+
+def _is_new_file_safe(tree: Tree, tool: Tool) -> bool:
+    """Not if the file would hide settings in package.json, or if its format is unknown."""
+    if tool.name == "biome":
+        return bool(biome_version(tree, ""))
+    return not (tool.key and setting_value(tree, "package.json", tool.name))
+
+
+def biome_version(tree: Tree, folder: str) -> str:
+    """The major version that the nearest package.json asks for; empty if none does."""
+    for above in reversed(paths.chain(folder)):
+        found = re.search(
+            r'"@biomejs/biome"\s*:\s*"\D*(\d+)', tree.read_leniently(paths.child(above, "package.json"))
+        )
+        if found:
+            return found[1]
+    return ""
+
+
+def reads_another_ignore_file(tree: Tree, tool: Tool) -> bool:
+    """Whether a manifest runs the tool with `--ignore-path`, and never names the file that has our block."""
+    text = "\n".join(map(tree.read_leniently, _MANIFESTS))
+    return bool(re.search(rf"{tool.name} [^\n&|;]{{0,200}}--ignore-path", text)) and tool.files[0] not in text

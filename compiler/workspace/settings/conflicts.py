@@ -1,7 +1,5 @@
 """Mends a settings file that a merge has left with conflicts, if they are only about our entries."""
 
-import re
-
 from instructc.compiler.workspace.ownership.lock import Lock, format_lock, read_lock
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.comments import comments_of
@@ -9,8 +7,7 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree, Verbatim
-
-_CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?")
+from instructc.schemas.syntax.text import conflict_sides
 
 
 def one_side(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> Verbatim | None:
@@ -18,7 +15,7 @@ def one_side(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> 
     if tree.kind(path) != "file" or b"<<<<<<<" not in tree.read_bytes(path):
         return None
     text = tree.read_bytes(path).decode(errors="surrogateescape")
-    sides = [Verbatim(_CONFLICT.sub(side, text).encode(errors="surrogateescape")) for side in (r"\1", r"\2")]
+    sides = [Verbatim(side.encode(errors="surrogateescape")) for side in conflict_sides(text)]
     try:
         first, second = (_owners_part(Overlay(tree, {path: side}), path, patch, lock) for side in sides)
     except InputError:

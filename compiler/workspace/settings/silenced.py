@@ -14,6 +14,8 @@ from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 
+_PLAIN_CHOICES = re.compile(r"\^?(\((\?:)?)?(?:[\w\s|,-]|\.\*)*+\)?\$?")
+
 
 def why_silenced(tree: Tree, agent: Agent, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
     """A warning for each cause."""
@@ -35,12 +37,11 @@ def _narrowed(agent: Agent, editor: Editor, entry: SettingsEntry) -> Iterator[Di
     items, ours = editor.get(entry.keys), str(json.loads(entry.value).get("matcher", ""))
     for handler in matching_handlers(items, [entry])[:1] if isinstance(items, list) else ():
         at = Location(editor.path, editor.line_of((*entry.keys, handler.item)))
-        # The owner's expression is not run: it could take any time.
-        theirs = [
-            each.replace(".*", "*") for each in _choices(str(items[handler.item].get("matcher") or "*"))
-        ]
+        # The owner's expression is not run, as it could take any time. Only a list of names is judged.
+        matcher = str(items[handler.item].get("matcher") or "*")
+        theirs = [each.replace(".*", "*") for each in _choices(matcher)]
         missed = [tool for tool in _choices(ours) if not any(fnmatchcase(tool, each) for each in theirs)]
-        if missed:
+        if missed and _PLAIN_CHOICES.fullmatch(matcher):
             calls = listing(filter(None, missed)) or "some calls"
             cause = f"the matcher under `{entry.keys[-1]}` in {editor.path} leaves out {calls}"
             yield _warning(agent, at, cause, f"Write `{ours}`." if ours else "Remove the matcher.")
