@@ -7,8 +7,8 @@ from typing import Any, Literal
 from instructc.schemas.fields import Count, Exact, LintOptions, Name, Pattern, Text, key
 from instructc.schemas.kinds import DocumentType
 
-VERSIONS = (1, 2)
-"""Of the source format. The second makes `overflow: low` the default."""
+VERSION = 2
+"""Of the source format."""
 
 HookEvent = Literal["session-start", "before-command", "after-edit", "stop"]
 
@@ -71,15 +71,14 @@ class PackEntry:
 class Config:
     """Settings of an instructc source tree."""
 
-    version: int = key(VERSIONS[0], "The version of the source format.")
+    version: int = key(VERSION, "The version of the source format.")
     requires_instructc: Text | None = key(
         None, "The versions of instructc that may read this, such as `>=0.2`."
     )
     title: Text | None = key(None, "The first heading of AGENTS.md.")
     agents: tuple[Name, ...] = key(("claude", "codex", "cursor"), "AGENTS.md is always written.")
     overflow: Literal["low", "fit", "error"] = key(
-        "fit",
-        "What may step down to a pointer: `priority: low` (default in version 2), all but `must`, none.",
+        "low", "What a pointer may replace to meet a limit: `priority: low`, all but `must`, or nothing."
     )
     nested: bool = key(True, "Whether to write AGENTS.md below the root.")
     inject: bool = key(False, "Whether a hook gives each agent the scoped text that it does not load itself.")

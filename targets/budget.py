@@ -21,7 +21,7 @@ class Budget(NamedTuple):
     reserved: int = 0
     """Room that the config keeps for text that instructc does not own."""
     only_warns: bool = False
-    """For a limit that 0.1.0 lacked: a tree that built then must still build."""
+    """For a limit that no client was seen to enforce. Passing it does not stop a build."""
 
     @property
     def is_over(self) -> bool:

@@ -1,6 +1,6 @@
 """A call of the hook in terms that no client owns, and the answer to it."""
 
-from instructc.targets.shared import quick_json
+import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,5 +96,5 @@ def as_object(tool_input: object) -> "Message":
     if isinstance(tool_input, dict):
         return tool_input
     if isinstance(tool_input, str) and tool_input.startswith("{"):
-        return dict(quick_json.loads(tool_input))
+        return dict(json.loads(tool_input))
     return {"input": tool_input}

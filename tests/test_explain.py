@@ -13,7 +13,9 @@ def rows(repo, agent, *args, **options):
 
 
 def test_each_document_has_its_file_and_reason(repo):
-    repo.add("big", bullets("x", 300)).add("old").add("new", supersedes="old").add("css", scope="*.css")
+    repo.add("big", bullets("x", 300), priority="low").add("old").add("new", supersedes="old").add(
+        "css", scope="*.css"
+    )
     repo.add("py", scope="*.py", requires="log").add("log", scope="*.log").add("own", agents="cursor").build()
     found = {
         id: (r["arrives"], r["file"], r["reason"]) for id, r in rows(repo, "claude", "not/yet.py").items()

@@ -5,6 +5,11 @@ import pytest
 from tests.repo import bullets
 
 
+@pytest.fixture
+def repo(repo):
+    return repo.config(overflow="fit")
+
+
 def stepped_down(repo):
     return sorted(d["message"].split()[0] for d in repo.build() if d["code"] == "stepped-down")
 

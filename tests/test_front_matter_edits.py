@@ -79,7 +79,7 @@ def test_a_removed_key_leaves_the_comments_around_it(repo):
 
 
 def test_a_new_title_leaves_the_rest_of_the_config(repo):
-    config = "---\nversion:   1\ntitle: Shop\nagents: [ claude,\n  codex ]\nvars:\n    a: {b: ~}\n\n\n# End\n"
+    config = "---\nversion:   2\ntitle: Shop\nagents: [ claude,\n  codex ]\nvars:\n    a: {b: ~}\n\n\n# End\n"
     repo.write({".instructions/config.yaml": config}).add("a").build()
     repo.replace("AGENTS.md", "# Shop", "# Store").run("absorb")
     assert repo.read(".instructions/config.yaml") == config.replace("Shop", "Store")

@@ -212,7 +212,6 @@ def test_init_from_the_outputs_alone_keeps_every_inlined_text_and_its_scope(tmp_
     init(
         second,
         {name: data for name, data in first.files().items() if not name.startswith(".instructions/")},
-        "--keep-size",
     )
     assert delivered(second) == delivered(first)
 

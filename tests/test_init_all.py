@@ -181,14 +181,14 @@ def test_copies_of_a_skill_may_differ_in_layout(repo):
 
 def test_a_version_1_tree_that_is_set_up(repo):
     repo.remove("AGENTS.md").config(version=1, agents=["claude"]).add("rules/a").build()
-    before = repo.write({CLAUDE: subagent()}).files()
+    before = repo.config(version=1, agents=["claude"]).write({CLAUDE: subagent()}).files()
     assert repo.json("init", "--all", "--dry-run")["changes"]
-    for command in ("init", "absorb"):
-        assert repo.run(command).count("init --all") == 1
+    for command in (["init"], ["absorb", "--dry-run"]):
+        assert repo.run(*command).count("init --all") == 1
     repo.run("check")
     assert repo.files() == before
     adopt(repo)
-    assert keys_of(repo, SOURCE)["type"] == "subagent"
+    assert "subagent" in [each["type"] for each in repo.json("list")["documents"]]
 
 
 def test_the_report(repo):

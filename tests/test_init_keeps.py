@@ -54,11 +54,6 @@ def test_fit_then_slims(repo):
     repo.run("check", "--strict")
 
 
-def test_keep_size_is_still_accepted(repo):
-    init(repo, {"AGENTS.md": text("a", 300)}, "--keep-size")
-    assert len(marked(repo, "claude")) == 300
-
-
 def test_pointers_fold_before_the_limit_rises(repo):
     rules = {f".cursor/rules/r{n}.mdc": document(f"Rule {n}.", globs=f"a/*.x{n}") for n in range(40)}
     init(repo, {"AGENTS.md": text("a", 170), **rules})

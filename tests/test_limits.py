@@ -15,7 +15,7 @@ def test_the_lowest_priority_steps_down_first_and_no_more_than_needed(repo):
 
 
 def test_a_small_document_stays_when_a_large_one_must_go_anyway(repo):
-    repo.add("large", bullets("large", 300), priority="high").add(
+    repo.config(overflow="fit").add("large", bullets("large", 300), priority="high").add(
         "small", bullets("small", 9), priority="low"
     )
     assert stepped_down(repo.build()) == ["large"]
@@ -65,7 +65,7 @@ def test_a_long_rule_is_split_between_blocks(repo):
 
 def test_a_block_that_no_rule_file_can_hold_becomes_a_pointer_unless_it_is_must(repo):
     body = f"```\n{bullets('x', 250)}\n```"
-    assert stepped_down(repo.add("a", body, scope="*.py").build()) == ["a"]
+    assert stepped_down(repo.config(overflow="fit").add("a", body, scope="*.py").build()) == ["a"]
     assert "Read `.instructions/a.md`" in repo.read(".claude/rules/a.md")
     assert repo.add("a", body, scope="*.py", priority="must").error()["code"] == "over-limit"
 

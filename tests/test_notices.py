@@ -39,11 +39,6 @@ def test_only_the_build_that_brings_it_about_remarks_on_it(repo, code):
     assert code in repo.codes("lint", "--all")
 
 
-def test_version_1_repeats_all_but_a_low_priority(repo):
-    crowded(repo).add("normal", bullets("normal", 160)).add("own", agents=["zed"]).build()
-    assert [each["message"].split()[0] for each in repo.diagnostics("build")] == ["normal", "own"]
-
-
 def test_a_document_that_steps_down_again_is_remarked_on_again(repo):
     crowded(repo).build()
     assert repo.add("big").build() == []

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from instructc.compiler.render import templates
 from tests.repo import Repo, bullets
 
 
@@ -169,3 +170,11 @@ def test_outputs_do_not_depend_on_the_order_in_which_files_were_made(tmp_path):
 def test_outputs_cannot_be_named_as_sources(repo, path):
     repo.add("a", "See [[b]].", scope="*.py").add("b").build()
     assert repo.config(sources=[{"path": path}]).error()["code"] == "invalid-source"
+
+
+def test_a_build_goes_through_the_built_in_template(repo, tmp_path, monkeypatch):
+    (tmp_path / "AGENTS.md.j2").write_text("Framed.\n\n{{ documents[0].text }}\n")
+    monkeypatch.setattr("instructc.targets.templates.__path__", [str(tmp_path)])
+    monkeypatch.setattr(templates, "_built_in", templates._built_in.__wrapped__)
+    repo.config(agents=["codex"]).add("a").build()
+    assert "Framed." in repo.read("AGENTS.md")

@@ -207,7 +207,7 @@ def test_the_lines_that_are_advised_bring_ignored_outputs_back(built, ignored):
 
 
 def test_an_upgrade_that_changes_no_output_is_no_drift(built):
-    built.replace(LOCK, f"renderer: {RENDERER}", "renderer: 1").run("check", "--strict")
+    built.config().replace(LOCK, f"renderer: {RENDERER}", "renderer: 1").run("check", "--strict")
 
 
 @pytest.mark.parametrize("command", [["build"], ["build", "--force"], ["absorb"]])

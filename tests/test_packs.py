@@ -343,7 +343,7 @@ def test_a_build_imports_only_what_it_needs_of_packs(repo, pack):
 
     assert [name for name in imported() if "pack" in name or "remote" in name] == []
     take(repo)
-    assert "instructc.compiler.source.loading.packs.loading" in imported()
+    assert "instructc.compiler.source.packs.loading" in imported()
     assert [name for name in imported() if "commands.pack" in name or "packaging" in name] == []
 
 

@@ -1,5 +1,6 @@
 """The published schemas, and the package as it installs."""
 
+import ast
 import json
 import os
 import shutil
@@ -64,3 +65,13 @@ def test_an_installed_copy_builds_an_example(tmp_path, route):
     example.remove("AGENTS.md")
     run("-m", "instructc", "build", "-C", example.root, env={**os.environ, "PYTHONPATH": str(site)})
     assert example.files() == expected
+
+
+def test_no_init_file_holds_logic():
+    files = [
+        path for top in ("compiler", "schemas", "targets") for path in (PROJECT / top).rglob("__init__.py")
+    ]
+    logic = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+    assert [
+        path for path in files if any(isinstance(node, logic) for node in ast.parse(path.read_bytes()).body)
+    ] == []

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.pipeline import compile_source
 from instructc.schemas.patterns.scope import parse_scope
 from instructc.schemas.repo import paths
@@ -83,7 +83,7 @@ def test_the_plan_says_what_each_agents_reader_model_finds(tree):
     files[".aider.conf.yml"] = "read: AGENTS.md\n"  # The plan takes it that this advice is followed.
     result = compiled(files)
     built = Overlay(None, files | {path: output.content for path, output in result.outputs.items()})
-    explainer = Explainer(built, result)
+    explainer = Deliveries(built, result)
     for agent in result.project.source.agents:
         found = {row.id: row.arrives for row in explainer.deliver(agent, Session()).rows}
         for document in result.project.source.documents:

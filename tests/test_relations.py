@@ -20,7 +20,9 @@ def test_a_required_document_gains_a_scope_but_stays_one_rule(repo):
 
 
 def test_a_required_document_takes_its_requirers_priority(repo):
-    repo.add("a", priority="must", requires="z").add("z", bullets("ZZ_Z", 150), priority="low")
+    repo.config(overflow="fit").add("a", priority="must", requires="z").add(
+        "z", bullets("ZZ_Z", 150), priority="low"
+    )
     repo.add("b", bullets("ZZ_B", 100), priority="high").build()
     assert "ZZ_Z 149" in repo.read("AGENTS.md")
     assert "ZZ_B 99" not in repo.read("AGENTS.md")

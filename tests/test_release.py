@@ -18,6 +18,8 @@ from tests.repo import PROJECT
 from tools import record_release
 
 CONFIG = ".instructions/config.yaml"
+REMOVED = ("instructc init --keep-size",)
+"""On purpose. CHANGELOG.md has the upgrade steps."""
 RECORDS = [
     json.loads(path.read_text("utf-8")) for path in sorted(PROJECT.glob("tests/data/release-*/record.json"))
 ]
@@ -37,7 +39,7 @@ def stored(repo, request):
 
 
 def source_of(repo):
-    written_by_us = (".instructions/generated/", ".instructions/outputs.lock")
+    written_by_us = (CONFIG, ".instructions/generated/", ".instructions/outputs.lock")
     return {
         name: data
         for name, data in repo.files().items()
@@ -80,9 +82,12 @@ def test_each_release_is_on_record():
     assert [record["version"] for record in RECORDS] == ["0.1.0", "0.2.0"]
 
 
-def test_it_builds_without_force_or_a_change_of_the_source(stored):
+def test_it_builds_without_force_or_a_change_of_a_document(stored):
     source, names = source_of(stored), list(stored.files())
+    delivered = stored.json("explain")["agents"]
     stored.build()
+    assert stored.json("explain")["agents"] == delivered
+    assert "version: 2" in stored.read(CONFIG)
     assert "stepped-down" in stored.codes("lint", "--all")
     assert source_of(stored) == source
     assert missing(names, stored.files()) == []
@@ -153,7 +158,8 @@ def test_cursors_hook_refuses_and_allows_before_any_build(stored):
 
 @each_record
 def test_every_command_flag_and_choice_remains(record):
-    assert missing(record["command_line"], record_release.command_line()) == []
+    gone = missing(record["command_line"], record_release.command_line())
+    assert [line for line in gone if not line.startswith(REMOVED)] == []
 
 
 @pytest.mark.parametrize(
@@ -167,7 +173,10 @@ def test_every_command_flag_and_choice_remains(record):
 def test_a_command_keeps_its_exit_status_and_json(repo, record, run):
     today = record_release.run(repo.root, record["repositories"]["default"], run["line"], run["edits"])
     assert today["status"] == run["status"]
-    assert missing(run["types"], today["types"]) == []
+    # A list of remarks may be empty now: those that version 1 repeated are made once.
+    has_remarks = run["status"] or "$.diagnostics[]: dict" in today["types"]
+    expected = [each for each in run["types"] if has_remarks or not each.startswith("$.diagnostics[]")]
+    assert missing(expected, today["types"]) == []
 
 
 @each_record

@@ -55,5 +55,7 @@ def trees(draw, *, has_limits=True):
         documents.append(each)
     lines, size = (draw(st.integers(45, 120)), draw(st.integers(5000, 7000))) if has_limits else (9999, 32768)
     claude = f"{{launch_lines: {lines}, rule_lines: {40 if has_limits else 9999}}}"
-    files[".instructions/config.yaml"] = f"limits: {{claude: {claude}, codex: {{chain_bytes: {size}}}}}\n"
+    files[".instructions/config.yaml"] = (
+        f"overflow: fit\nlimits: {{claude: {claude}, codex: {{chain_bytes: {size}}}}}\n"
+    )
     return Tree(files, documents, lines, size)

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
 from typing import Annotated, Any, Literal
 
+from instructc.compiler.source.migration import KNOWN_VERSIONS
 from instructc.compiler.source.skills import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
 from instructc.compiler.source.validation import FLAGS, Shape, keys_of
-from instructc.schemas.config import VERSIONS, Config
+from instructc.schemas.config import Config
 from instructc.schemas.document import FrontMatter, PromptFrontMatter
 from instructc.schemas.kinds import PROMPT_TYPES, STATUSES
 from instructc.targets.registry import AGENTS
@@ -73,7 +74,7 @@ def _skill() -> Schema:
 
 def _config() -> Schema:
     keys = _keys(Config)
-    spellings = [each for version in VERSIONS for each in (version, str(version), f"{version}.0")]
+    spellings = [each for version in KNOWN_VERSIONS for each in (version, str(version), f"{version}.0")]
     keys["version"] = {"enum": [*spellings, None]}
     keys["agents"] = _or_empty(_one_or_many(_word(AGENTS)))
     limits = {name: _limits(agent.limits) for name, agent in AGENTS.items()}

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from instructc.compiler.commands.build import risks_to_work
 from instructc.compiler.edit import origin
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.moves import in_safe_order, moved_files
 from instructc.compiler.pipeline import compile_source
-from instructc.compiler.workspace.disk import writer
 from instructc.compiler.workspace.disk.files import Files
 from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.ownership.lock import MEMBER, format_lock, read_lock
+from instructc.compiler.workspace.reporting import risks_to_work
 from instructc.compiler.workspace.survey import survey
 from instructc.schemas.diagnostic import Location, demoted, has_errors, info, listing
-from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.outcome import Outcome
 from instructc.schemas.output import BANNER, with_commented_banner
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
@@ -59,21 +59,19 @@ def undo_eject(tree: DiskTree, project_edits: Mapping[str, Content], *, dry_run:
     if not has_errors(faults):
         edits |= surveyed.writes
     writes = in_safe_order(tree, edits)
-    changes = [Touched.of(path, tree.kind(path), new) for path, new in writes.items()]
     remarks = [demoted(fault) if fault.is_error else fault for fault in faults]
+    # A person may have edited the moved sources, in the belief that nothing reads them.
+    rebuilt = [path for path in surveyed.writes if path in writes and tree.kind(path)]
+    changes = ChangeSet(tree, writes, saved=rebuilt, origins=found.way_back.origins)
+    files, copies = changes.commit(tree, dry_run=dry_run)
+    if copies:
+        remarks.append(info("saved-copy", Location(copies), f"the old {listing(rebuilt, 3)} is in {copies}"))
     if not dry_run:
-        # A person may have edited the moved sources, in the belief that nothing reads them.
-        rebuilt = [path for path in surveyed.writes if path in writes and tree.kind(path)]
-        copies = writer.write(tree, writes, save=rebuilt, origins=found.way_back.origins)
-        if rebuilt:
-            remarks.append(
-                info("saved-copy", Location(copies), f"the old {listing(rebuilt, 3)} is in {copies}")
-            )
         with suppress(OSError):
             Files(tree.workspace).remove_empty_folders(folder)
     message = f"the source tree is back from {folder}, where `eject` put it"
     remark = info("moved-file", Location(paths.SOURCE), message)
-    return Outcome([remark, *remarks], changes)
+    return Outcome([remark, *remarks], files)
 
 
 def _edits_back(tree: Tree, found: origin.Origin) -> dict[str, Content]:

@@ -19,8 +19,8 @@ from instructc.compiler.cli.slim import describe_moves
 from instructc.compiler.cli.terminal import progress, table
 
 if TYPE_CHECKING:
-    from instructc.compiler.adopt.onboarding.comparison import Comparison
-    from instructc.compiler.adopt.onboarding.inventory import Holding
+    from instructc.compiler.adopt.onboarding.table import AgentRow
+    from instructc.compiler.delivery.comparison import Inventory
 
 _NEXT_STEPS = f"""\
 Next:
@@ -36,7 +36,6 @@ Next:
 @click.command("init")
 @dry_run_option
 @click.option("--fit", is_flag=True, help="Then run `slim`, which may give agents less.")
-@click.option("--keep-size", is_flag=True, hidden=True, help="The default; accepted for older scripts.")
 @click.option("--skills", is_flag=True, help="Move the repository's skills into the source tree too.")
 @click.option("--all", "everything", is_flag=True, help="Adopt skills, subagents, commands and servers too.")
 @click.option(
@@ -52,7 +51,7 @@ Next:
 @format_option()
 @global_option
 @in_repository
-def init_command(place: Place, style: str, keep_size: bool, entry: str | None, **flags: Any) -> None:
+def init_command(place: Place, style: str, entry: str | None, **flags: Any) -> None:
     """Make .instructions/ from today's instruction files, and build.
 
     Each agent keeps the text that it got.
@@ -60,8 +59,6 @@ def init_command(place: Place, style: str, keep_size: bool, entry: str | None, *
     from instructc.compiler.commands.init import Options, init
 
     options = Options(entry=entry or "", **flags)
-    if keep_size and options.fit:
-        raise click.UsageError("--keep-size and --fit contradict each other.")
     is_home = place.workspace.is_home
     if is_home and entry:
         raise click.UsageError(
@@ -77,8 +74,8 @@ def init_command(place: Place, style: str, keep_size: bool, entry: str | None, *
             paragraphs.append(describe_moves(done.moves))
         if done.comparison:
             paragraphs.append(_comparison_table(done.comparison))
-        if done.holdings:
-            paragraphs.append(_holdings_table(done.holdings))
+        if done.inventories:
+            paragraphs.append(_inventory_table(done.inventories))
         if done.comparison and not options.dry_run:
             paragraphs.append(
                 _PERSONAL_NEXT_STEPS.format(place.workspace.sources) if is_home else _NEXT_STEPS
@@ -93,23 +90,23 @@ def init_command(place: Place, style: str, keep_size: bool, entry: str | None, *
         more={
             "comparison": [row._asdict() for row in done.comparison],
             "moves": [move._asdict() for move in done.moves],
-            "setup": [holding._asdict() for holding in done.holdings],
+            "setup": [inventory._asdict() for inventory in done.inventories],
         },
     )
 
 
-def _comparison_table(comparison: Sequence["Comparison"]) -> str:
+def _comparison_table(comparison: Sequence["AgentRow"]) -> str:
     head = ("Agent", "Launch lines before", "After", "Lost", "Doubled", "Lost on a read")
     rows = [(agent, *(f"{number:,}" for number in numbers)) for agent, *numbers in comparison]
     return table([head, *rows], right=range(1, len(head)))
 
 
-def _holdings_table(holdings: Sequence["Holding"]) -> str:
-    head = ("Before -> after", *dict.fromkeys(f"{holding.kind.capitalize()}s" for holding in holdings))
+def _inventory_table(inventories: Sequence["Inventory"]) -> str:
+    head = ("Before -> after", *dict.fromkeys(f"{inventory.kind.capitalize()}s" for inventory in inventories))
     rows: dict[str, list[str]] = {}
-    for holding in holdings:
-        rows.setdefault(holding.agent, [holding.agent]).append(
-            f"{len(holding.before)} -> {len(holding.after)}"
+    for inventory in inventories:
+        rows.setdefault(inventory.agent, [inventory.agent]).append(
+            f"{len(inventory.before)} -> {len(inventory.after)}"
         )
     return table([head, *rows.values()], right=range(1, len(head)))
 

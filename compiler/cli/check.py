@@ -15,7 +15,7 @@ from instructc.compiler.cli.terminal import progress
 @in_repository
 def check_command(place: Place, strict: bool, tracked: bool, style: str) -> None:
     """Fail if a build would change anything."""
-    from instructc.compiler.commands.build import check
+    from instructc.compiler.workspace.checking import check
 
     pack = place.pack_folder()
     if pack:

@@ -11,7 +11,7 @@ from instructc.compiler.cli.terminal import echo, echo_json, plain, progress
 from instructc.schemas.outcome import Outcome
 
 if TYPE_CHECKING:
-    from instructc.compiler.commands.diff import Comparison
+    from instructc.compiler.delivery.comparison import Review
 
 
 @click.command("diff")
@@ -29,27 +29,27 @@ def diff_command(place: Place, base: str, strict: bool, style: str) -> None:
 
     try:
         with progress("Comparing"):
-            comparison = diff(place.workspace, base)
+            diagnostics, review, commit = diff(place.workspace, base)
     except UnknownRevisionError as failure:
         raise click.BadParameter(plain(str(failure)), param_hint="BASE") from None
-    outcome = Outcome(comparison.diagnostics)
-    if outcome.fails():
+    outcome = Outcome(diagnostics)
+    if review is None or outcome.fails():
         printing.finish(place.root, outcome, style, summary=printing.tally(outcome))
     if style == "json":
-        echo_json(printing.as_json(outcome) | _as_json(comparison))
+        echo_json(printing.as_json(outcome) | _as_json(review, commit))
     else:
         if outcome.diagnostics:
             echo(printing.as_text(place.root, outcome, ""), err=True)
         page = diff_pages.as_markdown if style == "markdown" else diff_pages.as_text
-        echo(page(comparison))
-    sys.exit(int(strict and bool(comparison.losses)))
+        echo(page(review, commit))
+    sys.exit(int(strict and bool(review.losses)))
 
 
-def _as_json(comparison: "Comparison") -> dict[str, object]:
+def _as_json(review: "Review", commit: str) -> dict[str, object]:
     return {
-        "base": {"commit": comparison.commit or None, "has_source": comparison.base_has_source},
-        "deliveries": [each._asdict() for each in comparison.deliveries],
-        "renames": [each._asdict() for each in comparison.renames],
-        "texts": [each._asdict() for each in comparison.texts],
-        "budgets": [each._asdict() for each in comparison.budgets],
+        "base": {"commit": commit or None, "has_source": review.had_source},
+        "deliveries": [each._asdict() for each in review.changes],
+        "renames": [each._asdict() for each in review.renames],
+        "texts": [each._asdict() for each in review.texts],
+        "budgets": [each._asdict() for each in review.budgets],
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import click
 
 from instructc.compiler.cli.terminal import loggable, plain, table
-from instructc.compiler.commands.diff import Comparison
+from instructc.compiler.delivery.comparison import Review
 from instructc.compiler.delivery.text_changes import TextChange
 from instructc.schemas.diagnostic import count, listing
 from instructc.schemas.syntax.inline import code_span
@@ -35,19 +35,19 @@ class _Row(NamedTuple):
     reason: str
 
 
-def _arrival_rows(comparison: Comparison) -> list[_Row]:
+def _arrival_rows(review: Review) -> list[_Row]:
     """The losses come first."""
     agents: dict[_Row, list[str]] = {}
-    for each in sorted(comparison.deliveries, key=lambda delivery: not delivery.is_loss):
+    for each in sorted(review.changes, key=lambda delivery: not delivery.is_loss):
         if each.reason:
             row = _Row(each.id, "", each.before, each.after, "yes" if each.is_loss else "", each.reason)
             agents.setdefault(row, []).append(each.agent)
     return [row._replace(agents=", ".join(names)) for row, names in agents.items()]
 
 
-def _budget_rows(comparison: Comparison) -> list[tuple[str, ...]]:
+def _budget_rows(review: Review) -> list[tuple[str, ...]]:
     """Empty if nothing at all changed."""
-    if not comparison.deliveries and not any(each.has_changed for each in comparison.budgets):
+    if not review.changes and not any(each.has_changed for each in review.budgets):
         return []
     return [
         (
@@ -56,7 +56,7 @@ def _budget_rows(comparison: Comparison) -> list[tuple[str, ...]]:
             _use(each.before, each.limit_before),
             _use(each.after, each.limit_after),
         )
-        for each in comparison.budgets
+        for each in review.budgets
     ]
 
 
@@ -66,25 +66,24 @@ def _use(used: int | None, limit: int | None) -> str:
     return f"{used:,} of {limit:,}"
 
 
-def _verdict(comparison: Comparison) -> str:
+def _verdict(review: Review, commit: str) -> str:
     """The first paragraph. It holds no text of the repository's."""
-    commit = comparison.commit[:10]
     if not commit:
         return "There is no commit yet, so every document is new."
-    if not comparison.base_has_source:
+    if not review.had_source:
         return (
             f"{commit} has no source tree, so every document is new. Its own files count only in the budgets."
         )
-    if not comparison.deliveries and not comparison.texts:
+    if not review.changes and not review.texts:
         return f"Each agent gets the same documents as at {commit}."
     changed = ""
-    if comparison.deliveries:
-        changed = f"{count(len({each.id for each in comparison.deliveries}), 'document')} changed"
+    if review.changes:
+        changed = f"{count(len({each.id for each in review.changes}), 'document')} changed"
     summary = f"Since {commit}, {changed or 'only page templates changed'}."
-    if not comparison.losses:
+    if not review.losses:
         return f"{summary} No document arrives worse."
-    agents = ", ".join(dict.fromkeys(each.agent for each in comparison.losses))
-    lost = count(len({each.id for each in comparison.losses}), "document")
+    agents = ", ".join(dict.fromkeys(each.agent for each in review.losses))
+    lost = count(len({each.id for each in review.losses}), "document")
     return f"{summary} Less of {lost} reaches {agents}."
 
 
@@ -92,31 +91,31 @@ def _counts(change: TextChange) -> str:
     return f"+{change.added:,} -{change.removed:,}"
 
 
-def _readers(comparison: Comparison) -> dict[str, str]:
+def _readers(review: Review) -> dict[str, str]:
     """For each changed file, the agents that get it or got it."""
     agents_of: dict[str, list[str]] = {}
-    for delivery in comparison.deliveries:
+    for delivery in review.changes:
         agents_of.setdefault(delivery.id, []).append(delivery.agent)
     readers = {}
-    for change in comparison.texts:
+    for change in review.texts:
         agents = dict.fromkeys(agent for id in change.ids for agent in agents_of.get(id, ()))
         readers[change.path] = f", for {listing(agents, 20)}" if agents else ""
     return readers
 
 
-def as_text(comparison: Comparison) -> str:
-    return "\n\n".join([_verdict(comparison), *details(comparison)])
+def as_text(review: Review, commit: str) -> str:
+    return "\n\n".join([_verdict(review, commit[:10]), *details(review)])
 
 
-def details(comparison: Comparison) -> list[str]:
+def details(review: Review) -> list[str]:
     """The paragraphs of the text form, after its verdict."""
     paragraphs = []
-    arrivals, budgets, readers = _arrival_rows(comparison), _budget_rows(comparison), _readers(comparison)
+    arrivals, budgets, readers = _arrival_rows(review), _budget_rows(review), _readers(review)
     if arrivals:
         paragraphs.append(table([_ARRIVALS_HEAD, *arrivals]))
-    if comparison.renames:
-        paragraphs.append("\n".join(plain(f"renamed {old} to {new}") for old, new in comparison.renames))
-    for change in comparison.texts:
+    if review.renames:
+        paragraphs.append("\n".join(plain(f"renamed {old} to {new}") for old, new in review.renames))
+    for change in review.texts:
         lines = [click.style(plain(change.path), bold=True) + f" ({_counts(change)}){readers[change.path]}"]
         lines += (
             f"  {click.style(plain(line), fg=_COLOURS.get(line[:1]))}" for line in change.diff.split("\n")
@@ -127,30 +126,29 @@ def details(comparison: Comparison) -> list[str]:
     return paragraphs
 
 
-def as_markdown(comparison: Comparison) -> str:
+def as_markdown(review: Review, commit: str) -> str:
     """A repository's text stands only in code spans and fences, where GitHub obeys none of it."""
-    paragraphs = ["### What the agents get", _verdict(comparison)]
+    paragraphs = ["### What the agents get", _verdict(review, commit[:10])]
     arrivals = [
-        _table_row(row._replace(id=_cell(row.id), reason=_cell(row.reason)))
-        for row in _arrival_rows(comparison)
+        _table_row(row._replace(id=_cell(row.id), reason=_cell(row.reason))) for row in _arrival_rows(review)
     ]
     if arrivals:
         paragraphs += _bounded(_table_head(_ARRIVALS_HEAD), arrivals, _ARRIVALS_SIZE, "more row")
-    renames = [f"- Renamed {_code(old)} to {_code(new)}" for old, new in comparison.renames]
+    renames = [f"- Renamed {_code(old)} to {_code(new)}" for old, new in review.renames]
     if renames:
         paragraphs += _bounded([], renames, _RENAMES_SIZE, "more rename")
-    budgets = _budget_rows(comparison)
+    budgets = _budget_rows(review)
     if budgets:
         paragraphs += ["#### Budgets", "\n".join([*_table_head(_BUDGETS_HEAD), *map(_table_row, budgets)])]
-    if comparison.texts:
+    if review.texts:
         room = _PAGE_SIZE - _size("\n\n".join(paragraphs))
-        paragraphs += ["#### Text", *_text_blocks(comparison, room)]
+        paragraphs += ["#### Text", *_text_blocks(review, room)]
     return "\n\n".join(paragraphs)
 
 
-def _text_blocks(comparison: Comparison, room: int) -> Iterator[str]:
+def _text_blocks(review: Review, room: int) -> Iterator[str]:
     """Each file gets an even share of the room that is left, so that a long one hides no other."""
-    changes, readers = comparison.texts, _readers(comparison)
+    changes, readers = review.texts, _readers(review)
     shortest_first = sorted(changes, key=lambda change: len(change.diff))
     blocks = {}
     for done, change in enumerate(shortest_first):

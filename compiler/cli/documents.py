@@ -43,7 +43,7 @@ def list_command(
     style: str,
 ) -> None:
     """List the documents."""
-    from instructc.compiler.commands.show import in_brief
+    from instructc.compiler.delivery.describing import in_brief
 
     compiled, project = place.compile()
     documents = list(project.source.documents)
@@ -92,7 +92,7 @@ def _applies_to(brief: Mapping[str, Any]) -> str:
 @in_repository
 def show_command(place: Place, id: str, style: str) -> None:
     """Show a document's relations, scope and outputs."""
-    from instructc.compiler.commands.show import in_full
+    from instructc.compiler.delivery.describing import in_full
 
     compiled, project = place.compile()
     document = project.source.ids.require(id, Location(paths.SOURCE))

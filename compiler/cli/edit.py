@@ -47,7 +47,7 @@ def new_command(
 
     TYPE is rule, guide, decision, spec, memory, skill, subagent or command.
     """
-    from instructc.compiler.commands.new import draft
+    from instructc.compiler.edit.documents import draft
 
     if not "".join(title).strip():
         raise click.BadParameter("it is empty", param_hint="TITLE")
@@ -62,7 +62,7 @@ def new_command(
 @in_repository
 def supersede_command(place: Place, old: str, new: str, style: str) -> None:
     """Record that the document NEW replaces OLD."""
-    from instructc.compiler.commands.new import supersede
+    from instructc.compiler.commands.supersede import supersede
 
     advice = f"While {new} is live, agents get it in place of {old}. {_BUILD}"
     edit_source(place, style, lambda project: supersede(project, old, new), advice)

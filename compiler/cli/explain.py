@@ -56,19 +56,19 @@ def explain_command(
 
     It says when, why and at what cost. PATH need not exist; without it, all documents are shown.
     """
-    from instructc.compiler.delivery.deliveries import Explainer
+    from instructc.compiler.delivery.deliveries import Deliveries
     from instructc.compiler.delivery.servers import server_rows
 
     tree = Checkout(place.workspace)
     session = _session(place, tree, path, cwd, is_personal=user)
-    explainer = Explainer(tree)
+    explainer = Deliveries(tree)
     agents = explainer.agents(names)
-    servers = server_rows(tree, explainer.compiled, agents)
+    servers = server_rows(explainer, agents)
     diagnostics = explainer.diagnostics()
     if user:
-        from instructc.compiler.commands.explain import PersonalExplainer
+        from instructc.compiler.commands.explain import WithPersonalFiles
 
-        personal = PersonalExplainer(explainer)
+        personal = WithPersonalFiles(explainer)
         deliveries = [personal.deliver(agent, session) for agent in agents]
         for agent in agents:
             servers[agent.name] += personal.servers(agent, servers[agent.name])

@@ -170,19 +170,19 @@ def _finish(
 
     from instructc.compiler.cli import diff_pages
 
-    comparison, home = changed.comparison, active_home()
-    if comparison and home:
-        texts = [each._replace(path=home.shown(each.path)) for each in comparison.texts]
-        comparison = replace(comparison, texts=texts)
+    review, home = changed.review, active_home()
+    if review and home:
+        texts = [each._replace(path=home.shown(each.path)) for each in review.texts]
+        review = replace(review, texts=texts)
     if style == "text":
         paragraphs = ["\n".join(_program_lines(changed)), "\n".join(_move_lines(changed))]
-        if comparison and changed.moves:
-            paragraphs += diff_pages.details(comparison if shows_texts else replace(comparison, texts=()))
+        if review and changed.moves:
+            paragraphs += diff_pages.details(review if shows_texts else replace(review, texts=()))
         for paragraph in filter(None, paragraphs):
             echo(f"{paragraph}\n")
     more = {
         "programs": [each._asdict() for each in changed.programs],
-        "deliveries": [each._asdict() for each in comparison.deliveries] if comparison else [],
+        "deliveries": [each._asdict() for each in review.changes] if review else [],
     }
     summary = printing.write_summary(changed.outcome, dry_run=dry_run)
     printing.finish(
@@ -223,7 +223,7 @@ def _move_lines(changed: "Changed") -> Iterator[str]:
     )
     if changed.moves and changed.refused:
         yield "That is not done, as the build would then fail:"
-    elif changed.moves and changed.comparison is None:
+    elif changed.moves and changed.review is None:
         yield "What each agent gets is not compared, as the source did not compile before."
 
 

@@ -18,8 +18,8 @@ def report_command(place: Place, output: Path | None) -> None:
     """Write one HTML page that shows what each agent is told."""
     from instructc.compiler.commands.report.content import gather
     from instructc.compiler.commands.report.page import GENERATOR, page
+    from instructc.compiler.workspace.disk.exports import write_elsewhere
     from instructc.compiler.workspace.disk.tree import DiskTree
-    from instructc.compiler.workspace.disk.writer import write_elsewhere
 
     target = place.start / (output or "instructc-report.html")
     old = DiskTree(Workspace(target.parent)).read_leniently(target.name)

@@ -5,11 +5,11 @@ from instructc.compiler.adopt.hand_edits.servers import with_server_edits
 from instructc.compiler.adopt.setup.everything import more_to_adopt
 from instructc.compiler.adopt.text import at_home
 from instructc.compiler.adopt.text.adopt import Adoption, lost_lines
-from instructc.compiler.commands.build import describe_all
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.ownership.finding import Finder, hand_written
+from instructc.compiler.workspace.reporting import describe_all
 from instructc.compiler.workspace.survey import survey
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, has_errors, in_order
@@ -45,11 +45,11 @@ def _absorb(tree: Checkout, *, dry_run: bool) -> Outcome:
         edits.take(path)
     sources = with_server_edits(tree, found, edits.sources(adoption.drafts), faults)
     # An output may hold an older build's text, whose "edit" would undo what a person wrote since.
-    revision = Revision(tree, sources, adoption.taken | edits.taken, [*filter(tree.kind, sources)])
+    changes = ChangeSet(tree, sources, adoption.taken | edits.taken, [*filter(tree.kind, sources)])
     if has_errors(faults):
         return Outcome(in_order(fault for fault in faults if fault.is_error))
-    revision.edits |= {draft.path: draft.text({}) for draft in adoption.drafts}
-    preview = revision.preview()
+    changes.edits |= {draft.path: draft.text({}) for draft in adoption.drafts}
+    preview = changes.preview()
     faults += lost_lines(preview, adoption.written | edits.written)
     faults += more_to_adopt(tree, source.skipped, with_skills=False)
     return preview.commit(tree, faults, dry_run=dry_run)

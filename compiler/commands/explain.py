@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from instructc.compiler.adopt.onboarding.receipts import SHORTEST_REPEAT, lines_of
-from instructc.compiler.delivery.deliveries import Delivery, Explainer
+from instructc.compiler.delivery.deliveries import Deliveries, Delivery
+from instructc.compiler.delivery.lines import SHORTEST_REPEAT, lines_of
 from instructc.compiler.delivery.rows import Row
 from instructc.compiler.delivery.servers import ServerRow, server_rows
 from instructc.compiler.workspace.checkout import Checkout
@@ -20,13 +20,13 @@ _PREFIX = "~:"
 """Before the id of a personal document or server. No pack can have this name."""
 
 
-class PersonalExplainer:
+class WithPersonalFiles:
     """Adds the home's share to what a repository's explainer finds."""
 
-    def __init__(self, repository: Explainer) -> None:
+    def __init__(self, repository: Deliveries) -> None:
         self._repository = repository
         self._home = HomeWorkspace()
-        self._explainer = Explainer(Checkout(self._home))
+        self._explainer = Deliveries(Checkout(self._home))
         self._agents = agents_in(self._explainer.tree)
 
     def deliver(self, agent: Agent, session: Session) -> Delivery:
@@ -51,7 +51,7 @@ class PersonalExplainer:
         if agent.name not in self._agents:
             return
         winning = {row.id for row in of_the_repository if row.file}
-        found = server_rows(self._explainer.tree, self._explainer.compiled, [self._agents[agent.name]])
+        found = server_rows(self._explainer, [self._agents[agent.name]])
         for row in found[agent.name]:
             if row.id in winning:
                 row = row._replace(arrives="never", reason="hidden by the repository's server of this name")

@@ -4,22 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from instructc.compiler.adopt.agents_in_use import agents_in_use, entry_in_use
 from instructc.compiler.adopt.ejected import undo_eject, was_ejected
-from instructc.compiler.adopt.onboarding import inventory, mentions, project_files, records, remarks, settings
+from instructc.compiler.adopt.onboarding import mentions, project_files, records, remarks, settings
 from instructc.compiler.adopt.onboarding.attempt import Attempt, Starting
 from instructc.compiler.adopt.onboarding.baseline import Baseline
-from instructc.compiler.adopt.onboarding.comparison import Comparison, compare
-from instructc.compiler.adopt.onboarding.inventory import Holding
 from instructc.compiler.adopt.onboarding.keeping import Keeper
-from instructc.compiler.adopt.onboarding.receipts import Difference, lines_of
 from instructc.compiler.adopt.onboarding.shipped import shipped_files
+from instructc.compiler.adopt.onboarding.table import AgentRow, agent_rows
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.setup.skills import adopt_skills
 from instructc.compiler.adopt.text import at_home
 from instructc.compiler.adopt.text.adopt import lost_lines
 from instructc.compiler.adopt.text.choices import Choices
-from instructc.compiler.delivery.server_files import find_copies
-from instructc.compiler.edit.changeset import Preview, Revision
+from instructc.compiler.delivery.comparison import Difference, Inventory, compare
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.lines import lines_of
+from instructc.compiler.delivery.server_files import find_servers
+from instructc.compiler.edit.changeset import ChangeSet, Preview
 from instructc.compiler.slim.planning import Slimming, plan_slim
 from instructc.compiler.slim.rewriting import Move
 from instructc.compiler.source.config import skipped_files
@@ -65,10 +67,10 @@ class Options:
 @dataclass(frozen=True)
 class Onboarded:
     outcome: Outcome
-    comparison: Sequence[Comparison] = ()
+    comparison: Sequence[AgentRow] = ()
     moves: Sequence[Move] = ()
     """Those of `--fit`."""
-    holdings: Sequence[Holding] = ()
+    inventories: Sequence[Inventory] = ()
     """With `--all`."""
 
 
@@ -86,10 +88,10 @@ def _init(tree: Checkout, options: Options) -> Onboarded:
     skipped = skipped_files(options.skip, Location("--skip"), faults)
     is_set_up = tree.kind(paths.LOCK) and tree.kind(paths.SOURCE)  # In a home, the two lie apart.
     if is_set_up and (options.skills or options.everything):
-        revision = _setup(tree, options, "", skipped, faults)
+        changes = _setup(tree, options, "", skipped, faults)
         if options.servers:
-            everything.add_servers(tree, skipped, revision, faults)
-        return _commit(tree, revision.preview(), options, faults)
+            everything.add_servers(tree, skipped, changes, faults)
+        return _commit(tree, changes.preview(), options, faults)
     if is_set_up:
         fix = "`instructc build` compiles it; `instructc absorb` takes in new hand-written files."
         message = f"{paths.SOURCE} is set up"
@@ -130,8 +132,8 @@ def _adopt(
         differences = _differences(baseline, attempt, preview)
     else:
         faults += remarks.scope_hints(tree, attempt.drafts)
-    if any(map(tree.is_ignored, [*preview.found.compiled.outputs, *preview.writes])):
-        preview = attempt.preview(preview.found.compiled)
+    if any(map(tree.is_ignored, [*preview.compiled.outputs, *preview.changes.edits])):
+        preview = attempt.preview(preview.compiled)
     faults += [
         *attempt.faults,
         *attempt.server_remarks,
@@ -141,30 +143,32 @@ def _adopt(
         *remarks.kept_at_launch(keeper, attempt.adoption.originals),
         *remarks.dropped_blocks(attempt, preview.after),
         *remarks.left_in_place(start),
-        *could_inject(preview.found.compiled.plan),
+        *could_inject(preview.compiled.plan),
         *mentions.moved_entries(agents, preview),
         *mentions.stale_mentions(attempt, preview),
     ]
-    comparison = list(compare(differences, baseline.before, preview.after))
+    comparison = list(agent_rows(differences, baseline.before, preview.after))
     return replace(_commit(tree, preview, options, faults), comparison=comparison, moves=slimming.moves)
 
 
 def _commit(tree: Checkout, preview: Preview, options: Options, faults: list[Diagnostic]) -> Onboarded:
     """Writes, unless an agent would lose something of its set-up."""
-    holdings: list[Holding] = []
-    project = preview.found.compiled.project
+    inventories: list[Inventory] = []
+    project = preview.compiled.project
     if options.everything and project and not has_errors(preview.diagnostics):
-        holdings = inventory.holdings(project.source.agents, tree, preview.after)
-        faults += inventory.losses(holdings)
+        inventories = compare(Deliveries(tree), Deliveries(preview.after)).inventories(project.source.agents)
+        faults += remarks.lost_setup(inventories)
     outcome = preview.commit(tree, faults, dry_run=options.dry_run)
-    return Onboarded(replace(outcome, diagnostics=remarks.summarised(outcome.diagnostics)), holdings=holdings)
+    return Onboarded(
+        replace(outcome, diagnostics=remarks.summarised(outcome.diagnostics)), inventories=inventories
+    )
 
 
 def _setup(
     tree: Checkout, options: Options, new_config: str, skipped: Scope, faults: list[Diagnostic]
-) -> Revision:
+) -> ChangeSet:
     """What the flags adopt beside the instructions."""
-    if options.everything and not options.servers and find_copies(tree, []):
+    if options.everything and not options.servers and find_servers(tree, []):
         fix = "`instructc init --all` adopts those that plainly hold no secret."
         faults.append(
             info("kept-in-place", Location(paths.SOURCE), "your MCP servers stay where they are", fix)
@@ -174,7 +178,7 @@ def _setup(
     faults += everything.more_to_adopt(tree, skipped, with_skills=not options.skills)
     if options.skills:
         return adopt_skills(tree, faults, skipped.matches)
-    return Revision(tree)
+    return ChangeSet(tree)
 
 
 def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: list[Diagnostic]) -> Starting:
@@ -189,7 +193,7 @@ def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: li
         faults.append(info("kept-in-place", Location(path), message, fix))
     files = [found for found in files if found.path not in shipped]
     with_a_setup = everything.agents_with_a_setup(tree, skipped) if options.everything else ()
-    agents = options.agents or settings.agents_in_use(tree, files, with_a_setup)
+    agents = options.agents or agents_in_use(tree, files, with_a_setup)
     documents: Sequence[Document] = ()
     if tree.kind(paths.SOURCE):  # A person has begun the source tree.
         source = load_source(tree, faults)
@@ -203,7 +207,7 @@ def _starting_point(tree: Checkout, options: Options, skipped: Scope, faults: li
     if tree.home:
         files = at_home.adoptable(tree, [found for found in files if found.agent in agents], faults)
         before = at_home.with_shared_text_in_place(tree, files)
-    entry = options.entry or settings.entry_in_use(tree)
+    entry = options.entry or entry_in_use(tree)
     config = settings.Settings(
         agents, records.decision_folders(tree), entry, skip, is_personal=bool(tree.home)
     )
@@ -242,6 +246,6 @@ def _best_attempt(start: Starting, baseline: Baseline, keeper: Keeper) -> tuple[
 
 
 def _differences(baseline: Baseline, attempt: Attempt, preview: Preview) -> list[Difference]:
-    blocks = (block for output in preview.found.compiled.outputs.values() for block in blocks_of(output))
+    blocks = (block for output in preview.compiled.outputs.values() for block in blocks_of(output))
     ours = {line for block in blocks if block.role != "body" for line in lines_of(block.text)}
     return baseline.differences(attempt.adoption, preview.after, ours)

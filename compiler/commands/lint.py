@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from instructc.compiler.commands.build import usage_of
-from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.lint import repairs
 from instructc.compiler.lint.inspection import Inspection, inspect
+from instructc.compiler.source import migration
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.disk import writer
 from instructc.compiler.workspace.disk.transaction import transaction
+from instructc.compiler.workspace.reporting import usage_of
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.repo.tree import Overlay, Tree, Verbatim
@@ -35,17 +36,17 @@ def lint(
     diff = ""
     with transaction(workspace, read_only=not writes) as recovery:
         tree = Checkout(workspace)
-        explainer = Explainer(tree)
-        inspection = inspect(explainer, workspace, everything=everything)
-        if fix or preview:
-            repaired, left = _repair(tree, inspection, workspace, everything)
+        deliveries = Deliveries(tree)
+        inspection = inspect(deliveries, workspace, everything=everything)
+        if inspection.repairable and (fix or preview):
+            repaired, left = _repair(migration.opened(tree), inspection, workspace, everything)
         if preview:
             diff = repairs.as_diff(tree, repaired)
         elif repaired:
-            writer.write(tree, repaired)
+            ChangeSet(tree, migration.along_with(tree, repaired)).commit(tree)
             inspection = left
     changes = [Touched(path, "updated") for path in repaired]
-    outcome = Outcome(inspection.diagnostics, changes, usage_of(explainer.budgets()))
+    outcome = Outcome(inspection.diagnostics, changes, usage_of(deliveries.budgets()))
     return Linted(recovery.added_to(outcome), diff)
 
 
@@ -60,5 +61,5 @@ def _repair(
             break
         repaired |= files
         tree = Overlay(tree, files)
-        inspection = inspect(Explainer(tree), workspace, everything=everything)
+        inspection = inspect(Deliveries(tree), workspace, everything=everything)
     return repaired, inspection

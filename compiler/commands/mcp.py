@@ -15,12 +15,12 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from instructc import __version__
-from instructc.compiler.commands.new import draft, draft_status
-from instructc.compiler.commands.show import in_brief, relations_of
+from instructc.compiler.delivery.describing import in_brief, relations_of
+from instructc.compiler.edit.changeset import ChangeSet
+from instructc.compiler.edit.documents import draft, draft_status
 from instructc.compiler.pipeline import load_project
 from instructc.compiler.source.loading import Source
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.disk import writer
 from instructc.compiler.workspace.disk.snapshot import Snapshot
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
@@ -160,7 +160,7 @@ class _Tools:
             for fault in _LoadedProject(Overlay(tree, files), self._source).faults:
                 if fault.is_error and fault.path in files:
                     raise InputError(fault)
-            writer.write(tree, files)
+            ChangeSet(tree, files).commit(tree)
         return {"path": min(files), "status": draft_status(type)}
 
 

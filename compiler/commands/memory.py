@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from instructc.compiler.adopt.text.drafts import safe_name
+from instructc.compiler.edit.names import safe_name
 from instructc.compiler.graph.project import Project
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing, suggest, warning
 from instructc.schemas.repo import paths

@@ -1,6 +1,6 @@
 """`slim`: edits the source so that agents load less at launch, and builds."""
 
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.slim.planning import Slimming, plan_slim
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
@@ -16,7 +16,7 @@ def slim(workspace: Workspace, to: int, *, dry_run: bool) -> tuple[Outcome, Slim
         slimming = plan_slim(tree, to)
         if has_errors(slimming.diagnostics):
             return recovery.added_to(Outcome(slimming.diagnostics)), slimming
-        preview = Revision(tree, slimming.edits).preview(slimming.compiled)
+        preview = ChangeSet(tree, slimming.edits).preview(slimming.compiled)
         outcome = preview.commit(tree, slimming.diagnostics, dry_run=dry_run)
     if outcome.fails():
         slimming = Slimming()

@@ -1,17 +1,18 @@
-"""The commands that keep the record: each works out its edits, and `apply` checks and writes them."""
+"""Runs the commands that edit the source and do not build: `new`, `supersede`, `mv` and `memory promote`."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
 
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import compile_source
+from instructc.compiler.source import migration
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.disk import writer
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import demoted
-from instructc.schemas.outcome import Outcome, Touched
-from instructc.schemas.repo.tree import Content, Overlay
+from instructc.schemas.outcome import Outcome
+from instructc.schemas.repo.tree import Content
 
 Planner = Callable[[Project], Mapping[str, Content]]
 
@@ -30,14 +31,12 @@ def apply(workspace: Workspace, request: str, plan: Planner) -> Outcome:
 def _apply(tree: Checkout, request: str, plan: Planner) -> Outcome:
     before = compile_source(tree)
     edits = plan(before.readable_project())
-    after = compile_source(Overlay(tree, edits)).errors
+    changes = ChangeSet(tree, migration.along_with(tree, edits) if edits else {})
+    after = compile_source(changes.after).errors
     more_frequent = Counter(each.code for each in after) - Counter(each.code for each in before.errors)
     new_errors = [each for each in after if each.code in more_frequent and each not in before.errors]
     # Only a person can say whether what rested on a replaced document still holds.
     refusals = [each for each in new_errors if each.code != "dead-relation"]
     if refusals:
         return Outcome(refusals)
-    changes = [Touched.of(path, tree.kind(path), content) for path, content in edits.items()]
-    if edits:
-        writer.write(tree, edits, request=request)
-    return Outcome([demoted(each) for each in new_errors], changes)
+    return Outcome([demoted(each) for each in new_errors], changes.commit(tree, request=request).files)

@@ -1,27 +1,33 @@
-"""What each agent loads from the files as they are on disk, document by document."""
+"""What each agent gets from a tree, by its reader model. Every command that needs to know asks here."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from instructc.compiler.delivery.by_hook import Given, given_by_hook, why_no_hook
 from instructc.compiler.delivery.contents import Contents
+from instructc.compiler.delivery.lines import LAUNCH, lines_of
 from instructc.compiler.delivery.rows import Row, RowBuilder, TextSize
-from instructc.compiler.graph.project import Project
+from instructc.compiler.delivery.server_files import ListedServer, find_servers
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.verify import budgets
+from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.ownership.changes import compare
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.text import count_lines
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
 from instructc.targets.loading import Load, Session
 from instructc.targets.registry import AGENTS, COMMON_AGENTS, configured, folder_served_by
 from instructc.targets.shared.prompt_loads import load_prompts
 
+_UNASKED = ("launch", "on-read")
 _ARRIVAL_ORDER = ("launch", "on-read", "on-request", "never")
 
 
@@ -38,6 +44,10 @@ class Delivery:
     trust: str = ""
     """What a person must do before the agent runs our hook; empty if it has none here."""
 
+    @cached_property
+    def by_id(self) -> dict[str, Row]:
+        return {row.id: row for row in self.rows}
+
     def texts(self, *, at_launch: bool = False) -> Iterator[str]:
         """What the model gets unasked. Without a file to open, that is the text at launch."""
         arrivals, given = ["launch"], []
@@ -51,16 +61,72 @@ class Delivery:
         return TextSize.of(*self.texts(at_launch=at_launch))
 
 
-class Explainer:
-    """Runs the agents' reader models over a tree, which need not have a source tree."""
+class Deliveries:
+    """Runs the agents' reader models over the files of a tree, which need not have a source tree."""
 
-    def __init__(self, tree: Tree, compiled: Compiled | None = None) -> None:
+    def __init__(self, tree: Tree, compiled: Compiled | None = None, *, moving: Sequence[str] = ()) -> None:
+        """The paths below the `moving` folders are no part of a line's wording."""
         self.tree = tree
-        if compiled is None and tree.kind(paths.SOURCE):
-            compiled = compile_source(tree)
-        self.compiled = compiled or Compiled([])
-        self.contents = Contents(tree, self.compiled)
-        self._why_no_hook = cache(partial(why_no_hook, tree, self.compiled))
+        self._moving = moving
+        self._compiled = compiled
+        self.loads = cache(self._loads)
+        self.lines = cache(self._lines)
+        self.overview = cache(self._overview)
+        self.why_no_hook = cache(self._why_no_hook)
+
+    @cached_property
+    def compiled(self) -> Compiled:
+        if self._compiled is None and self.tree.kind(paths.SOURCE):
+            return compile_source(self.tree)
+        return self._compiled or Compiled([])
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.tree, self.compiled)
+
+    @cached_property
+    def configured(self) -> dict[str, Agent]:
+        """The agents of config.yaml, by name. None without a source tree."""
+        project = self.compiled.project
+        return {agent.name: agent for agent in project.source.agents} if project else {}
+
+    @cached_property
+    def servers(self) -> list[ListedServer]:
+        """The MCP servers in the agents' files."""
+        return [copy for copy in find_servers(self.tree, []) if not copy.is_source]
+
+    def _loads(self, agent: Agent, session: Session) -> list[Load]:
+        """The files that arrive without the model asking for them."""
+        loads = agent.reader.load(self.tree, session)
+        # What an agent that was never run makes of faulty front matter is only a guess.
+        known = (load for load in loads if agent.is_observed or load.fault != "misread-front-matter")
+        return [load for load in known if load.arrives in _UNASKED]
+
+    def _lines(self, agent: Agent, session: Session) -> Counter[str]:
+        """How often each line arrives in those files. Do not change the result."""
+        received: Counter[str] = Counter()
+        for load in self.loads(agent, session):
+            received.update(self.lines_in(load))
+        return received
+
+    def lines_in(self, load: Load) -> Counter[str]:
+        """Without a line that the agent cuts short."""
+        text = load.text.rpartition("\n")[0] if load.lost else load.text
+        for folder in map(re.escape, self._moving):
+            text = re.sub(rf"`{folder}/[^`\n]*`|{folder}\S*", "", text)
+        return lines_of(text)
+
+    def lines_at_launch(self, agent: Agent, *, uncut: bool = False) -> int:
+        """With comments and front matter, as `launch_lines` counts. `uncut` adds what the agent cuts off."""
+        loads = (load for load in agent.reader.load(self.tree, LAUNCH) if load.arrives == "launch")
+        return sum(count_lines(load.text + load.lost if uncut else load.text) for load in loads)
+
+    def _overview(self, agent: Agent) -> Delivery:
+        """All that could arrive after a start at the root."""
+        return self.deliver(agent, LAUNCH)
+
+    def _why_no_hook(self, agent: Agent, cwd: str) -> str:
+        return why_no_hook(self.tree, self.compiled, agent, cwd)
 
     def agents(self, names: Sequence[str] = ()) -> list[Agent]:
         """The agents to explain: those named, else the configured ones, else the likely ones."""
@@ -89,8 +155,9 @@ class Explainer:
         folders = (folder for folder in self.tree.folders() if folder.endswith(endings))
         return [path for folder in folders for path in self.tree.walk(folder)]
 
-    def budgets(self) -> list[Budget]:
-        return budgets.fullest(budgets.measure(self.tree, self.agents(), self.entries))
+    def budgets(self, agents: Sequence[Agent] = ()) -> list[Budget]:
+        """The fullest use of each limit."""
+        return budgets.fullest(budgets.measure(self.tree, agents or self.agents(), self.entries))
 
     def deliver(
         self,
@@ -104,24 +171,26 @@ class Explainer:
         A session that opens no file shows all that could arrive, in the folders of `entries`.
         `personal` is what it loads from outside the tree, before the rest.
         """
-        path = None
-        if session.files:
-            path = session.files[0]
-        else:
+        path = session.files[0] if session.files else None
+        loads = [*personal, *self.all_loads(agent, session, entries)]
+        loads.sort(key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
+        no_hook = self.why_no_hook(agent, session.cwd)
+        by_hook = (
+            [] if no_hook else list(given_by_hook(self.contents, self.compiled.plan, agent, path, loads))
+        )
+        rows = RowBuilder(self.contents, self.compiled, agent, path, no_hook).build(loads, by_hook)
+        return Delivery(agent, loads, rows, path is not None, by_hook, self._trust(agent))
+
+    def all_loads(self, agent: Agent, session: Session, entries: Sequence[str] | None = None) -> list[Load]:
+        """Each instruction file, skill, subagent and command that concerns the agent, arriving or not."""
+        if not session.files:
             if entries is None:
                 entries = [*self.entries, *self.nested_rules]
             files = (paths.child(folder_served_by(entry), paths.name(entry)) for entry in entries)
             session = replace(session, files=tuple(files), any_file=True)
         prompts = {load.path: load for load in load_prompts(agent, self.tree)}
         skills = [load for load in agent.reader.skills(self.tree, session) if load.path not in prompts]
-        loads = [*personal, *agent.reader.load(self.tree, session), *skills, *prompts.values()]
-        loads.sort(key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
-        no_hook = self._why_no_hook(agent, session.cwd)
-        by_hook = (
-            [] if no_hook else list(given_by_hook(self.contents, self.compiled.plan, agent, path, loads))
-        )
-        rows = RowBuilder(self.contents, self.compiled, agent, path, no_hook).build(loads, by_hook)
-        return Delivery(agent, loads, rows, path is not None, by_hook, self._trust(agent))
+        return [*agent.reader.load(self.tree, session), *skills, *prompts.values()]
 
     def _trust(self, agent: Agent) -> str:
         if agent.hooks and any(path in self.compiled.outputs for path in agent.hooks.files):
@@ -142,21 +211,3 @@ class Explainer:
         if stale:
             message = f"this shows the files on disk, but a build would change {listing(stale, 3)}"
             yield warning("stale-output", Location(stale[0]), message, "Run `instructc build`.")
-
-
-def scoped_musts(project: Project) -> Iterator[Diagnostic]:
-    """A warning for each `must` rule that an agent forgets on compaction, as it is scoped."""
-    if project.source.config.inject:
-        return  # The hook gives it again before a write.
-    for instruction in project.instructions:
-        is_scoped = instruction.scope and not instruction.scope.is_everywhere
-        if instruction.document.meta.priority != "must" or not is_scoped:
-            continue
-        for agent in project.audience(instruction):
-            if agent.reader.forgets_scoped_text:
-                message = (
-                    f"{instruction.id} is `must` but scoped: compaction drops it, until {agent.name} opens "
-                    "a matching file again"
-                )
-                fix = "Remove the scope if the rule must never be out of sight."
-                yield warning("scoped-must", instruction.document.at("scope"), message, fix)

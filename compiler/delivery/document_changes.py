@@ -1,18 +1,23 @@
-"""The documents that come to an agent differently, and which of those changes are losses."""
+"""The documents and hand-written files that reach an agent differently, and which changes are losses."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
+from instructc.compiler.delivery.coverage import Coverage, coverage, is_worse, keeps_all_files
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.denials import Denials
+from instructc.compiler.delivery.lines import lines_of
 from instructc.compiler.delivery.pairing import Pair
-from instructc.compiler.delivery.side import Coverage, Side
 from instructc.compiler.delivery.text_changes import Texts
 from instructc.schemas.patterns.scope import Scope
+from instructc.targets.loading import Load
 
-_WORST_FIRST = ("never", "pointer", "on-request", "on-read", "launch")
+_ABSENT = Load("", "never", "removed")
 
 
-class Delivery(NamedTuple):
-    """A change in what one agent gets of one document."""
+class DocumentChange(NamedTuple):
+    """A change in what one agent gets of one document, file, server or hook."""
 
     id: str
     agent: str
@@ -22,59 +27,84 @@ class Delivery(NamedTuple):
     is_loss: bool
     reason: str
     """Why it arrives differently, or how its scope changed. Empty if only the text did."""
-    scope_before: list[str]
-    scope_after: list[str]
+    scope_before: Sequence[str] = ()
+    scope_after: Sequence[str] = ()
 
 
-def changed_deliveries(before: Side, after: Side, pairs: Sequence[Pair], texts: Texts) -> Iterator[Delivery]:
-    agents = after.agents | before.agents
+def changed_documents(
+    before: Deliveries, after: Deliveries, pairs: Sequence[Pair], texts: Texts
+) -> Iterator[DocumentChange]:
+    agents = after.configured | before.configured
+    denials = {agent: (Denials(before, agent), Denials(after, agent)) for agent in agents}
     for pair in pairs:
         text_changed = texts.differ(pair)
-        for agent in agents:
-            old, new = before.coverage(pair.before or pair.cut_from, agent), after.coverage(pair.after, agent)
-            if old.arrives == new.arrives == "never":
+        for agent, (denied, still_denied) in denials.items():
+            old, new = (
+                coverage(before, pair.before or pair.cut_from, agent),
+                coverage(after, pair.after, agent),
+            )
+            lifted = still_denied.lifted(denied, pair.before.id) if pair.before else ""
+            if old.arrives == new.arrives == "never" and not lifted:
                 continue
-            reason = _reason(before, after, pair, agent, old, new)
+            reason = "; ".join(filter(None, [_reason(before, after, pair, agent, old, new), lifted]))
             if not reason and not text_changed:
                 continue
-            yield Delivery(
+            is_less = old.is_more_than(new) and old.is_more_than(_successors_coverage(after, pair, agent))
+            yield DocumentChange(
                 id=pair.latest.id,
                 agent=agent,
                 before=old.arrives,
                 after=new.arrives,
                 text_changed=text_changed,
-                is_loss=_is_less(old, new) and _is_less(old, _successors_coverage(after, pair, agent)),
+                is_loss=is_less or bool(lifted),
                 reason=reason,
                 scope_before=_patterns(old.scope),
                 scope_after=_patterns(new.scope),
             )
 
 
-def _is_less(old: Coverage, new: Coverage) -> bool:
-    if _WORST_FIRST.index(new.arrives) < _WORST_FIRST.index(old.arrives):
-        return True
-    return not _keeps_all_files(old.scope, new.scope)
+def changed_files(before: Deliveries, after: Deliveries) -> Iterator[DocumentChange]:
+    """A hand-written file that arrives worse is no loss if its lines now come from elsewhere."""
+    for name in filter(before.configured.__contains__, after.configured):
+        old, new = _hand_written(before, name), _hand_written(after, name)
+        lines_as_early = cache(partial(_lines_as_early, after.overview(after.configured[name]).loads))
+        for path in sorted(old | new):
+            was, now = old.get(path, _ABSENT), new.get(path, _ABSENT)
+            if was.arrives != now.arrives:
+                is_loss = is_worse(now.arrives, was.arrives) and not lines_of(
+                    was.text
+                ).keys() <= lines_as_early(was.arrives)
+                reason = f"hand-written; {now.reason if path in old else 'new'}"
+                yield DocumentChange(path, name, was.arrives, now.arrives, False, is_loss, reason)
 
 
-def _keeps_all_files(old: Scope, new: Scope) -> bool:
-    # The same patterns give other globs once a path that they name exists.
-    return old.describe() == new.describe() or new.covers(old)
+def _hand_written(deliveries: Deliveries, name: str) -> dict[str, Load]:
+    loads = deliveries.overview(deliveries.configured[name]).loads
+    return {load.path: load for load in loads if not load.hop and not deliveries.contents.blocks(load.path)}
 
 
-def _successors_coverage(after: Side, pair: Pair, agent: str) -> Coverage:
-    successor = None
-    if after.project and pair.after:
-        successor = after.project.successors.get(pair.after.id)
-    return after.coverage(successor, agent)
+def _lines_as_early(loads: Sequence[Load], arrives: str) -> set[str]:
+    return {line for load in loads if not is_worse(load.arrives, arrives) for line in lines_of(load.text)}
+
+
+def _successors_coverage(after: Deliveries, pair: Pair, agent: str) -> Coverage:
+    successors = after.compiled.readable_project().successors
+    return coverage(after, successors.get(pair.after.id) if pair.after else None, agent)
 
 
 def _patterns(scope: Scope) -> list[str]:
     return [pattern for clause in scope.clauses for pattern in clause.written]
 
 
-def _reason(before: Side, after: Side, pair: Pair, agent: str, old: Coverage, new: Coverage) -> str:
+def _reason(
+    before: Deliveries, after: Deliveries, pair: Pair, agent: str, old: Coverage, new: Coverage
+) -> str:
+    if new.obstacle and (new.obstacle != old.obstacle or old.arrives != new.arrives):
+        return new.obstacle
     if new.arrives == "never":
         return _why_gone(after, pair, agent, new)
+    if old.obstacle and not new.obstacle:
+        return f"no longer: {old.obstacle}"
     if old.arrives == "never":
         return _why_new(before, pair, agent, new)
     reasons = [_scope_change(old.scope, new.scope)]
@@ -88,21 +118,21 @@ def _reason(before: Side, after: Side, pair: Pair, agent: str, old: Coverage, ne
     return reason
 
 
-def _why_gone(after: Side, pair: Pair, agent: str, new: Coverage) -> str:
+def _why_gone(after: Deliveries, pair: Pair, agent: str, new: Coverage) -> str:
     if pair.after is None:
         return "removed"
-    if agent not in after.agents:
+    if agent not in after.configured:
         return "the agent is no longer enabled"
-    if new.placement.why == "not-live" and after.project:
-        return after.project.describe_status(pair.after)
-    if new.placement.why == "other-agents":
+    if new.planned.why == "not-live":
+        return after.compiled.readable_project().describe_status(pair.after)
+    if new.planned.why == "other-agents":
         return "only for other agents"
     return "in no file that this agent reads"
 
 
-def _why_new(before: Side, pair: Pair, agent: str, new: Coverage) -> str:
+def _why_new(before: Deliveries, pair: Pair, agent: str, new: Coverage) -> str:
     reason = "new"
-    if pair.before and agent not in before.agents:
+    if pair.before and agent not in before.configured:
         reason = "the agent is newly enabled"
     if new.scope and not new.scope.is_everywhere:
         reason += f", for {_scope_in_words(new.scope)}"
@@ -110,23 +140,23 @@ def _why_new(before: Side, pair: Pair, agent: str, new: Coverage) -> str:
 
 
 def _why_it_arrives_so(old: Coverage, new: Coverage) -> str:
-    limit = new.placement.limit
+    limit = new.planned.limit
     if limit:
         return f"stepped down for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
-    if new.placement.why == "hook":
+    if new.planned.why == "hook":
         return "now by hook"
-    if old.placement.why == "hook":
+    if old.planned.why == "hook":
         return "no longer by hook"
-    if old.placement.limit:
+    if old.planned.limit:
         return "no longer stepped down"
-    if new.placement.why in ("skill", "subagent", "command", "record"):
-        return f"now a {new.placement.why}"
+    if new.planned.why in ("skill", "subagent", "command", "record"):
+        return f"now a {new.planned.why}"
     return ""
 
 
 def _scope_change(old: Scope, new: Scope) -> str:
     """Empty if both hold the same files."""
-    keeps_all, adds_none = _keeps_all_files(old, new), _keeps_all_files(new, old)
+    keeps_all, adds_none = keeps_all_files(old, new), keeps_all_files(new, old)
     if keeps_all and adds_none:
         return ""
     verb = "changed"

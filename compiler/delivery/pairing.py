@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from instructc.compiler.edit.sections import text_key
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.text import Edit, apply_edits
@@ -61,8 +62,7 @@ def _added(documents: Collection[Document], pairs: Sequence[Pair]) -> Iterator[P
 
 
 def _lines(document: Document) -> set[str]:
-    """Without the marks of headings, whose level may change with their place."""
-    return {line.strip("# \t") for line in document.body.text.split("\n")} - {""}
+    return set(map(text_key, document.body.lines)) - {""}
 
 
 def _audience(document: Document) -> Hashable:

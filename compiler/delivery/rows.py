@@ -115,6 +115,10 @@ class RowBuilder:
         if is_prompt_path(load.path):
             # The rules that a prompt carries reach it alone, and not the session.
             blocks = [block for block in blocks if block.role == "body"][:1]
+        hidden = self._commented_out(load, blocks)
+        blocks = [block for block in blocks if block not in hidden]
+        for block in hidden:
+            self._skip(load, block.id, f"it stands inside a comment in {load.path}")
         for block in blocks:
             if block.role == "body":
                 self._add_text(load, block.id, block.text)
@@ -128,6 +132,17 @@ class RowBuilder:
                 row = Row(block.id, load.path, "pointer", reason="", texts=[block.text])
                 self._pointers.setdefault(block.id, row)
         self._follow_pointers(uncut)
+
+    def _commented_out(self, load: Load, blocks: Sequence[Block]) -> set[Block]:
+        """The documents' blocks that a template has put in a comment, if this agent drops comments."""
+        if not any(block.role == "frame" and "<!--" in block.text for block in blocks):
+            return set()
+
+        def as_sent(text: str) -> str:
+            return self._agent.reader.as_sent(load._replace(text=text, sent=None)).strip()
+
+        whole = as_sent(load.text + load.lost)
+        return {block for block in blocks if block.id and as_sent(block.text) not in whole}
 
     def _follow_pointers(self, blocks: Sequence[Block]) -> None:
         for path in self._contents.pointed_at(blocks):

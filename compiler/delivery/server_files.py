@@ -23,7 +23,7 @@ _SOURCES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Copy:
+class ListedServer:
     """One server in one file."""
 
     name: str
@@ -53,9 +53,9 @@ class Copy:
         return json.dumps([vars(server), unread], sort_keys=True, default=str)
 
 
-def find_copies(tree: Tree, faults: list[Diagnostic]) -> list[Copy]:
+def find_servers(tree: Tree, faults: list[Diagnostic]) -> list[ListedServer]:
     """Those of the files that we write, then of the agents' other files, then of other tools."""
-    copies: list[Copy] = []
+    copies: list[ListedServer] = []
     for file, agents in _files(tree):
         if tree.kind(file.path) != "file" or (file.hidden_by and tree.kind(file.hidden_by)):
             continue
@@ -78,7 +78,7 @@ def _files(tree: Tree) -> list[tuple[ServerFile, list[str]]]:
     return [*written.values(), *others, *((file, everyone) for file in _SOURCES)]
 
 
-def _copies_in(tree: Tree, file: ServerFile, agents: Sequence[str]) -> Iterator[Copy]:
+def _copies_in(tree: Tree, file: ServerFile, agents: Sequence[str]) -> Iterator[ListedServer]:
     editor = open_settings(tree, file.path)
     entries = editor.get((file.key,))
     if not isinstance(entries, dict):
@@ -86,11 +86,11 @@ def _copies_in(tree: Tree, file: ServerFile, agents: Sequence[str]) -> Iterator[
     for name, entry in entries.items():
         if isinstance(entry, dict):
             at = Location(file.path, editor.line_of((file.key, name)))
-            copy = Copy(name, file, at, entry, agents)
+            copy = ListedServer(name, file, at, entry, agents)
             yield _as_the_tool_writes_it(copy) if copy.is_source else copy
 
 
-def _as_the_tool_writes_it(copy: Copy) -> Copy:
+def _as_the_tool_writes_it(copy: ListedServer) -> ListedServer:
     entry = dict(copy.entry)
     targets = entry.pop("targets", ["*"])
     if "url" in entry:
@@ -101,7 +101,7 @@ def _as_the_tool_writes_it(copy: Copy) -> Copy:
     return replace(copy, entry=entry, agents=[agent for agent in copy.agents if agent in named])
 
 
-def _with_rival(copy: Copy, earlier: Sequence[Copy]) -> Copy:
+def _with_rival(copy: ListedServer, earlier: Sequence[ListedServer]) -> ListedServer:
     for other in earlier:
         is_met = other.name == copy.name and set(other.agents) & set(copy.agents) and not copy.is_source
         has_more = any(other.reading.native.get(key) != value for key, value in copy.reading.native.items())

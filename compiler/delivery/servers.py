@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from instructc.compiler.delivery.server_files import find_copies
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.graph.relations import SERVER
 from instructc.compiler.pipeline import Compiled
-from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.secrets import masked
 from instructc.targets.agent import Agent
 
@@ -20,15 +19,15 @@ class ServerRow(NamedTuple):
     """What a person must do before the server works."""
 
 
-def server_rows(tree: Tree, compiled: Compiled, agents: Sequence[Agent]) -> dict[str, list[ServerRow]]:
+def server_rows(deliveries: Deliveries, agents: Sequence[Agent]) -> dict[str, list[ServerRow]]:
     """For each agent: the servers in its files, then those of config.yaml that it lacks."""
-    copies = [copy for copy in find_copies(tree, []) if not copy.is_source]
+    compiled = deliveries.compiled
     ours = set()
     if compiled.plan:
         ours = {(each.name, each.file.path) for each in compiled.plan.servers}
     rows: dict[str, list[ServerRow]] = {agent.name: [] for agent in agents}
     for agent in agents:
-        found = [copy for copy in copies if agent.name in copy.agents]
+        found = [copy for copy in deliveries.servers if agent.name in copy.agents]
         for copy in found:
             assert agent.servers
             reason = "from config.yaml" if (copy.name, copy.file.path) in ours else "written by hand"

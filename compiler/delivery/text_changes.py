@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
 from typing import NamedTuple
 
+from instructc.compiler.delivery.coverage import coverage
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.pairing import Pair
-from instructc.compiler.delivery.side import Side
 from instructc.compiler.graph.project import Project
 from instructc.compiler.render import links
 from instructc.compiler.workspace.ownership.lock import mark_of_file
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.document import Document, Prompt
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree, decode
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import Span, wikilink_name
 from instructc.schemas.syntax.secrets import masked
 from instructc.schemas.syntax.text import Edit, apply_edits
@@ -36,7 +38,7 @@ class TextChange(NamedTuple):
 class Texts:
     """The texts of both sides. Those of the base name a moved document by its new id and path."""
 
-    def __init__(self, before: Side, after: Side, pairs: Sequence[Pair]) -> None:
+    def __init__(self, before: Deliveries, after: Deliveries, pairs: Sequence[Pair]) -> None:
         moved = {
             old: new for old, new, _ in pairs if old and new and (old.id, old.path) != (new.id, new.path)
         }
@@ -96,7 +98,7 @@ def _lines(text: str) -> list[str]:
 class _Wording:
     """The texts of one side, in a form that does not depend on where a document lies."""
 
-    def __init__(self, side: Side, moved: Mapping[Document, Document], present: Tree) -> None:
+    def __init__(self, side: Deliveries, moved: Mapping[Document, Document], present: Tree) -> None:
         self._present = present
         self._side = side
         self._moved = moved
@@ -106,11 +108,12 @@ class _Wording:
     @property
     def _project(self) -> Project:
         """A side that has a document has a project."""
-        assert self._side.project
-        return self._side.project
+        return self._side.compiled.readable_project()
 
     def if_delivered(self, document: Document | None) -> Document | None:
-        if self._side.delivers(document):
+        if document and any(
+            coverage(self._side, document, name).arrives != "never" for name in self._side.configured
+        ):
             return document
         return None
 

@@ -1,4 +1,4 @@
-"""Cuts a long text into its sections, and a long section into its subsections."""
+"""Cuts a Markdown text into its sections, and tells when two texts are the same."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _LONG = _Size(100, 6000)
 _LONG_SECTION = _Size(80, 6000)
 _PAST_THE_LIMITS = _Size(185, 16_000)
 _DEEPEST_CUT = 3
+_HEADING_MARKS = re.compile(r"(?m)^#+ ")
 
 
 class Section(NamedTuple):
@@ -99,3 +100,10 @@ def _with_definitions(text: str, definitions: dict[str, str]) -> str:
     labels = dict.fromkeys(label.lower() for label in re.findall(r"\[([^\[\]]+)\](?![(:])", text))
     missing = "".join(definitions[label] for label in labels if definitions.get(label, "") not in text)
     return trim(f"{text}\n{missing}")
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in the levels of their headings, and in spacing outside code."""
+    if "```" in text or "    " in text:
+        return "\n".join(filter(None, map(str.rstrip, _HEADING_MARKS.sub("# ", text).strip().split("\n"))))
+    return " ".join(_HEADING_MARKS.sub("# ", text).split())

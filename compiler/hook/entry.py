@@ -3,6 +3,7 @@
 A client's module reads the call, `answering` decides, and the client's module words the reply.
 """
 
+import json
 import sys
 
 
@@ -19,9 +20,8 @@ def _answer(folder: str, agent: str) -> int:
     # Imported here, so that a broken installation lets the call pass too.
     from instructc.compiler.hook.answering import answer_to
     from instructc.targets.hook_registry import client_for, is_borrowed
-    from instructc.targets.shared import quick_json
 
-    message = quick_json.loads(sys.stdin.buffer.read().decode(errors="replace"))
+    message = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     client = client_for(message, agent)
     call = client.read(message)
     call.is_borrowed = is_borrowed(call.agent, agent)
@@ -36,7 +36,7 @@ def _answer(folder: str, agent: str) -> int:
         return 0
     reply = client.reply(call, answer)
     if reply.output:
-        print(quick_json.dumps(reply.output), flush=True)
+        print(json.dumps(reply.output), flush=True)
     return int(reply.status)
 
 

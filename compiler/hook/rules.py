@@ -1,10 +1,10 @@
 """The compiled rules of `enforce`: reading their files, and what each one denies."""
 
+import json
 import os
 
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
-from instructc.targets.shared import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from instructc.targets.hook_call import Message
 
 
-class Rule:
+class CompiledRule:
     """One rule's file. Raises one of MALFORMED if it has another shape."""
 
     def __init__(self, fields: "Message") -> None:
@@ -56,12 +56,12 @@ class Rule:
         return found
 
 
-def read_rules(tables: Tables, ids: list[str]) -> list[Rule]:
+def read_rules(tables: Tables, ids: list[str]) -> list[CompiledRule]:
     """The rules that can be read. Each other file gets a warning."""
     rules = []
     for path in map(paths.guard_rule, ids):
         try:
-            rules.append(Rule(quick_json.loads(tables.read(path))))
+            rules.append(CompiledRule(json.loads(tables.read(path))))
         except MALFORMED:
             tables.warn_unreadable(path, "its rule is not enforced")
     return rules

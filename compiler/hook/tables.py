@@ -23,7 +23,7 @@ class Tables:
 
     @property
     def has_index(self) -> bool:
-        """False for the files of release 0.1.0, and if the index is damaged."""
+        """False if the index is missing or damaged, as after a merge conflict."""
         return bool(self._sections)
 
     def section(self, name: str) -> str:
@@ -60,11 +60,8 @@ class Tables:
             raise ValueError("not a compiled file")
         if os.path.getsize(real) > _MOST_BYTES:
             raise ValueError("too large")
-        with open(real, "rb") as file:
-            text = file.read().decode().removeprefix("\ufeff")
-        if "\r" in text:  # Looking for one character is much quicker than replacing two.
-            return text.replace("\r\n", "\n")
-        return text
+        with open(real, encoding="utf-8-sig") as file:
+            return file.read()
 
     def warn_unreadable(self, path: str, consequence: str) -> None:
         file = os.path.join(self.root, path)

@@ -1,12 +1,12 @@
 """The team's own hooks: which of them an event runs, and what their results mean."""
 
+import json
 import os
 
 from instructc.compiler.hook.effects import Effects
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
 from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, SESSION_START, STOP, Answer, Call
-from instructc.targets.shared import quick_json
 
 _RUNNING = "INSTRUCTC_HOOK"
 """Set for a hook's command, so that an agent which it starts does not run the hooks again."""
@@ -17,7 +17,7 @@ class _Hook:
     """One row of the index. Raises one of MALFORMED if it has another shape."""
 
     def __init__(self, row: str) -> None:
-        fields = quick_json.loads(row)
+        fields = json.loads(row)
         [self.run] = texts([fields["run"]])
         self.scope = CompiledScope(fields["scope"])
         self.agents = texts(fields["agents"])
@@ -88,7 +88,7 @@ def _run(hook: _Hook, message: object, tables: Tables) -> tuple[str, str]:
 
     name = f"the hook `{hook.run[:200]}`"
     try:
-        result = run(hook.run, quick_json.dumps(message), tables.root, {_RUNNING: "1"}, hook.timeout)
+        result = run(hook.run, json.dumps(message), tables.root, {_RUNNING: "1"}, hook.timeout)
     except (OSError, ValueError) as fault:
         tables.warnings.append(f"{name} was passed over: {fault}")
         return "", ""

@@ -1,8 +1,9 @@
 """The compiled texts of `inject`: reading their files, and cutting them to a client's size."""
 
+import json
+
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
-from instructc.targets.shared import quick_json
 
 
 class Text:
@@ -10,7 +11,7 @@ class Text:
 
     def __init__(self, id: str, file: str, agent: str) -> None:
         header, _, body = file.partition("\n\n")
-        fields = quick_json.loads(header)
+        fields = json.loads(header)
         self.id = id
         self.body = body.rstrip("\n")
         if not self.body:

@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from instructc.compiler.adopt.onboarding.settings import agents_in_use
-from instructc.compiler.delivery.deliveries import Explainer, scoped_musts
+from instructc.compiler.adopt.agents_in_use import agents_in_use
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.graph.project import Project
 from instructc.compiler.lint import leftovers, subjects, wording
 from instructc.compiler.lint.commands.check import Commands
@@ -22,6 +22,7 @@ from instructc.compiler.lint.servers import drifted_servers
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.lint.versions.check import Versions
 from instructc.compiler.source.loading import Source
+from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.workspace.git.client import Git
 from instructc.compiler.workspace.ownership.finding import Finder, Found, hand_written
 from instructc.compiler.workspace.workspace import Workspace
@@ -34,9 +35,9 @@ OPT_IN = ("could-be-scoped", "could-be-skill")
 """The checks that are right less than nine times in ten."""
 
 
-def run_checks(explainer: Explainer, workspace: Workspace, *, everything: bool) -> list[Finding]:
+def run_checks(deliveries: Deliveries, workspace: Workspace, *, everything: bool) -> list[Finding]:
     """`everything` adds the opt-in checks, and guesses at dead paths."""
-    tree, project = explainer.tree, explainer.compiled.project
+    tree, project = deliveries.tree, deliveries.compiled.project
     index = FileIndex(tree.walk())
     faults: list[Diagnostic] = []  # Of git, and of files that cannot be read.
     git = LenientGit(Git(Path(workspace.root)), faults)
@@ -44,7 +45,7 @@ def run_checks(explainer: Explainer, workspace: Workspace, *, everything: bool) 
     files = [each for each in found if not each.is_other_source]
     has_generator = len(files) < len(found)
     if project:
-        files = hand_written(tree, files, project.source, explainer.contents.lock)
+        files = hand_written(tree, files, project.source, deliveries.contents.lock)
     texts = list(_subjects(tree, project, files, faults))
     scopes = Scopes(tree, index)
     findings = [
@@ -56,7 +57,7 @@ def run_checks(explainer: Explainer, workspace: Workspace, *, everything: bool) 
     ]
     if project:
         findings += scopes.check_packs(texts, project.source)
-    faults += _in_the_setup(explainer, index, files)
+    faults += _in_the_setup(deliveries, index, files)
     return [*findings, *map(Finding, faults)]
 
 
@@ -82,11 +83,11 @@ def _in_each_text(
             yield from (each for each in wording.misplaced(subject, tree) if each.diagnostic.code in enabled)
 
 
-def _in_the_setup(explainer: Explainer, index: FileIndex, files: Sequence[Found]) -> Iterator[Diagnostic]:
+def _in_the_setup(deliveries: Deliveries, index: FileIndex, files: Sequence[Found]) -> Iterator[Diagnostic]:
     """The checks of how the files are arranged and configured."""
-    tree, project = explainer.tree, explainer.compiled.project
-    agents = explainer.agents() if project else explainer.agents(agents_in_use(tree, files))
-    yield from reader_faults(explainer, agents, {each.path for each in files})
+    tree, project = deliveries.tree, deliveries.compiled.project
+    agents = deliveries.agents() if project else deliveries.agents(agents_in_use(tree, files))
+    yield from reader_faults(deliveries, agents, {each.path for each in files})
     yield from drifted_prompts(tree)
     yield from drifted_servers(tree, project.source.config.servers if project else ())
     if project:

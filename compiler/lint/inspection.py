@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.lint import repairs
 from instructc.compiler.lint.checks import run_checks
 from instructc.compiler.lint.subjects import Finding
@@ -22,39 +22,39 @@ class Inspection(NamedTuple):
     repairable: list[Finding]
 
 
-def inspect(explainer: Explainer, workspace: Workspace, *, everything: bool = False) -> Inspection:
+def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = False) -> Inspection:
     """Runs every check, and writes nothing.
 
     `everything` adds the checks and guesses that are often wrong, and the remarks that a build makes once.
     """
-    project = explainer.compiled.project
-    faults = [each for each in explainer.compiled.diagnostics if each.severity != "info"]
+    project = deliveries.compiled.project
+    faults = [each for each in deliveries.compiled.diagnostics if each.severity != "info"]
     if project is None and faults:
         return Inspection(faults, [])
     if everything:
-        faults += notices.standing(explainer.compiled)
-    findings = run_checks(explainer, workspace, everything=everything)
+        faults += notices.standing(deliveries.compiled)
+    findings = run_checks(deliveries, workspace, everything=everything)
     # Where a check finds the same as the build, it knows the better fix.
     known = {replace(finding.diagnostic, fix="") for finding in findings}
     findings += (Finding(each) for each in faults if replace(each, fix="") not in known)
     diagnostics = [finding.diagnostic for finding in findings]
     reported = reportable(project.source, diagnostics) if project else in_order(diagnostics)
-    repairable = _repairable(explainer, findings, set(reported))
+    repairable = _repairable(deliveries, findings, set(reported))
     fixable = {finding.diagnostic for finding in repairable}
     return Inspection([_with_fix_hint(each, fixable) for each in reported], repairable)
 
 
 def _repairable(
-    explainer: Explainer, findings: Sequence[Finding], reported: Collection[Diagnostic]
+    deliveries: Deliveries, findings: Sequence[Finding], reported: Collection[Diagnostic]
 ) -> list[Finding]:
     """The reported findings that have a repair, in files that are ours to edit."""
-    project = explainer.compiled.project
+    project = deliveries.compiled.project
 
     @cache
     def is_editable(path: str) -> bool:
         if project and project.source.pack_at(path):
             return False
-        return repairs.is_editable(explainer.tree, path, explainer.compiled.outputs)
+        return repairs.is_editable(deliveries.tree, path, deliveries.compiled.outputs)
 
     return [
         finding

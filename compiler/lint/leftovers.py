@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from instructc.compiler.commands.new import SKELETONS
+from instructc.compiler.edit.documents import SKELETONS
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.schemas.diagnostic import Location, info, warning
 from instructc.schemas.repo import paths

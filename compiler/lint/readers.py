@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
-from instructc.compiler.delivery.deliveries import Delivery, Explainer
+from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.delivery import misread_mention
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
@@ -20,15 +20,15 @@ _FIXES = {
 
 
 def reader_faults(
-    explainer: Explainer, agents: Sequence[Agent], ours: Container[str]
+    deliveries: Deliveries, agents: Sequence[Agent], ours: Container[str]
 ) -> Iterator[Diagnostic]:
     """The faults in how each agent loads the files. Only `ours` count: others are vendored, or fixtures."""
-    tree, outputs = explainer.tree, explainer.compiled.outputs
+    tree, outputs = deliveries.tree, deliveries.compiled.outputs
     entries = [path for path in budgets.entry_files(tree) if path in ours or path in outputs]
     yield from _over_limits(tree, agents, entries, outputs)
-    opened = [*entries, *(path for path in explainer.nested_rules if path in ours)]
+    opened = [*entries, *(path for path in deliveries.nested_rules if path in ours)]
     for agent in agents:
-        delivery = explainer.deliver(agent, Session(), opened)
+        delivery = deliveries.deliver(agent, Session(), opened)
         yield from _faulty_loads(tree, delivery, outputs)
         yield from _loaded_twice(delivery)
         if agent.reader.garbles_mentions:

@@ -1,13 +1,15 @@
 """The certain fixes, as new contents of files, and as a diff."""
 
-from codecs import BOM_UTF8
 from collections.abc import Container, Iterator, Mapping, Sequence
 from difflib import unified_diff
+from io import StringIO
 
 from instructc.compiler.lint.subjects import Finding, Repair
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree, Verbatim, decode
+from instructc.schemas.repo.tree import Tree, Verbatim
+from instructc.schemas.syntax.editing import exact_text, in_place_of
+from instructc.schemas.syntax.encoding import decode
 
 _NOT_OURS_TO_EDIT = (paths.GENERATED, f"{paths.SOURCE}/packs")
 
@@ -33,14 +35,12 @@ def repaired_files(tree: Tree, findings: Sequence[Finding]) -> dict[str, Verbati
             repairs.setdefault(diagnostic.path, {}).setdefault(diagnostic.line - 1, set()).add(repair)
     files = {}
     for path, by_line in repairs.items():
-        old = tree.read_verbatim(path)
-        content = old.data.removeprefix(BOM_UTF8)
-        lines = content.splitlines(keepends=True)
+        old = exact_text(tree, path)
+        lines = StringIO(old, newline="").readlines()
         for index, on_line in by_line.items():
-            lines[index] = _repaired_line(lines[index].decode(), on_line).encode()
-        data = old.data.removesuffix(content) + b"".join(lines)
-        if data != old.data:
-            files[path] = Verbatim(data, old.is_executable)
+            lines[index] = _repaired_line(lines[index], on_line)
+        if "".join(lines) != old:
+            files[path] = in_place_of(tree, path, "".join(lines))
     return files
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from instructc.compiler.delivery.server_files import Copy, find_copies
+from instructc.compiler.delivery.server_files import ListedServer, find_servers
 from instructc.schemas.diagnostic import Diagnostic, listing, warning
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.secrets import masked
@@ -14,10 +14,10 @@ def drifted_servers(tree: Tree, compiled: Container[str]) -> Iterator[Diagnostic
     """`compiled` are the names in config.yaml, whose differences are meant."""
     copies = [
         copy
-        for copy in find_copies(tree, [])
+        for copy in find_servers(tree, [])
         if not (copy.is_source or copy.is_private or copy.name in compiled)
     ]
-    by_name: dict[str, list[Copy]] = {}
+    by_name: dict[str, list[ListedServer]] = {}
     for copy in copies:
         by_name.setdefault(copy.name, []).append(copy)
     files = {copy.file.path: set(copy.agents) for copy in copies}

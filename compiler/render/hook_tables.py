@@ -52,7 +52,7 @@ def needs_of(agent: Agent, plan: Plan, rules: Sequence[Enforced]) -> HookNeeds:
     injected = [each for each in plan.injections.values() if agent.name in each.agents]
     seconds: dict[HookEvent, int] = {}
     for hook in plan.project.source.config.hooks.values():
-        if _runs_in(hook, agent):
+        if runs_in(hook, agent):
             seconds[hook.event] = seconds.get(hook.event, 0) + hook.timeout
     return HookNeeds(
         deny_edit=[rule.edits for rule in own if rule.edits],
@@ -70,7 +70,7 @@ def text_in(file: str) -> str:
     return file.partition("\n\n")[2]
 
 
-def _runs_in(hook: TeamHook, agent: Agent) -> bool:
+def runs_in(hook: TeamHook, agent: Agent) -> bool:
     return agent.hooks is not None and hook.event in agent.hooks.events and hook.is_for(agent.name)
 
 
@@ -122,6 +122,6 @@ def _hook_fields(hook: TeamHook, source: Source) -> dict[str, object]:
     return {
         "run": hook.run,
         "scope": scope_fields(scope),
-        "agents": [agent.name for agent in source.agents if _runs_in(hook, agent)],
+        "agents": [agent.name for agent in source.agents if runs_in(hook, agent)],
         "timeout": hook.timeout,
     }

@@ -1,6 +1,7 @@
 """Links from one file of the repository to another."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -110,19 +111,24 @@ def base_of(tree: Tree, href: str, folder: str) -> str:
     return folder
 
 
+def with_links(text: str, new_href: Callable[[str], str]) -> str:
+    """The text with the target of each link outside code put through `new_href`."""
+    links = (span for span in Markdown(text).references if span.kind == "href")
+    return apply_edits(text, (Edit(span.start, span.end, new_href(span.text)) for span in links))
+
+
 def rebase_all(text: str, old_folder: str, new_folder: str, *, with_folder: bool = False) -> str:
-    """Rebases each link of a text that moves into or within the source tree.
+    """A text that moves to another folder, with links that lead to the same files.
 
     `with_folder` says that the files beside it move too, so that links to them stay.
     """
-    edits = []
-    for span in Markdown(text).spans:
-        if span.kind != "href":
-            continue
-        if with_folder and paths.within(target_of(span.text, old_folder) or "", old_folder):
-            continue
-        edits.append(Edit(span.start, span.end, rebase(span.text, old_folder, new_folder, reversibly=True)))
-    return apply_edits(text, edits)
+
+    def rebased(href: str) -> str:
+        if with_folder and paths.within(target_of(href, old_folder) or "", old_folder):
+            return href
+        return rebase(href, old_folder, new_folder, reversibly=True)
+
+    return with_links(text, rebased)
 
 
 def target_of(href: str, folder: str) -> str | None:

@@ -1,13 +1,12 @@
-"""What goes into one output, and how it is laid out where no template of the project's says otherwise."""
+"""What goes into one output."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from instructc.compiler.render.wording import ListItem
 from instructc.schemas.output import BANNER, Block, MarkdownOutput
-from instructc.targets import templates
 
 _FIRST_LINE = re.compile(r".*\n(?:(?:=+|-+)[ \t]*\n)?")
 
@@ -52,48 +51,6 @@ class Page(NamedTuple):
         if self.header:
             return MarkdownOutput(self.path, self.header + text, (frame(self.header), *blocks))
         return MarkdownOutput(self.path, text, tuple(blocks))
-
-
-def laid_out(page: Page) -> list[Block]:
-    """What the page's built-in template gives, without Jinja's time. A test holds the two equal."""
-    pieces: list[Block | str] = []
-    if page.title and page.template != templates.ENTRY:
-        pieces.append(f"# {page.title}\n\n")
-    if any(block.text.strip() for block in page.entry):
-        pieces += [block if block.text.strip() else block.text for block in page.entry]
-        pieces.append("\n")
-    for passage in page.passages:
-        for block in passage.blocks:
-            pieces += block, "\n"
-        if not passage.blocks:
-            pieces.append("\n\n")
-    if page.items:
-        for title, lines in page.sections.items():
-            if page.template != templates.INDEX:
-                pieces.append(f"## {title}\n\n")
-            pieces += *lines, "\n"
-    if page.note:
-        pieces.append(frame(f"{page.note}\n"))
-    return _framed(pieces)
-
-
-def _framed(pieces: Iterable[Block | str]) -> list[Block]:
-    """The blocks, with one frame for all our text between two of them, and no blank line at either end."""
-    blocks: list[Block] = []
-    between = ""
-    for piece in pieces:
-        if isinstance(piece, str):
-            between += piece
-            continue
-        if not blocks:
-            between = between.lstrip("\n")
-        if between:
-            blocks.append(frame(between))
-            between = ""
-        blocks.append(piece)
-    if between.strip("\n") or not blocks:
-        blocks.append(frame(between.strip("\n") + "\n"))
-    return blocks
 
 
 def _with_banner(text: str, page: Page) -> str:

@@ -1,6 +1,6 @@
 """Turns planned files into outputs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from instructc.compiler.graph.instruction import Instruction
@@ -12,7 +12,8 @@ from instructc.compiler.render import links, parts, wording
 from instructc.compiler.render.bodies import Bodies, Destination
 from instructc.compiler.render.defusing import with_escaped_arguments
 from instructc.compiler.render.headings import Headings
-from instructc.compiler.render.pages import Page, Passage, laid_out
+from instructc.compiler.render.pages import Page, Passage
+from instructc.compiler.render.templates import Templates
 from instructc.compiler.render.wording import ListItem
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.document import Document
@@ -35,14 +36,7 @@ class Renderer:
         self._project = project
         self._faults = faults
         self._config = project.source.config
-        self._layouts: dict[str, Callable[[Page], list[Block]]] = {}
-        if project.source.tree.entries(paths.TEMPLATES):
-            from instructc.compiler.render.overrides import (
-                load_overrides,
-            )  # Deferred: Jinja is slow to import.
-
-            overrides = load_overrides(project.source.tree, self._config.vars, faults)
-            self._layouts = {name: override.laid_out for name, override in overrides.items()}
+        self._templates = Templates(project.source.tree, self._config.vars, faults)
         self._bodies = Bodies(project, self._link_target, faults)
         self._linked_templates: dict[Instruction, None] = {}
         self._passages: dict[object, list[Passage]] = {}
@@ -115,8 +109,7 @@ class Renderer:
         return "\n".join(block.text for passage in passages for block in passage.blocks)
 
     def _output(self, page: Page) -> MarkdownOutput:
-        lay_out = self._layouts.get(page.template, laid_out)
-        return page.output(lay_out(page))
+        return page.output(self._templates.lay_out(page))
 
     def _indexes(self, file: PlannedFile) -> Iterator[Output]:
         for group in file.folded:

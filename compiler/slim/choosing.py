@@ -11,7 +11,7 @@ from instructc.compiler.plan.plan import Plan
 from instructc.compiler.slim.need import Need, is_about_every_task, is_procedure, is_umbrella, need_of
 from instructc.compiler.slim.repeats import Repeat, find_repeats
 from instructc.compiler.slim.scoping import Scoper
-from instructc.compiler.slim.sections import Section
+from instructc.compiler.slim.sections import LaunchSection
 
 Size = Counter[str]
 """By unit: lines and bytes."""
@@ -40,14 +40,19 @@ class Chooser:
     """Makes the moves with the least loss first, until no agent has an excess."""
 
     def __init__(
-        self, plan: Plan, tops: Sequence[Section], excess: Excess, room_for_skills: int, scoper: Scoper | None
+        self,
+        plan: Plan,
+        tops: Sequence[LaunchSection],
+        excess: Excess,
+        room_for_skills: int,
+        scoper: Scoper | None,
     ) -> None:
         self.excess = dict(excess)
         self.repeats: list[tuple[Repeat, int]] = []
         """Each with the lines that it saves."""
         self.short: dict[str, int] = {}
         """The agents whose target is out of reach, each with the lines that it would stay over."""
-        self._departures: dict[Section, Departure] = {}
+        self._departures: dict[LaunchSection, Departure] = {}
         self._sections = [section for top in tops for section in top.walk()]
         self._unused_repeats = iter(list(find_repeats(self._sections)))
         self._scoper = scoper
@@ -73,7 +78,7 @@ class Chooser:
         return not self._agents_over
 
     @property
-    def departures(self) -> dict[Section, Departure]:
+    def departures(self) -> dict[LaunchSection, Departure]:
         """In the order in which they were chosen, without those that a section above has taken along."""
         return {
             section: each for section, each in self._departures.items() if not self._is_taken_along(section)
@@ -101,12 +106,12 @@ class Chooser:
             self._take(self._as_best, need, spares_others=True)
             self._take(self._as_best, need)
 
-    def need(self, section: Section) -> Need:
+    def need(self, section: LaunchSection) -> Need:
         """The highest in all that would leave with it."""
         parts = self.parts(section)
         return max(self._own_need(each) for part in parts for each in (part, *part.stands_for))
 
-    def parts(self, section: Section) -> list[Section]:
+    def parts(self, section: LaunchSection) -> list[LaunchSection]:
         """Itself, and the sections below it that have no scope or skill of their own."""
         found = [section]
         for child in section.children:
@@ -115,7 +120,7 @@ class Chooser:
                 found += self.parts(child)
         return found
 
-    def saving(self, section: Section, departure: Departure) -> Size:
+    def saving(self, section: LaunchSection, departure: Departure) -> Size:
         """What the move saves, if nothing else has a `when`."""
         saving = _size_of(self.parts(section))
         if departure.kind != "skill":
@@ -147,7 +152,7 @@ class Chooser:
             self._take(self._as_scope, Need.CAUTION)
 
     def _take(
-        self, way: Callable[[Section], Departure | None], most: Need, *, spares_others: bool = False
+        self, way: Callable[[LaunchSection], Departure | None], most: Need, *, spares_others: bool = False
     ) -> None:
         """Moves sections of up to this need: the largest first, and last the smallest that is enough.
 
@@ -173,7 +178,7 @@ class Chooser:
             if self.is_done:
                 return
 
-    def _movable(self, most: Need) -> Iterator[Section]:
+    def _movable(self, most: Need) -> Iterator[LaunchSection]:
         for section in self._sections:
             if not section.can_leave or self._has_left(section) or not self._would_help(section):
                 continue
@@ -187,13 +192,13 @@ class Chooser:
             if not (is_short or is_introduction or is_mixed) and self.need(section) <= most:
                 yield section
 
-    def _would_leave_a_bare_heading(self, section: Section) -> bool:
+    def _would_leave_a_bare_heading(self, section: LaunchSection) -> bool:
         parent = section.parent
         if parent is None or not parent.can_leave or is_about_every_task(parent) or len(parent.children) > 1:
             return False
         return not parent.pinned_by and not parent.body.text.strip() and not is_procedure(section)
 
-    def _as_scope(self, section: Section) -> Departure | None:
+    def _as_scope(self, section: LaunchSection) -> Departure | None:
         if self._scoper is None:
             return None
         parts = self.parts(section)
@@ -205,7 +210,7 @@ class Chooser:
         scope = self._scoper.scope_of(section, text + "".join(part.imported for part in parts))
         return Departure("scope", scope) if scope else None
 
-    def _as_skill(self, section: Section) -> Departure | None:
+    def _as_skill(self, section: LaunchSection) -> Departure | None:
         if self._skills_left <= 0 or not is_procedure(section):
             return None
         if section.instruction.agents is not None:  # Agents share their folders of skills.
@@ -215,12 +220,12 @@ class Chooser:
                 return None
         return Departure("skill")
 
-    def _as_best(self, section: Section) -> Departure | None:
+    def _as_best(self, section: LaunchSection) -> Departure | None:
         if self.need(section) <= Need.CAUTION:  # The other ways have been tried.
             return Departure("when")
         return self._as_scope(section) or self._as_skill(section) or Departure("when")
 
-    def _gain(self, section: Section, departure: Departure) -> Size:
+    def _gain(self, section: LaunchSection, departure: Departure) -> Size:
         """What the move saves beyond the moves below it that it takes along."""
         gain = self.saving(section, departure)
         for part in self.parts(section)[1:]:
@@ -228,7 +233,7 @@ class Chooser:
                 gain.subtract(self.saving(part, self._departures[part]))
         return gain
 
-    def _move(self, section: Section, departure: Departure) -> None:
+    def _move(self, section: LaunchSection, departure: Departure) -> None:
         gain = self._gain(section, departure)
         if departure.kind == "skill":
             self._skills_left -= 1
@@ -254,25 +259,25 @@ class Chooser:
                 del self._departures[section]
                 self._count(section, Counter({unit: -amount for unit, amount in gain.items()}))
 
-    def _count(self, section: Section, saving: Mapping[str, int]) -> None:
+    def _count(self, section: LaunchSection, saving: Mapping[str, int]) -> None:
         for agent, unit in self.excess:
             if agent in section.readers:
                 self.excess[agent, unit] -= saving[unit]
 
-    def _would_help(self, section: Section) -> bool:
+    def _would_help(self, section: LaunchSection) -> bool:
         return not section.readers.isdisjoint(self._agents_over)
 
-    def _is_enough(self, section: Section, gain: Size) -> bool:
+    def _is_enough(self, section: LaunchSection, gain: Size) -> bool:
         heading = Counter[str]() if section.file in self._files_with_list else _LIST_HEADING
         return all(
             amount <= 0 or (agent in section.readers and gain[unit] - heading[unit] >= amount)
             for (agent, unit), amount in self._due.items()
         )
 
-    def _has_left(self, section: Section) -> bool:
+    def _has_left(self, section: LaunchSection) -> bool:
         return any(each in self._departures for each in (section, *section.ancestors()))
 
-    def _is_taken_along(self, section: Section, below: Section | None = None) -> bool:
+    def _is_taken_along(self, section: LaunchSection, below: LaunchSection | None = None) -> bool:
         """Whether its `when` has given way to the move of a section above it, and under `below`."""
         if self._departures[section].kind != "when":
             return False
@@ -284,7 +289,7 @@ class Chooser:
         return False
 
 
-def _size_of(sections: Sequence[Section]) -> Size:
+def _size_of(sections: Sequence[LaunchSection]) -> Size:
     text = "".join(section.text + section.imported for section in sections)
     # An import's own line may give way to the text that it brings.
     replaced = sum(bool(section.imported) for section in sections)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.plan.files import StepDown
 from instructc.compiler.plan.overflow import rounded_up
 from instructc.compiler.source.loading import Source
@@ -14,9 +15,8 @@ from instructc.schemas.diagnostic import Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax import editing
-from instructc.schemas.syntax.text import count_lines, split_lines
+from instructc.schemas.syntax.text import split_lines
 from instructc.targets.budget import Budget
-from instructc.targets.loading import Session
 from instructc.targets.registry import AGENTS
 
 LAUNCH_LINES = "launch_lines"
@@ -54,11 +54,8 @@ class Launch:
     @cached_property
     def lines(self) -> dict[str, int]:
         """By agent. They are counted as for `launch_lines`, with comments and front matter."""
-        lines = {}
-        for agent in self.source.agents:
-            loads = [load for load in agent.reader.load(self._built, Session()) if load.arrives == "launch"]
-            lines[agent.name] = sum(count_lines(load.text + load.lost) for load in loads)
-        return lines
+        deliveries = Deliveries(self._built)
+        return {agent.name: deliveries.lines_at_launch(agent, uncut=True) for agent in self.source.agents}
 
     @cached_property
     def budgets(self) -> list[Budget]:

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 
 from instructc.compiler.edit import prose
-from instructc.compiler.slim.sections import Section
+from instructc.compiler.slim.sections import LaunchSection
 from instructc.schemas.syntax.markdown import Markdown
 
 
@@ -83,7 +83,7 @@ _LINES_TO_A_PROHIBITION = 8
 """With fewer, the prohibitions are what a text is about."""
 
 
-def need_of(section: Section) -> Need:
+def need_of(section: LaunchSection) -> Need:
     """Of its own text. A heading above it can raise that."""
     body = Markdown(section.body.text + section.imported)
     titles = [each.title for each in (section, *section.ancestors()) if not is_umbrella(each)]
@@ -109,7 +109,7 @@ def need_of(section: Section) -> Need:
     return Need.TOPIC
 
 
-def is_umbrella(section: Section) -> bool:
+def is_umbrella(section: LaunchSection) -> bool:
     """Whether its title names a whole file of instructions, and so no subject."""
     if _FILE_TITLE.search(section.title):
         return True
@@ -120,18 +120,18 @@ def is_umbrella(section: Section) -> bool:
     return is_title and bool(is_whole or len(section.children) >= 5)
 
 
-def is_about_every_task(section: Section) -> bool:
+def is_about_every_task(section: LaunchSection) -> bool:
     """Whether its title names no subject that a task could have."""
     headed = (each for each in (section, *section.ancestors()) if each is section or each.heading)
     return is_umbrella(section) or all(map(_names_no_subject, headed))
 
 
-def _names_no_subject(section: Section) -> bool:
+def _names_no_subject(section: LaunchSection) -> bool:
     title = section.title
     return is_umbrella(section) or bool(_GENERAL_HEADING.search(title) or _CATCH_ALL_HEADING.fullmatch(title))
 
 
-def is_procedure(section: Section) -> bool:
+def is_procedure(section: LaunchSection) -> bool:
     """Whether it gives the steps of a task that comes up now and then."""
     if section.heading is None or is_umbrella(section) or _ROUTINE_HEADING.search(section.title):
         return False
@@ -166,7 +166,7 @@ def count_commands(body: Markdown) -> int:
     return sum(bool(_COMMAND.search(line)) for line in body.lines)
 
 
-def _gives_commands(section: Section, body: Markdown, titles: list[str]) -> bool:
+def _gives_commands(section: LaunchSection, body: Markdown, titles: list[str]) -> bool:
     if any(map(_COMMAND_HEADING.search, titles)) and ("`" in body.text or _code_lines(body)):
         return True
     commands = count_commands(body)
@@ -178,7 +178,7 @@ def _gives_commands(section: Section, body: Markdown, titles: list[str]) -> bool
     return commands * 3 >= len(body.lines) and not is_looked_up
 
 
-def _is_general(section: Section, titles: list[str]) -> bool:
+def _is_general(section: LaunchSection, titles: list[str]) -> bool:
     if section.instruction.priority == "high" or is_about_every_task(section):
         return True
     if _ROUTINE_HEADING.search(section.title) or _STYLE_HEADING.fullmatch(section.title):

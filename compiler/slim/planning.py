@@ -10,7 +10,7 @@ from instructc.compiler.slim.choosing import Chooser, Excess
 from instructc.compiler.slim.launch import Launch
 from instructc.compiler.slim.rewriting import Move, Rewriter
 from instructc.compiler.slim.scoping import Scoper
-from instructc.compiler.slim.sections import Section, launch_sections
+from instructc.compiler.slim.sections import LaunchSection, launch_sections
 from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, Location, error, has_errors, listing, warning
 from instructc.schemas.repo import paths
@@ -125,7 +125,7 @@ def _with_tight_limits(slimming: Slimming, source: Source, result: Launch, tried
     return replace(slimming, edits=edits, after=result.lines, compiled=compiled)
 
 
-def _out_of_reach(tops: Sequence[Section], to: int, short: Mapping[str, int]) -> Iterator[Diagnostic]:
+def _out_of_reach(tops: Sequence[LaunchSection], to: int, short: Mapping[str, int]) -> Iterator[Diagnostic]:
     """The warning that says what stands in the way of the agents for which the moves fall `short`."""
     if not short:
         return

@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from instructc.compiler.edit import prose
-from instructc.compiler.slim.sections import Section, can_be_cut
+from instructc.compiler.edit.sections import text_key
+from instructc.compiler.slim.sections import LaunchSection, can_be_cut
 from instructc.schemas.repo import paths
 
 _NEGATIVE_HEADING = re.compile(r"(?i)\b(don'?ts?|not|never|avoid|bad|wrong|anti-?patterns?|mistakes)\b")
@@ -20,17 +21,17 @@ _FEWEST_WORDS_ANYWHERE = 8
 class Repeat(NamedTuple):
     """Lines of a section that another section has too."""
 
-    section: Section
-    original: Section
+    section: LaunchSection
+    original: LaunchSection
     lines: Sequence[int]
     replacement: str = ""
     """What stands under a heading that would be left bare."""
 
 
-def find_repeats(sections: Sequence[Section]) -> Iterator[Repeat]:
+def find_repeats(sections: Sequence[LaunchSection]) -> Iterator[Repeat]:
     """The repeats, at most one a section. The copy that stays is pinned, has more readers, or comes first."""
-    bodies: dict[str, Section] = {}
-    statements: dict[str, Section] = {}
+    bodies: dict[str, LaunchSection] = {}
+    statements: dict[str, LaunchSection] = {}
     openings = {section: _openings(section) for section in sections}
     times = Counter(opening for own in openings.values() for opening in own)
     suspects = (section for section in sections if any(times[opening] > 1 for opening in openings[section]))
@@ -46,18 +47,18 @@ def find_repeats(sections: Sequence[Section]) -> Iterator[Repeat]:
             yield repeat
 
 
-def _openings(section: Section) -> set[str]:
+def _openings(section: LaunchSection) -> set[str]:
     """How its lines start. A section that shares none with another need not be parsed."""
     return {" ".join(line.lstrip("-*+ ").split()[:_FEWEST_WORDS]) for line in section.lines.values()} - {""}
 
 
-def _may_stand_for(original: Section, section: Section) -> bool:
+def _may_stand_for(original: LaunchSection, section: LaunchSection) -> bool:
     if original is section or section.pinned_by or not section.readers <= original.readers:
         return False
     return bool(_NEGATIVE_HEADING.search(original.title)) == bool(_NEGATIVE_HEADING.search(section.title))
 
 
-def _whole(section: Section, original: Section) -> Repeat | None:
+def _whole(section: LaunchSection, original: LaunchSection) -> Repeat | None:
     if len(section.body.text.split()) < _FEWEST_WORDS or section.children:
         return None
     may_vanish = not section.is_referred_to and (section.is_document or _has_company(section))
@@ -69,13 +70,13 @@ def _whole(section: Section, original: Section) -> Repeat | None:
     return Repeat(section, original, below, f'\nThe same as under "{original.title}".\n\n')
 
 
-def _has_company(section: Section) -> bool:
+def _has_company(section: LaunchSection) -> bool:
     """Whether its document keeps some text, or may go, without it."""
     top = next(each for each in section.ancestors() if each.is_document)
     return bool(top.lines) or section.can_leave
 
 
-def _have_same_headings(one: Section, other: Section) -> bool:
+def _have_same_headings(one: LaunchSection, other: LaunchSection) -> bool:
     """Whether their titles agree, and neither stands under a subject of its own."""
     if one.title.casefold() != other.title.casefold():
         return False
@@ -86,10 +87,10 @@ def _have_same_headings(one: Section, other: Section) -> bool:
     return above[0] == above[1] or not above[1]
 
 
-def _in_part(section: Section, statements: dict[str, Section]) -> Repeat | None:
+def _in_part(section: LaunchSection, statements: dict[str, LaunchSection]) -> Repeat | None:
     """The statements that one earlier section has too. Adds the others to `statements`."""
     own = list(_statements(section))
-    repeated: dict[Section, list[int]] = {}
+    repeated: dict[LaunchSection, list[int]] = {}
     for lines in own:
         text = "".join(section.lines[number] for number in lines)
         original = statements.setdefault(_wording(section, _BULLET.sub("", text, count=1)), section)
@@ -111,7 +112,7 @@ def _in_part(section: Section, statements: dict[str, Section]) -> Repeat | None:
     return Repeat(section, original, _with_spare_blanks(section, dropped))
 
 
-def _statements(section: Section) -> Iterator[list[int]]:
+def _statements(section: LaunchSection) -> Iterator[list[int]]:
     """The lines of each paragraph and bullet that is whole without its neighbours."""
     body = section.body
     first = section.heading.end_line if section.heading else min(section.lines, default=0)
@@ -128,7 +129,7 @@ def _statements(section: Section) -> Iterator[list[int]]:
         is_introduced = introduces
 
 
-def _with_spare_blanks(section: Section, dropped: set[int]) -> list[int]:
+def _with_spare_blanks(section: LaunchSection, dropped: set[int]) -> list[int]:
     """The lines, and the blank ones that would then follow another."""
     lines = []
     follows_blank, follows_dropped = True, False
@@ -141,9 +142,7 @@ def _with_spare_blanks(section: Section, dropped: set[int]) -> list[int]:
     return lines
 
 
-def _wording(section: Section, text: str) -> str:
+def _wording(section: LaunchSection, text: str) -> str:
     """What two copies have in common. A link means the same only from the same folder."""
     folder = paths.parent(section.document.path) if "](" in text else ""
-    if "```" in text or "    " in text:  # Spaces count in code.
-        return f"{folder}\n{text.strip()}"
-    return f"{folder}\n{' '.join(text.split())}"
+    return f"{folder}\n{text_key(text)}"

@@ -9,14 +9,13 @@ from instructc.compiler.edit import prose
 from instructc.compiler.render import links
 from instructc.compiler.slim import wording
 from instructc.compiler.slim.choosing import Chooser, Departure
-from instructc.compiler.slim.sections import Section
+from instructc.compiler.slim.sections import LaunchSection
 from instructc.compiler.source.loading import Source
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
-from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter, trim
+from instructc.schemas.syntax.text import split_front_matter, trim
 from instructc.targets.registry import SKILL_FOLDERS
 
 _NOT_FOR_SKILLS = ("type", "scope", "order", "part_of", "priority")
@@ -49,8 +48,8 @@ class Rewriter:
         self._tree = source.tree
         self._chooser = chooser
         self._departures = chooser.departures
-        self._keys: dict[Section, dict[str, Any]] = {}
-        self._in_skills: set[Section] = set()
+        self._keys: dict[LaunchSection, dict[str, Any]] = {}
+        self._in_skills: set[LaunchSection] = set()
         # A name that any document has would make short references to that one ambiguous.
         self._names = {paths.name_in_id(each.id).lower() for each in source.documents}
         self._skill_names = {paths.name_in_id(each.id) for each in source.documents if each.skill}
@@ -75,7 +74,7 @@ class Rewriter:
         for top in sorted({_top_of(section) for section in changed}, key=lambda each: each.document.path):
             self._rewrite_document(top)
 
-    def _depart(self, section: Section, departure: Departure) -> None:
+    def _depart(self, section: LaunchSection, departure: Departure) -> None:
         parts = self._chooser.parts(section)
         if departure.kind == "skill":
             detail = wording.description(section, parts)
@@ -96,7 +95,7 @@ class Rewriter:
         need = self._chooser.need(section).name.lower()
         self.moves.append(Move(departure.kind, section.title, section.document.id, path, detail, lines, need))
 
-    def _add_document(self, section: Section, keys: dict[str, Any]) -> str:
+    def _add_document(self, section: LaunchSection, keys: dict[str, Any]) -> str:
         document, meta = section.document, section.document.meta
         inherited: dict[str, Any] = {"type": meta.type, "order": meta.order, "tags": list(meta.tags)}
         if meta.lint:
@@ -118,7 +117,7 @@ class Rewriter:
         self._put(path, document, editing.new_document(inherited | keys, self._text_of(section)))
         return path
 
-    def _add_skill(self, section: Section, parts: Sequence[Section], description: str) -> str:
+    def _add_skill(self, section: LaunchSection, parts: Sequence[LaunchSection], description: str) -> str:
         document = section.document
         own_names = {paths.name_in_id(part.document.id) for part in parts if part.is_document}
         plain = "-".join(re.findall(r"[a-z0-9]+", prose.slug(section.title))) or "procedure"
@@ -143,17 +142,15 @@ class Rewriter:
         self._put(f"{folder}/{paths.SKILL_MD}", document, text)
         return f"{folder}/{paths.SKILL_MD}"
 
-    def _for_skill(self, section: Section, folder: str) -> str:
+    def _for_skill(self, section: LaunchSection, folder: str) -> str:
         """Its text, with links that lead to the same files from a skill's folder."""
-        body, old_folder = Markdown(self._text_of(section)), paths.parent(section.document.path)
-        edits = []
-        for span in body.references:
-            if span.kind == "href":
-                base = links.base_of(self._tree, span.text, old_folder)
-                edits.append(Edit(span.start, span.end, links.rebase(span.text, base, folder)))
-        return apply_edits(body.text, edits)
+        old = paths.parent(section.document.path)
+        return links.with_links(
+            self._text_of(section),
+            lambda href: links.rebase(href, links.base_of(self._tree, href, old), folder),
+        )
 
-    def _rewrite_document(self, top: Section) -> None:
+    def _rewrite_document(self, top: LaunchSection) -> None:
         path, body = top.document.path, self._text_of(top)
         if top in self._in_skills or not body:
             self.edits[path] = None
@@ -165,11 +162,11 @@ class Rewriter:
             text = editing.with_texts(text, self._keys[top], path)
         self._put(path, top.document, text)
 
-    def _text_of(self, section: Section) -> str:
+    def _text_of(self, section: LaunchSection) -> str:
         """Its lines, with those of the subsections in its document that have no move of their own."""
         return trim("".join(self._staying_text(section)))
 
-    def _staying_text(self, section: Section) -> Iterator[str]:
+    def _staying_text(self, section: LaunchSection) -> Iterator[str]:
         yield section.text
         for child in section.children:
             if not child.is_document and child not in self._departures:
@@ -183,18 +180,18 @@ class Rewriter:
         self.edits[path] = editing.as_saved(self._tree, origin.path, text)
 
 
-def _top_of(section: Section) -> Section:
+def _top_of(section: LaunchSection) -> LaunchSection:
     return next(each for each in (section, *section.ancestors()) if each.is_document)
 
 
-def _needs_title(section: Section) -> bool:
+def _needs_title(section: LaunchSection) -> bool:
     """Whether the title made from its id would lose capitals, and spell `API` as `Api`."""
     if section.heading is None or (section.is_document and section.document.meta.title):
         return False
     return section.title[1:] != section.title[1:].lower()
 
 
-def _names_for_section(section: Section) -> Iterator[str]:
+def _names_for_section(section: LaunchSection) -> Iterator[str]:
     """Its title's name. If that is taken, the heading above it tells more than a number."""
     name = prose.slug(section.title)
     yield name

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from instructc.compiler.edit import prose
 from instructc.compiler.slim.need import count_commands, is_umbrella, prose_lines
-from instructc.compiler.slim.sections import Section
+from instructc.compiler.slim.sections import LaunchSection
 from instructc.compiler.source.loading import Source
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.patterns.scope import parse_scope
@@ -73,7 +73,7 @@ class Scoper:
     def _index(self) -> FileIndex:
         return FileIndex(path for path in self._tree.walk() if not path.startswith("."))
 
-    def scope_of(self, section: Section, text: str) -> str:
+    def scope_of(self, section: LaunchSection, text: str) -> str:
         """The pattern for a section with this text below its heading; else empty."""
         if is_umbrella(section):
             return ""
@@ -89,7 +89,7 @@ class Scoper:
         )
 
     def _file_type(
-        self, section: Section, words: Sequence[str], body: Markdown, sentences: Sequence[str]
+        self, section: LaunchSection, words: Sequence[str], body: Markdown, sentences: Sequence[str]
     ) -> str:
         stated = _SAYS_WHERE.match(sentences[0])
         glob = re.search(r"(?<![\w/*])\*\.(\w+)\b", stated["place"] if stated else section.title)
@@ -112,7 +112,7 @@ class Scoper:
         return "".join(f"*.{ending}" for ending in present)
 
     def _folder(
-        self, section: Section, words: Sequence[str], body: Markdown, sentences: Sequence[str]
+        self, section: LaunchSection, words: Sequence[str], body: Markdown, sentences: Sequence[str]
     ) -> str:
         if not self._has_folders:
             return ""

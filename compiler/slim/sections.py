@@ -16,7 +16,7 @@ from instructc.schemas.syntax.markdown import Heading, Markdown, wikilink_name
 
 
 @dataclass(eq=False)
-class Section:
+class LaunchSection:
     """A document, or one heading of it, with all that stands under it."""
 
     instruction: Instruction
@@ -27,8 +27,8 @@ class Section:
     heading: Heading | None
     lines: dict[int, str]
     """Its own, up to the next heading, by their numbers in the body. Dropping a repeat changes them."""
-    parent: "Section | None" = None
-    children: list["Section"] = field(default_factory=list)
+    parent: "LaunchSection | None" = None
+    children: list["LaunchSection"] = field(default_factory=list)
     imported: str = ""
     """The text that its imports, and no others, bring along."""
     has_imports: bool = False
@@ -38,7 +38,7 @@ class Section:
     """Whether the source can say that it moves as a whole."""
     is_referred_to: bool = False
     """Whether its file must stay, for a link, a relation or a key that only it has."""
-    stands_for: list["Section"] = field(default_factory=list)
+    stands_for: list["LaunchSection"] = field(default_factory=list)
     """The sections that lost a repeat of its text."""
 
     @property
@@ -65,13 +65,13 @@ class Section:
         start = self.heading.end_line if self.heading else 0
         return Markdown("".join(line for number, line in self.lines.items() if number >= start))
 
-    def walk(self) -> Iterator["Section"]:
+    def walk(self) -> Iterator["LaunchSection"]:
         """Itself and all below it, in reading order."""
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def ancestors(self) -> Iterator["Section"]:
+    def ancestors(self) -> Iterator["LaunchSection"]:
         """The sections above it, the nearest first."""
         section = self.parent
         while section:
@@ -85,7 +85,7 @@ def can_be_cut(document: Document) -> bool:
     return not document.meta.template and not has_definitions
 
 
-def launch_sections(plan: Plan) -> list[Section]:
+def launch_sections(plan: Plan) -> list[LaunchSection]:
     """The outermost sections of the text that applies everywhere, in reading order."""
     reader = _SectionReader(plan)
     project = plan.project
@@ -110,7 +110,7 @@ def launch_sections(plan: Plan) -> list[Section]:
     return tops
 
 
-def _looks_like_a_part(following: Section, section: Section) -> bool:
+def _looks_like_a_part(following: LaunchSection, section: LaunchSection) -> bool:
     """Whether a document without `part_of` starts with a subheading of the one before."""
     if following.heading is None or section.heading is None:
         return False
@@ -127,7 +127,7 @@ class _SectionReader:
         self._importers = Counter(each.path for found in self._source.imports.of.values() for each in found)
         self._linked = set(self._linked_paths())
 
-    def read(self, instruction: Instruction) -> Section | None:
+    def read(self, instruction: Instruction) -> LaunchSection | None:
         """None if no agent gets its text at launch."""
         document = instruction.document
         carrier = (instruction.carrier or instruction).document
@@ -141,9 +141,9 @@ class _SectionReader:
             headings = headings[:1] if body.starts_with_heading else []
         lines = [*body.lines, "\n"]  # A blank line parts it from the next document.
 
-        def section_from(heading: Heading | None, start: int, end: int) -> Section:
+        def section_from(heading: Heading | None, start: int, end: int) -> LaunchSection:
             own = {number: lines[number] for number in range(start, end)}
-            section = Section(instruction, min(files.values()), frozenset(files), heading, own)
+            section = LaunchSection(instruction, min(files.values()), frozenset(files), heading, own)
             section.pinned_by = pinned_by
             self._add_imports(section)
             return section
@@ -179,7 +179,7 @@ class _SectionReader:
             return "kept outside the source tree"
         return ""
 
-    def _add_imports(self, section: Section) -> None:
+    def _add_imports(self, section: LaunchSection) -> None:
         document = section.document
         for each in self._source.imports.of.get(document.path, ()):
             if document.body.line_of(each.span.start) not in section.lines:
@@ -219,5 +219,5 @@ def _has_title(body: Markdown, headings: Sequence[Heading]) -> bool:
     return body.starts_with_heading and all(each.level > headings[0].level for each in headings[1:])
 
 
-def _holds(section: Section, heading: Heading) -> bool:
+def _holds(section: LaunchSection, heading: Heading) -> bool:
     return section.parent is None or (section.heading is not None and section.heading.level < heading.level)

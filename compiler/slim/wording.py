@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from instructc.compiler.slim.need import is_about_every_task, is_umbrella, prose_lines
-from instructc.compiler.slim.sections import Section
+from instructc.compiler.slim.sections import LaunchSection
 from instructc.schemas.syntax.inline import one_line
 
 _SITUATIONS = {
@@ -68,7 +68,7 @@ _MOST_EXAMPLES = 8
 _LONGEST_NAME = 50
 
 
-def situation(section: Section, parts: Sequence[Section]) -> str:
+def situation(section: LaunchSection, parts: Sequence[LaunchSection]) -> str:
     """Words that complete "Read this when ...", or that start with "before" or "after"."""
     if is_about_every_task(section):
         return "before you start a task"
@@ -90,7 +90,7 @@ def situation(section: Section, parts: Sequence[Section]) -> str:
     return _involving(section)
 
 
-def summary(section: Section, parts: Sequence[Section], occasion: str) -> str:
+def summary(section: LaunchSection, parts: Sequence[LaunchSection], occasion: str) -> str:
     """A sentence that names what a section holds, to follow the words of its `occasion`."""
     title, names = _plain_title(section), _contents(section, parts)
     if not names:
@@ -103,7 +103,7 @@ def summary(section: Section, parts: Sequence[Section], occasion: str) -> str:
     return f'"{title}" covers {covered}.'
 
 
-def _contents(section: Section, parts: Sequence[Section]) -> list[str]:
+def _contents(section: LaunchSection, parts: Sequence[LaunchSection]) -> list[str]:
     """Its subheadings; else the bold words that start its lines; else the names that it has as code."""
     subheadings = [_plain_title(part) for part in parts if part.parent is section and part.lines]
     if subheadings:
@@ -118,7 +118,7 @@ def _contents(section: Section, parts: Sequence[Section]) -> list[str]:
     return []
 
 
-def description(section: Section, parts: Sequence[Section]) -> str:
+def description(section: LaunchSection, parts: Sequence[LaunchSection]) -> str:
     """Of a skill: what it does, and when to use it."""
     occasion = situation(section, parts)
     if not _OCCASION.match(occasion):
@@ -126,7 +126,7 @@ def description(section: Section, parts: Sequence[Section]) -> str:
     return f"{_plain_title(section)}: this repository's steps, in order. Use {occasion}."[:1000]
 
 
-def _occasion_in_title(section: Section) -> str:
+def _occasion_in_title(section: LaunchSection) -> str:
     """Empty if the title only names a subject."""
     subject = _subject(section)
     known = _known_situation(section)
@@ -143,7 +143,7 @@ def _occasion_in_title(section: Section) -> str:
     return ""
 
 
-def _involving(section: Section) -> str:
+def _involving(section: LaunchSection) -> str:
     """A title that would not read as part of the sentence is quoted."""
     subject, title = _subject(section), _plain_title(section)
     is_whole = len(subject) == len(title) or subject.endswith(("s", "ing", "ion", "ment"))
@@ -153,7 +153,7 @@ def _involving(section: Section) -> str:
     return f'your task falls under "{title}"'
 
 
-def _known_situation(section: Section) -> str:
+def _known_situation(section: LaunchSection) -> str:
     for wording in (_plain_title(section).lower(), _subject(section).lower()):
         for pattern, known in _KNOWN_TITLES:
             if pattern.fullmatch(wording.partition(" (")[0]):
@@ -161,7 +161,7 @@ def _known_situation(section: Section) -> str:
     return ""
 
 
-def _is_a_subject(section: Section) -> bool:
+def _is_a_subject(section: LaunchSection) -> bool:
     """Whether its title narrows what those below it mean."""
     if section.heading is None or is_umbrella(section) or _known_situation(section):
         return False
@@ -170,13 +170,13 @@ def _is_a_subject(section: Section) -> bool:
     )
 
 
-def _plain_title(section: Section) -> str:
+def _plain_title(section: LaunchSection) -> str:
     """Without numbering, emphasis and pictures."""
     title = re.sub(r"^[^\w`.@]*((\d+(\.\d+)*|[A-Z])[.)]\s+)?", "", section.title.replace("**", ""))
     return title.rstrip(" :.") or section.document.topic
 
 
-def _subject(section: Section) -> str:
+def _subject(section: LaunchSection) -> str:
     """The title as it would stand within a sentence."""
     title = _KIND_OF_TEXT.sub("", _plain_title(section))
     text = "".join(each.body.text for each in section.walk())

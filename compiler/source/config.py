@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from instructc.compiler.source import migration
 from instructc.compiler.source.hooks import with_valid_hooks
 from instructc.compiler.source.validation import keys_of, unknown_agents, validate
-from instructc.schemas.config import VERSIONS, Config
+from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
 from instructc.schemas.patterns.scope import NOWHERE, Scope, ScopeError, parse_gitignore_scope
 from instructc.schemas.repo import paths
@@ -17,9 +18,7 @@ from instructc.version import __version__
 _START = Location(paths.CONFIG)
 
 
-def load_config(
-    tree: Tree, faults: list[Diagnostic], default_version: int = VERSIONS[0]
-) -> tuple[Config, dict[str, Location]]:
+def load_config(tree: Tree, faults: list[Diagnostic]) -> tuple[Config, dict[str, Location]]:
     """The config, and where its keys stand. Raises InputError if the tree must not be read at all."""
     _require_source_folder(tree)
     faults += _misnamed_configs(tree)
@@ -32,13 +31,9 @@ def load_config(
             faults.append(fault.diagnostic)
     at_key = {key: Location(paths.CONFIG, parsed.line_of((key,))) for key in keys_of(Config)}
     _check_requirement(parsed, at_key["requires_instructc"])
-    _check_version(parsed, at_key["version"])
+    migration.require_known(_written(parsed, "version"), at_key["version"])
     config = validate(Config, parsed, _START, text, faults)
-    if _written(parsed, "version") is None:
-        config = replace(config, version=default_version)
     at_key |= {f"packs.{name}": _at(parsed, "packs", name) for name in config.packs}
-    if config.version >= 2 and _written(parsed, "overflow") is None:
-        config = replace(config, overflow="low")
     faults += unknown_agents(config.agents, at_key["agents"])
     config = with_valid_hooks(config, parsed, faults)
     if config.servers:
@@ -118,15 +113,6 @@ def _check_requirement(parsed: Parsed, at: Location) -> None:
     if not is_met:
         message = f"this needs instructc {wanted}, and this is version {__version__}"
         fix = "Upgrade instructc: run the command that installed it again, with `--upgrade`."
-        raise InputError(error("unknown-version", at, message, fix))
-
-
-def _check_version(parsed: Parsed, at: Location) -> None:
-    version = _written(parsed, "version")
-    if version is not None and str(version).removesuffix(".0") not in map(str, VERSIONS):
-        newest = VERSIONS[-1]
-        message = f"unknown config version `{str(version)[:40]}`; this instructc reads up to version {newest}"
-        fix = f"Upgrade instructc, or write `version: {newest}`."
         raise InputError(error("unknown-version", at, message, fix))
 
 

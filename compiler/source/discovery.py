@@ -46,7 +46,7 @@ def load_documents(
     def load(path: str, default_id: str, kind: DocumentType) -> Document:
         return known.get(path) or _load(tree, config, path, default_id, kind, faults)
 
-    documents = [load(path, *_id_and_type(path, paths.SOURCE, config)) for path in own_files]
+    documents = [load(path, *_id_and_type(path, paths.SOURCE)) for path in own_files]
     for source, files in other_files:
         if source.type in RECORD_TYPES:
             from instructc.compiler.source.records import parse_records  # Deferred: slow to import.
@@ -73,15 +73,15 @@ def documents_below(
         if paths.extension(path) not in _EXTENSIONS or paths.stem(paths.name(path)).lower() == "readme":
             continue
         if not _supports_a_skill(tree, path, top):
-            documents.append(_load(tree, config, path, *_id_and_type(path, top, config), faults))
+            documents.append(_load(tree, config, path, *_id_and_type(path, top), faults))
     return documents
 
 
-def _id_and_type(path: str, top: str, config: Config) -> tuple[str, DocumentType]:
+def _id_and_type(path: str, top: str) -> tuple[str, DocumentType]:
     inner = paths.relative(path, top)
     if skills.is_skill_file(path):
         return paths.parent(inner), "skill"
-    return paths.stem(inner), type_of_folder(inner, config.version)
+    return paths.stem(inner), type_of_folder(inner)
 
 
 def _load(
@@ -103,13 +103,10 @@ def _path_of(source: SourceFolder) -> str:
     return paths.join(source.path.lstrip("/") or ".")
 
 
-def type_of_folder(id: str, version: int = 1) -> DocumentType:
+def type_of_folder(id: str) -> DocumentType:
     """The type that the top folder of an id gives its documents."""
     top_folder, _, _ = id.partition("/")
-    kind = TYPE_OF_FOLDER.get(top_folder.lower(), "rule")
-    if kind in PROMPT_TYPES and version < 2:
-        return "rule"
-    return kind
+    return TYPE_OF_FOLDER.get(top_folder.lower(), "rule")
 
 
 def _own_files(tree: Tree, config: Config, faults: list[Diagnostic]) -> list[str]:

@@ -12,7 +12,8 @@ from instructc.schemas.kinds import PROMPT_TYPES, STATUSES, DocumentType
 from instructc.schemas.patterns.globs import composed
 from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree, decode
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import Markdown, conflict_line
 from instructc.schemas.syntax.text import Parts, split_front_matter, trim
 from instructc.schemas.syntax.yaml_text import Parsed, read_yaml

@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from instructc.compiler.source import migration
 from instructc.compiler.source.config import load_config, skipped_files
 from instructc.compiler.source.discovery import has_packs, load_documents
 from instructc.compiler.source.documents import still_holds
@@ -47,6 +48,7 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
 
     Documents that have not changed are taken from `earlier`. Raises InputError if nothing can be read.
     """
+    tree = migration.opened(tree)
     config, config_at = load_config(tree, faults)
     skipped = skipped_files(config.skip, config_at["skip"], faults)
     agents = [configured(name, config) for name in AGENTS if name in config.agents]

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from instructc.compiler.source.statuses import Reading, Reference, read_status
+from instructc.compiler.source.statuses import Reference, StatusReading, read_status
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import LIVE, STATUSES, DocumentType, Status
@@ -41,7 +41,7 @@ class _Record(NamedTuple):
     document: Document
     written: str
     """Its status, in its author's words."""
-    reading: Reading
+    reading: StatusReading
 
 
 def parse_records(

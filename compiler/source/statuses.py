@@ -72,7 +72,7 @@ class Reference(NamedTuple):
 
 
 @dataclass
-class Reading:
+class StatusReading:
     status: Status | None = None
     """None if the wording is unclear."""
     supersedes: list[Reference] = field(default_factory=list)
@@ -88,7 +88,7 @@ class _Statement(NamedTuple):
     date: str
 
 
-def read_status(written: str) -> Reading:
+def read_status(written: str) -> StatusReading:
     text, links = _plain_text(written[:_MOST_CHARACTERS])
     sentences = [" ".join(each.lower().split()) for each in _SENTENCE_END.split(text) if each.strip()]
     reader = _Reader(links, says_it_holds=bool(_STILL_HOLDS.search(text.lower())))
@@ -125,7 +125,7 @@ def _status_of(clause: str, followed_by: str = r"\b") -> Status | None:
 class _Reader:
     links: Sequence[str]
     says_it_holds: bool
-    reading: Reading = field(default_factory=Reading)
+    reading: StatusReading = field(default_factory=StatusReading)
     statements: list[_Statement] = field(default_factory=list)
     implies_accepted: bool = False
     is_unclear: bool = False
@@ -195,7 +195,7 @@ class _Reader:
             elif int(number) < len(self.links):
                 yield Reference(link=self.links[int(number)])
 
-    def finish(self, *, has_arrows: bool) -> Reading:
+    def finish(self, *, has_arrows: bool) -> StatusReading:
         if self.is_unclear:
             return self.reading
         if self.statements:

@@ -1,6 +1,6 @@
-"""Remarks about a choice that stands in the source. They are made by the build that brings it about.
+"""Shows each notice only in the first build that it applies to.
 
-The lock is the only memory of the last build, so a choice counts as old if the lock shows its effect.
+The lock is the only memory of the last build, so a cause counts as old if the lock shows its effect.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.repo import paths
 
-_STANDING_IN_VERSION_2 = ("agent-overlap", "folded-pointers", "widened-agents", "no-reader")
+_SAID_ONCE = ("agent-overlap", "folded-pointers", "widened-agents", "no-reader")
 
 
 def standing(compiled: Compiled) -> set[Diagnostic]:
@@ -29,7 +29,7 @@ def standing(compiled: Compiled) -> set[Diagnostic]:
 def _is_standing(project: Project, remark: Diagnostic) -> bool:
     if remark.code == "stepped-down":
         return project.live[project.source.ids.by_path[remark.path].id].priority == "low"
-    return project.source.config.version >= 2 and remark.code in _STANDING_IN_VERSION_2
+    return remark.code in _SAID_ONCE
 
 
 def without_repeats(surveyed: Survey, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

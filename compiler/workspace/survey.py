@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
+from instructc.compiler.source import migration
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
@@ -21,6 +22,7 @@ from instructc.schemas.diagnostic import (
     error,
     has_errors,
     in_order,
+    info,
     listing,
     warning,
 )
@@ -73,6 +75,14 @@ class Survey:
         )
         return [error("unknown-version", Location(paths.LOCK), message, "Upgrade instructc.")]
 
+    def without_harm(self, tree: Tree, writes: Mapping[str, Content]) -> Mapping[str, Content]:
+        """Further writes, without any that would reach an output through a link."""
+        if tree.home is None:
+            return writes
+        from instructc.compiler.workspace.home.changes import sparing_links  # Deferred: only a home needs it.
+
+        return sparing_links(tree, self.compiled.outputs, writes)
+
     def filtered(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
         project = self.compiled.project
         everything = [*self.diagnostics, *diagnostics]
@@ -106,6 +116,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         text += tree.home.places_line
     if not lock.says_the_same(text) or (changes and lock.renderer != RENDERER):
         changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
+    changes += _migration(tree, faults)
     writes = {change.path: change.new for change in changes}
     after = Overlay(tree, writes)
     entry_files = budgets.entry_files(after)
@@ -131,6 +142,16 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
     ]
     return Survey(compiled, diagnostics, lock, changes, measured)
+
+
+def _migration(tree: Tree, faults: list[Diagnostic]) -> list[Change]:
+    edits = migration.along_with(tree, {})
+    if edits:
+        message = f"an earlier release stored this tree. A build updates {listing(edits, 3)}"
+        faults.append(
+            info("older-format", Location(paths.CONFIG), message, "Agents get the same. Commit the change.")
+        )
+    return [Change(path, "older-format", tree.read_leniently(path), new) for path, new in edits.items()]
 
 
 def _compared(tree: Tree, outputs: dict[str, Output], lock: Lock) -> list[Change]:

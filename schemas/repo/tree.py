@@ -11,6 +11,7 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.patterns.ignore import IgnoreRules, ignore_rules
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
+from instructc.schemas.syntax.encoding import decode, with_unix_line_ends
 
 Kind = Literal["file", "folder", "link", "special"]
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
@@ -43,18 +44,6 @@ class Verbatim:
 
 Content = str | Verbatim | Symlink | None
 """What stands at a path; None for nothing."""
-
-
-def decode(data: bytes, errors: str = "strict") -> str:
-    """UTF-8 bytes as text, without a BOM and with `\\n` line ends."""
-    return _normalised(data.decode("utf-8", errors))
-
-
-def _normalised(text: str) -> str:
-    text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        return text.replace("\r\n", "\n").replace("\r", "\n")
-    return text
 
 
 def is_personal(path: str) -> bool:
@@ -347,7 +336,7 @@ class Overlay(Tree):
     def read_leniently(self, path: str) -> str:
         content = self._contents.get(path)
         if isinstance(content, str) and self.kind(path) == "file":
-            return _normalised(content)
+            return with_unix_line_ends(content)
         return super().read_leniently(path)
 
     def read_bytes(self, path: str) -> bytes:

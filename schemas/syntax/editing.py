@@ -8,10 +8,10 @@ from typing import Any
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, Verbatim
+from instructc.schemas.syntax.encoding import decode_exactly, encode_like, with_unix_line_ends
 from instructc.schemas.syntax.text import split_front_matter, split_lines, with_paragraph
 from instructc.schemas.syntax.yaml_text import quote
 
-_BOM = b"\xef\xbb\xbf"
 # The expressions stay text until first use: most builds edit nothing.
 _QUOTED_OR_COMMENT = (
     r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')"""  # Matched so that a `#` inside quotes is passed over.
@@ -273,43 +273,43 @@ def new_document(keys: Mapping[str, Any], body: str) -> str:
 
 
 def as_saved(tree: Tree, path: str, text: str) -> Verbatim:
-    """The text with the line ends, the BOM and the run bit of the file that it replaces."""
+    """The text with the line ends, the encoding and the run bit of the file that it replaces."""
+    return in_place_of(tree, path, _with_line_ends_of(exact_text(tree, path), text))
+
+
+def exact_text(tree: Tree, path: str) -> str:
+    """A file with its own line ends; empty if there is none."""
+    return decode_exactly(_existing_bytes(tree, path))
+
+
+def in_place_of(tree: Tree, path: str, text: str) -> Verbatim:
+    """The inverse of `exact_text`."""
     old = _existing_bytes(tree, path)
-    data = _with_line_ends_of(old.removeprefix(_BOM), text)
-    if old.startswith(_BOM):
-        data = _BOM + data
-    return Verbatim(data, bool(old) and tree.is_executable(path))
+    return Verbatim(encode_like(old, text), bool(old) and tree.is_executable(path))
 
 
-def _with_line_ends_of(old: bytes, text: str) -> bytes:
+def _with_line_ends_of(old: str, text: str) -> str:
     """Where `old` mixes line ends, each line keeps that of the line that it is, or replaces."""
-    ends = re.findall(rb"\r\n?|\n", old)
+    ends = re.findall(r"\r\n?|\n", old)
     if len(set(ends)) < 2:
-        return _encoded_like(old, text)
+        return text.replace("\n", "\r\n") if "\r\n" in ends else text
     from difflib import SequenceMatcher  # Deferred: most builds edit nothing.
 
-    *lines, unended = text.encode().split(b"\n")
+    *lines, unended = text.split("\n")
+    old_lines = with_unix_line_ends(old).removesuffix("\n").split("\n")
     ended = []
-    for _, old_start, _, start, end in SequenceMatcher(a=old.splitlines(), b=lines).get_opcodes():
+    for _, old_start, _, start, end in SequenceMatcher(a=old_lines, b=lines).get_opcodes():
         for index, line in enumerate(lines[start:end], old_start):
             ended.append(line + ends[min(index, len(ends) - 1)])
-    return b"".join(ended) + unended
+    return "".join(ended) + unended
 
 
 def appended(tree: Tree, path: str, text: str) -> Verbatim:
     """A file with a paragraph added, and no other byte changed."""
-    old = _existing_bytes(tree, path).decode(errors="surrogateescape")
-    return Verbatim(with_paragraph(old, text).encode(errors="surrogateescape"))
+    return in_place_of(tree, path, with_paragraph(exact_text(tree, path), text))
 
 
 def _existing_bytes(tree: Tree, path: str) -> bytes:
     if tree.kind(path) == "file":
         return tree.read_bytes(path)
     return b""
-
-
-def _encoded_like(old: bytes, text: str) -> bytes:
-    """The text's bytes, with the line ends of `old`."""
-    if b"\r\n" in old:
-        text = text.replace("\n", "\r\n")
-    return text.encode()

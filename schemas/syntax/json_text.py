@@ -10,7 +10,6 @@ from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES
 
 MAX_DEPTH = 100
-BOM = "\ufeff"
 COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
 LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -77,8 +76,6 @@ class _Parser:
         self._text = text
         self._path = path
         self._offset = 0
-        if text.startswith(BOM):
-            self._offset = len(BOM)
 
     def document(self) -> Node | None:
         if not self._peek():

@@ -55,18 +55,6 @@ _DEFINITION = (
     r"(?:<(?P<angled>[^<>\n]*)>|(?P<bare>\S+))"
 )
 
-# These two run on a text that has a line end added before and after it.
-_ATX_HEADING = re.compile(r"\n(?P<marks>#{1,6})(?:[ \t](?P<text>.*))?(?=\n)")
-# Each choice starts with a plain character, which makes the search quick.
-_HEADINGS_NEED_PARSER = re.compile(
-    r"```|~~~"  # A fence.
-    r"|\n(?:[ \t]*(?:[=-]+[ \t]*\n|[<|:\[])"  # An underline, HTML, a table or a definition.
-    r"|[ \t]+#"  # An indented heading.
-    r"|#.*(?:\||[^\S \t\n]))"  # A heading with a `|`, or with an unusual space.
-    r"|#[ \t]*\n"  # Closing marks.
-    r"|\r|\0"  # Characters that the parser replaces.
-)
-
 
 class Heading(NamedTuple):
     """A heading. `end_line` is the first line after it. The least of several is the highest."""
@@ -199,9 +187,6 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """The top-level headings. One in a quote or a list is part of that block."""
-        padded = f"\n{self.text}\n"
-        if not _HEADINGS_NEED_PARSER.search(padded):
-            return _atx_headings(padded)
         headings = []
         for index, token in enumerate(self._tokens):
             if token.type == "heading_open" and token.level == 0:
@@ -308,19 +293,6 @@ class Markdown:
         if re.search(_MAY_HAVE_REFERENCES, self.text):
             return self.spans
         return []
-
-
-def _atx_headings(padded: str) -> list[Heading]:
-    """The `#` headings of a text, found without the parser."""
-    headings = []
-    line = 0
-    counted_to = 0
-    for match in _ATX_HEADING.finditer(padded):
-        line += padded.count("\n", counted_to, match.start())
-        counted_to = match.start()
-        text = match["text"] or ""
-        headings.append(Heading(len(match["marks"]), text.strip(), line, line + 1))
-    return headings
 
 
 def _inline_spans(text: str, start: int, end: int) -> Iterator[Span]:

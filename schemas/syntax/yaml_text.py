@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from instructc.schemas.diagnostic import Location
-from instructc.schemas.syntax.yaml_flat import read_flat
 from instructc.schemas.syntax.yaml_quoting import quote, quoting_fix
 from instructc.schemas.syntax.yaml_values import Bare, KeyPath, Parsed
 
@@ -13,9 +12,8 @@ __all__ = ["KeyPath", "Parsed", "quote", "quoting_fix", "read_yaml", "with_typed
 
 def read_yaml(text: str, start: Location) -> Parsed:
     """Parses a YAML text, which begins at `start` in its file. Raises InputError."""
-    flat = read_flat(text, start.line)
-    if flat is not None:
-        return flat
+    if not text:
+        return Parsed(None, {})
     from instructc.schemas.syntax.yaml_events import read_events  # Deferred: PyYAML is slow to import.
 
     return read_events(text, start)

@@ -84,3 +84,14 @@ def subagent_budgets(agent: Agent, tree: Tree) -> Iterator[Budget]:
     yield Budget(
         agent.name, "subagent_characters", subject, used, limit, "characters", files, only_warns=True
     )
+
+
+def names_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
+    """By each file's path, that path in its folder without the suffix."""
+    return {
+        path: paths.relative(path, place.folder).removesuffix(place.suffix) for path in files_in(tree, place)
+    }
+
+
+def holds_skills(place: PromptFolder) -> bool:
+    return paths.name(place.suffix) == paths.SKILL_MD

@@ -161,7 +161,7 @@ def test_explain_predicts_a_clients_own_files(repo, name, cwd):
 
 
 def test_nothing_is_cut_from_a_tree_far_over_budget(repo, client):
-    repo.config(agents=list(CLIENTS), claude={"entry": "inline"}).write({"a/b/x.py": "x\n"})
+    repo.config(agents=list(CLIENTS), claude={"entry": "inline"}, overflow="fit").write({"a/b/x.py": "x\n"})
     for number in range(60):
         keys = [{}, {"scope": "a/**"}, {"scope": "a/b/**"}][number % 3]
         repo.add(

@@ -14,8 +14,10 @@ from instructc.compiler.adopt.hand_edits.likeness import resembles
 from instructc.compiler.adopt.hand_edits.moves import EditedOutput, follow_moves
 from instructc.compiler.adopt.hand_edits.pending import Pending
 from instructc.compiler.adopt.text.activation import Activation, whole
-from instructc.compiler.adopt.text.drafts import Draft, Names
+from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.edit import prose
+from instructc.compiler.edit.names import Names
+from instructc.compiler.edit.sections import text_key
 from instructc.compiler.render.links import rebase_all
 from instructc.compiler.workspace.ownership import markers
 from instructc.compiler.workspace.ownership.finding import Found
@@ -306,7 +308,7 @@ class Edits:
         body = Markdown(rebase_all(text, self._base_of_links(path), ""))
         activation, agents = self._audience_of(path, previous)
         # After a run that was interrupted, the source has it already.
-        identity = activation.scope, tuple(agents), _wording(body.text)
+        identity = activation.scope, tuple(agents), text_key(body.text)
         if identity in self._known_texts:
             return []
         host = previous or first
@@ -335,7 +337,7 @@ class Edits:
         for instruction in self._live.values():
             document = instruction.document
             text = rebase_all(document.body.text, paths.parent(document.path), "")
-            found.add((document.scope, document.meta.agents or (), _wording(text)))
+            found.add((document.scope, document.meta.agents or (), text_key(text)))
         return found
 
     def _add_to(self, host: Document, text: str, path: str, *, at_start: bool) -> None:
@@ -408,8 +410,3 @@ def _can_join(text: Markdown, activation: Activation, host: Document) -> bool:
     if host.skill:
         return True
     return not text.starts_with_heading and host.scope == activation.scope
-
-
-def _wording(text: str) -> str:
-    """A text without its blank lines and the levels of its headings."""
-    return re.sub(r"(?m)^#+ ", "# ", "\n".join(solid_lines(text)))

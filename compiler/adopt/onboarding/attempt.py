@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from instructc.compiler.adopt.onboarding import project_files
 from instructc.compiler.adopt.onboarding.hard_limits import make_room
-from instructc.compiler.adopt.onboarding.receipts import Receipts, lines_of
 from instructc.compiler.adopt.onboarding.settings import Settings
 from instructc.compiler.adopt.text import archcore
 from instructc.compiler.adopt.text.adopt import Adoption
 from instructc.compiler.adopt.text.choices import Choices
 from instructc.compiler.adopt.text.drafts import Draft
-from instructc.compiler.edit.changeset import Preview, Revision
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.lines import lines_of
+from instructc.compiler.edit.changeset import ChangeSet, Preview
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.plan.overflow import Overrun
 from instructc.compiler.workspace.ownership.finding import Finder, Found
@@ -53,10 +54,10 @@ class Starting:
     documents: Sequence[Document]
     """Of a source tree that a person has begun."""
     settings: Settings
-    setup: Revision
+    setup: ChangeSet
     """Of `--skills` or `--all`."""
     project_files: Mapping[str, Content]
-    add_servers: Callable[[Revision, list[Diagnostic]], None] | None = None
+    add_servers: Callable[[ChangeSet, list[Diagnostic]], None] | None = None
     """With `--all`."""
 
     @property
@@ -118,13 +119,13 @@ class Attempt:
                 low[draft.id] = draft
         return list(low.values())
 
-    def within_hard_limits(self, before: Receipts) -> Preview:
+    def within_hard_limits(self, before: Deliveries) -> Preview:
         preview = self.preview()
         if self.adoption.links_to(self.adoption.moved(preview)):
             self.moved = self.adoption.moved(preview)
             preview = self.preview()
         for _ in range(_MOST_ROUNDS):
-            overruns = [each for each in preview.found.compiled.overruns if each.budget.unit == "bytes"]
+            overruns = [each for each in preview.compiled.overruns if each.budget.unit == "bytes"]
             made_room = [
                 make_room(each, self.drafts, self.adoption.names, before) for each in _apart(overruns)
             ]
@@ -135,19 +136,19 @@ class Attempt:
 
     def record_sizes(self, unlimited: Preview) -> Preview:
         """Puts the advisory limits back, each as low as it can be while no text steps down for it."""
-        self.settings.record_sizes(unlimited.found.budgets)
-        raised = [each for each in unlimited.found.budgets if each.key == "launch_lines"]
+        self.settings.record_sizes(unlimited.survey.budgets)
+        raised = [each for each in unlimited.survey.budgets if each.key == "launch_lines"]
         if not self.low_drafts and any("launch_lines" in each for each in self.settings.limits.values()):
             # Pointers can fold, so the least size shows only under the default limit.
             self.settings.record_sizes(budget._replace(used=0) for budget in raised)
-            self.settings.record_sizes(each.budget for each in self.preview().found.compiled.overruns)
+            self.settings.record_sizes(each.budget for each in self.preview().compiled.overruns)
         return self.preview()
 
     def preview(self, final: Compiled | None = None) -> Preview:
         """With `final`, the outputs are known, and get their exceptions in .gitignore."""
         start = self._start
         linked_folders = dict.fromkeys(start.finder.linked_folders, ())
-        revision = Revision(start.tree, taken={**linked_folders, **self.adoption.taken, **start.setup.taken})
+        changes = ChangeSet(start.tree, taken={**linked_folders, **self.adoption.taken, **start.setup.taken})
         sources: dict[str, Content] = {draft.path: draft.text(self.moved) for draft in self.drafts}
         sources |= start.setup.edits
         if not start.has_config:
@@ -159,12 +160,12 @@ class Attempt:
             files += final.outputs
             remarks = self.faults
         view = Overlay(start.tree, dict.fromkeys(linked_folders))
-        revision.edits |= project_files.exceptions(view, files, start.finder.personal, remarks)
-        revision.edits |= {**start.project_files, **sources}
+        changes.edits |= project_files.exceptions(view, files, start.finder.personal, remarks)
+        changes.edits |= {**start.project_files, **sources}
         self.server_remarks = []
         if start.add_servers:
-            start.add_servers(revision, self.server_remarks)
-        return revision.preview(final)
+            start.add_servers(changes, self.server_remarks)
+        return changes.preview(final)
 
 
 def _apart(overruns: Sequence[Overrun]) -> list[Overrun]:

@@ -1,31 +1,30 @@
 """What each agent got before `init`, and from which files."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
-from instructc.compiler.adopt.onboarding.receipts import (
-    LAUNCH,
-    Difference,
-    Receipts,
-    difference,
-    lines_of,
-    sample_files,
-    sessions_for,
-)
 from instructc.compiler.adopt.text.adopt import Adoption
 from instructc.compiler.adopt.text.reading import Original
+from instructc.compiler.delivery.comparison import Difference, compare
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.lines import LAUNCH, lines_of
+from instructc.schemas.patterns.file_index import FileIndex
+from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
+from instructc.targets.loading import Session
 
 _NEARLY_ALL = 0.95
 """An agent that received this share of a text's lines read that text, from whatever file."""
+_MOST_FILES_TRIED = 100
 
 
 class Baseline:
     """The repository as it was, seen in a few sessions of each agent."""
 
     def __init__(self, tree: Tree, agents: Sequence[Agent], originals: Sequence[Original]) -> None:
-        self.before = Receipts(tree)
+        self.before = Deliveries(tree)
         self.agents = agents
         files = sample_files(tree, originals)
         self._sessions = {agent: list(sessions_for(agent, files)) for agent in agents}
@@ -43,9 +42,9 @@ class Baseline:
 
     def differences(self, adoption: Adoption, after: Tree, ours: set[str]) -> list[Difference]:
         """For each agent and session. A line given up on purpose is no loss, and one of `ours` no gain."""
-        receipts, given_up = Receipts(after), self._given_up(adoption.originals)
+        comparison, given_up = compare(self.before, Deliveries(after)), self._given_up(adoption.originals)
         found = (
-            difference(self.before, receipts, agent, session)
+            comparison.lines(agent, session)
             for agent, sessions in self._sessions.items()
             for session in sessions
         )
@@ -102,3 +101,27 @@ def holders_of(originals: Sequence[Original]) -> dict[str, list[Original]]:
         for line in {line for text in texts for line in lines_of(text)}:
             holders[line].append(original)
     return holders
+
+
+def sessions_for(agent: Agent, files: Sequence[str]) -> Iterator[Session]:
+    """The launch at the root, a read of each file, and a session that reads them all."""
+    yield LAUNCH
+    if agent.reader.nested == "if-started-there":
+        folders = dict.fromkeys(paths.parent(file) for file in files if paths.name(file) == "*")
+        yield from (Session(cwd=folder) for folder in folders)
+        return
+    yield from (Session(files=(file,)) for file in files[:_MOST_FILES_TRIED])
+    yield Session(files=tuple(files), any_file=True)
+
+
+def sample_files(tree: Tree, originals: Iterable[Original]) -> list[str]:
+    """A file in each folder that has instructions, and one in the scope of each rule."""
+    index = cache(lambda: FileIndex(tree.walk()))
+    in_folders, in_scopes = [], []
+    for original in originals:
+        scope = original.activation.scope
+        if original.found.folder:
+            in_folders.append(paths.child(original.found.folder, "*"))
+        if original.found.kind == "rule" and scope and not scope.is_everywhere:
+            in_scopes.append(next(iter(index().matching(scope)), paths.child(scope.base, "x")))
+    return list(dict.fromkeys([*in_folders, *in_scopes]))

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from instructc.compiler.adopt.onboarding.receipts import Receipts, lines_of
-from instructc.compiler.adopt.text.drafts import Draft, Names
+from instructc.compiler.adopt.text.drafts import Draft
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.lines import lines_of
+from instructc.compiler.edit.names import Names
 from instructc.compiler.plan.overflow import Overrun
 from instructc.schemas.diagnostic import listing
 from instructc.schemas.repo import paths
@@ -28,7 +30,7 @@ class _Candidate(NamedTuple):
     folder: str
 
 
-def make_room(overrun: Overrun, drafts: list[Draft], names: Names, before: Receipts) -> bool:
+def make_room(overrun: Overrun, drafts: list[Draft], names: Names, before: Deliveries) -> bool:
     """Gives `priority: low` to about as much text as must go. Returns whether any could get it."""
     budget = overrun.budget
     needed = budget.used - budget.limit
@@ -106,7 +108,7 @@ def _large_imports(body: str, tree: Tree) -> dict[Span, int]:
     return {span: size for span, size in sizes.items() if size > _LARGE_IMPORT_BYTES}
 
 
-def _candidates(overrun: Overrun, drafts: Sequence[Draft], before: Receipts) -> list[_Candidate]:
+def _candidates(overrun: Overrun, drafts: Sequence[Draft], before: Deliveries) -> list[_Candidate]:
     """The drafts that count against the limit, the least harmful first."""
     budget = overrun.budget
     received = before.lines(AGENTS[budget.agent], Session(cwd=paths.parent(budget.files[-1]))).keys()

@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from instructc.compiler.adopt.onboarding.baseline import Baseline, holders_of
-from instructc.compiler.adopt.onboarding.receipts import LAUNCH, Difference, lines_of
 from instructc.compiler.adopt.text.adopt import Adoption
 from instructc.compiler.adopt.text.choices import Choices
 from instructc.compiler.adopt.text.reading import Original
+from instructc.compiler.delivery.comparison import Difference
+from instructc.compiler.delivery.lines import LAUNCH, lines_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from instructc.compiler.adopt.onboarding.attempt import Attempt
-from instructc.compiler.adopt.onboarding.receipts import LAUNCH, lines_of
+from instructc.compiler.delivery.lines import LAUNCH, lines_of
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.workspace.ownership.finding import project_folders
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing
@@ -27,9 +27,7 @@ def stale_mentions(attempt: Attempt, preview: Preview) -> Iterator[Diagnostic]:
     mention = re.compile(rf"(?<![\w-])(?<!\w/)({'|'.join(map(re.escape, moved))})(?![\w/])")
     tree = preview.after
     files = [*(draft.path for draft in attempt.drafts), *_own_files(tree)]
-    searched = [
-        path for path in files if _TEXT_FILES.search(path) and path not in preview.found.compiled.outputs
-    ]
+    searched = [path for path in files if _TEXT_FILES.search(path) and path not in preview.compiled.outputs]
     places: dict[str, list[Location]] = defaultdict(list)
     for path in searched[:_MOST_FILES_SEARCHED]:
         text = tree.read_leniently(path) if tree.kind(path) == "file" else ""
@@ -44,7 +42,7 @@ def stale_mentions(attempt: Attempt, preview: Preview) -> Iterator[Diagnostic]:
 def moved_entries(agents: Sequence[Agent], preview: Preview) -> Iterator[Diagnostic]:
     """A remark for each entry file of the root that is removed, since another takes its place."""
     for agent in agents:
-        if agent.entries is None or preview.writes.get(agent.entries.name, "") is not None:
+        if agent.entries is None or preview.changes.edits.get(agent.entries.name, "") is not None:
             continue
         first = next(iter(agent.reader.load(preview.after, LAUNCH)), None)
         if first:

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from instructc.compiler.adopt.onboarding.attempt import Attempt, Starting
 from instructc.compiler.adopt.onboarding.keeping import Keeper
-from instructc.compiler.adopt.onboarding.receipts import LAUNCH, Difference, Receipts, difference, lines_of
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.adopt.text.reading import Original
+from instructc.compiler.delivery.comparison import Difference, Inventory, compare
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.lines import LAUNCH, lines_of
 from instructc.compiler.edit import prose
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
@@ -28,7 +30,7 @@ _SUMMARIES = {
 
 
 def losses(
-    differences: Sequence[Difference], attempt: Attempt, before: Receipts, *, is_chosen: bool
+    differences: Sequence[Difference], attempt: Attempt, before: Deliveries, *, is_chosen: bool
 ) -> Iterator[Diagnostic]:
     """For each agent that gets less: an error, unless a hard limit forces it or a person has chosen it."""
     forced = attempt.low_lines
@@ -55,7 +57,7 @@ def losses(
             yield warning("gets-less", at, message, "`instructc explain` shows what it loads now.")
 
 
-def doubles(differences: Sequence[Difference], before: Receipts) -> Iterator[Diagnostic]:
+def doubles(differences: Sequence[Difference], before: Deliveries) -> Iterator[Diagnostic]:
     for each in differences:
         if each.session == LAUNCH and each.doubled:
             message = f"{each.agent.name} now gets {count(len(each.doubled), 'line')} once more at launch"
@@ -73,7 +75,7 @@ def _occasion(session: Session) -> str:
     return "at launch"
 
 
-def _place_of(lines: set[str], change: Difference, before: Receipts) -> Location:
+def _place_of(lines: set[str], change: Difference, before: Deliveries) -> Location:
     for load in before.loads(change.agent, change.session):
         for number, line in enumerate(load.text.split("\n"), 1):
             if prose.words(line) in lines:
@@ -81,14 +83,14 @@ def _place_of(lines: set[str], change: Difference, before: Receipts) -> Location
     return Location(paths.AGENTS_MD)
 
 
-def starts_in_subfolders(agents: Sequence[Agent], before: Receipts, after: Tree) -> Iterator[Diagnostic]:
+def starts_in_subfolders(agents: Sequence[Agent], before: Deliveries, after: Tree) -> Iterator[Diagnostic]:
     """A warning for an agent that had the root's text when started below it, and now skips an import."""
-    receipts = Receipts(after)
+    comparison = compare(before, Deliveries(after))
     for agent in agents:
         if not (agent.entries and agent.entries.styles):
             continue
-        lost = difference(before, receipts, agent, Session(cwd="subfolder")).lost
-        if lost & receipts.lines(agent, LAUNCH).keys():
+        lost = comparison.lines(agent, Session(cwd="subfolder")).lost
+        if lost & comparison.after.lines(agent, LAUNCH).keys():
             message = (
                 f"started headless in a subfolder, {agent.name} skips `@{paths.AGENTS_MD}`, "
                 "so it no longer gets the root text there"
@@ -187,3 +189,10 @@ def left_in_place(start: Starting) -> Iterator[Diagnostic]:
         )
     for path in start.finder.personal:
         yield info("kept-in-place", Location(path), f"{path} is left alone, since git ignores it")
+
+
+def lost_setup(inventories: Sequence[Inventory]) -> Iterator[Diagnostic]:
+    for each in inventories:
+        if each.lost:
+            message = f"{each.agent} would lose the {each.kind} {listing(each.lost)}"
+            yield error("gets-less", Location(paths.SOURCE), message, "Leave its files out with `--skip`.")

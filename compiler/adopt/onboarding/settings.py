@@ -8,12 +8,10 @@ from dataclasses import dataclass, field
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.plan.overflow import rounded_up
 from instructc.compiler.verify import budgets
-from instructc.compiler.workspace.ownership.finding import Found
-from instructc.schemas.config import VERSIONS, Config
-from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Overlay, Tree
+from instructc.schemas.config import VERSION
+from instructc.schemas.repo.tree import Overlay
 from instructc.targets.budget import Budget
-from instructc.targets.registry import AGENTS, ENTRIES, agent_named, agents_in
+from instructc.targets.registry import AGENTS, ENTRIES
 
 _ADVISORY = ("launch_lines", "rule_lines")
 _UNLIMITED = 1_000_000
@@ -33,7 +31,7 @@ class Settings:
     is_personal: bool = False
 
     def text(self) -> str:
-        lines = [f"version: {VERSIONS[-1]}"]
+        lines = [f"version: {VERSION}"]
         if self.title:
             lines.append(f"title: {json.dumps(self.title, ensure_ascii=False)}")
         lines.append(f"agents: [{', '.join(self.agents)}]")
@@ -87,8 +85,8 @@ class Settings:
 
     def reserve_room(self, preview: Preview) -> bool:
         """For text that stays in the agents' files without being ours. Returns whether more is needed."""
-        compiled = preview.found.compiled
-        tight = [budget for budget in preview.found.budgets if _is_past_its_default(budget)]
+        compiled = preview.compiled
+        tight = [budget for budget in preview.survey.budgets if _is_past_its_default(budget)]
         if not tight or compiled.project is None:
             return False
         source = compiled.project.source
@@ -116,29 +114,3 @@ def _scalar(text: str) -> str:
     if re.fullmatch(r"[\w/][\w./-]*", text):
         return text
     return json.dumps(text, ensure_ascii=False)
-
-
-def agents_in_use(tree: Tree, everything: Iterable[Found], more: Iterable[str] = ()) -> list[str]:
-    """The default agents, those that have files here, and those that rulesync or Ruler builds for."""
-    if tree.home:
-        return list(agents_in(tree))
-    names = {*Config().agents, *(found.agent for found in everything), *generated_for(tree), *more}
-    return [name for name in AGENTS if name in names]
-
-
-def generated_for(tree: Tree) -> list[str]:
-    """The agents that the config of rulesync or Ruler names."""
-    names: set[str] = set()
-    for path, key in (("rulesync.jsonc", "targets"), (".ruler/ruler.toml", "default_agents")):
-        listed = re.search(rf'(?m)^[^#/\n]*?{key}"?\s*[:=]\s*\[([^\]]*)', tree.read_leniently(path))
-        if listed:
-            names.update(map(agent_named, re.findall(r"[\w-]+", listed[1])))
-    return [name for name in AGENTS if name in names]
-
-
-def entry_in_use(tree: Tree) -> str:
-    """`symlink` where an agent's entry file and AGENTS.md are one file; else empty."""
-    shared = tree.file(paths.AGENTS_MD)
-    if shared and any(entries.styles and tree.file(entries.name) == shared for entries in ENTRIES):
-        return "symlink"
-    return ""

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from instructc.compiler.adopt.onboarding.settings import Settings, agents_in_use
+from instructc.compiler.adopt.agents_in_use import agents_in_use
+from instructc.compiler.adopt.onboarding.settings import Settings
 from instructc.compiler.adopt.setup.prompt_files import hand_written_prompts
 from instructc.compiler.adopt.setup.prompt_sources import other_source_files
 from instructc.compiler.adopt.setup.prompts import adopt_prompts, ignored_among
 from instructc.compiler.adopt.setup.servers import adopt_servers, agents_with_servers
 from instructc.compiler.adopt.setup.skills import adopt_skills, hand_written_skills
-from instructc.compiler.delivery.server_files import find_copies
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.delivery.server_files import find_servers
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.source.config import load_config, skipped_files
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.workspace.checkout import Checkout
@@ -24,7 +25,7 @@ from instructc.targets.registry import SERVER_FILES, agents_in
 _HOOKS_OR_PERMISSIONS = re.compile(r"""(?m)("|^\[*)(hooks|permissions?)["\].]""")
 
 
-def adopt_setup(tree: Checkout, new_config: str, skipped: Scope, faults: list[Diagnostic]) -> Revision:
+def adopt_setup(tree: Checkout, new_config: str, skipped: Scope, faults: list[Diagnostic]) -> ChangeSet:
     """All but the servers. `new_config` stands in for a config.yaml that is not written yet."""
     config = {} if tree.kind(paths.CONFIG) else {paths.CONFIG: new_config}
     is_skipped = _skipping(tree, skipped)
@@ -32,13 +33,13 @@ def adopt_setup(tree: Checkout, new_config: str, skipped: Scope, faults: list[Di
     source = load_source(Overlay(tree, {**dict.fromkeys(skills.taken), **config, **skills.edits}), [])
     prompts = adopt_prompts(tree, source, is_skipped, faults)
     faults += _what_stays(tree)
-    return Revision(tree, skills.edits | prompts.edits, skills.taken | prompts.taken)
+    return ChangeSet(tree, skills.edits | prompts.edits, skills.taken | prompts.taken)
 
 
-def add_servers(checkout: Checkout, skipped: Scope, revision: Revision, faults: list[Diagnostic]) -> None:
-    """Comes last, as it edits the config.yaml that the revision leaves."""
-    tree = _without_skipped_servers(Overlay(revision.tree, revision.edits), skipped)
-    private = {copy.file.path for copy in find_copies(tree, [])}
+def add_servers(checkout: Checkout, skipped: Scope, changes: ChangeSet, faults: list[Diagnostic]) -> None:
+    """Comes last, as it edits the config.yaml that the changes leaves."""
+    tree = _without_skipped_servers(Overlay(changes.tree, changes.edits), skipped)
+    private = {copy.file.path for copy in find_servers(tree, [])}
     if not tree.home:
         private = ignored_among(checkout, sorted(private))
     adopted = adopt_servers(tree, private)
@@ -53,13 +54,13 @@ def add_servers(checkout: Checkout, skipped: Scope, revision: Revision, faults: 
         faults.append(
             warning("kept-in-place", Location(path), message, "To share one, list it under `servers`.")
         )
-    revision.edits |= adopted.edits
-    revision.copied = [*revision.copied, *adopted.copied]
+    changes.edits |= adopted.edits
+    changes.saved = [*changes.saved, *adopted.copied]
     faults += adopted.diagnostics
 
 
 def _without_skipped_servers(tree: Tree, skipped: Scope) -> Tree:
-    files = dict.fromkeys(copy.file.path for copy in find_copies(tree, []))
+    files = dict.fromkeys(copy.file.path for copy in find_servers(tree, []))
     return Overlay(tree, dict.fromkeys(filter(_skipping(tree, skipped), files)))
 
 
@@ -87,17 +88,17 @@ def more_to_adopt(tree: Checkout, skipped: Scope, *, with_skills: bool = True) -
 def _adoptable(tree: Checkout, skipped: Scope) -> set[str]:
     """The kinds of thing that a trial of `init --all` adopts."""
     has_prompts = hand_written_prompts(tree) or any(other_source_files(tree))
-    if not (has_prompts or hand_written_skills(tree) or find_copies(tree, [])):
+    if not (has_prompts or hand_written_skills(tree) or find_servers(tree, [])):
         return set()
     agents = agents_in_use(tree, (), agents_with_a_setup(tree, skipped))
     config = Settings(agents, (), "", ()).text()
-    revision = adopt_setup(tree, config, skipped, [])
-    kinds = {paths.relative(path, paths.SOURCE).partition("/")[0] for path in revision.edits}
+    changes = adopt_setup(tree, config, skipped, [])
+    kinds = {paths.relative(path, paths.SOURCE).partition("/")[0] for path in changes.edits}
     if not tree.kind(paths.CONFIG):
-        revision.edits[paths.CONFIG] = config
-    without_servers = dict(revision.edits)
-    add_servers(tree, skipped, revision, [])
-    if revision.edits != without_servers:
+        changes.edits[paths.CONFIG] = config
+    without_servers = dict(changes.edits)
+    add_servers(tree, skipped, changes, [])
+    if changes.edits != without_servers:
         kinds.add("servers")
     return kinds
 

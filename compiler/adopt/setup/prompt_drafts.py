@@ -29,7 +29,6 @@ class PromptDraft:
     copies: Sequence[Copy]
     """Those whose body it has."""
     is_for_all: bool
-    states_type: bool
     accepted: Collection[str] = ()
     """The codes of warnings about what was so before, too."""
 
@@ -50,8 +49,6 @@ class PromptDraft:
         common = PromptFile(name, description, is_read_only=all(map(_is_just_read_only, self.copies)))
         natives = {copy.file.agent: _native(copy, common) for copy in self.copies}
         keys: dict[str, Any] = {}
-        if self.states_type:
-            keys["type"] = kind
         if self.id != f"{FOLDERS[kind]}/{name}" or "/" in name:
             keys["name"] = name
         keys["description"] = description

@@ -12,10 +12,10 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import Edit, apply_edits
-from instructc.targets.agent import OlderCommands, PromptFolder
+from instructc.targets.agent import OlderCommands
 from instructc.targets.prompts import PromptFormat
 from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agents_in
-from instructc.targets.shared.prompt_loads import files_in
+from instructc.targets.shared.prompt_loads import holds_skills, names_in
 from instructc.targets.shared.prompt_syntax import Syntax
 
 _MAYBE_COMMENT = re.compile(r"(?<!\S)#(?=(.*))")
@@ -53,17 +53,6 @@ class Copy(NamedTuple):
     @property
     def description(self) -> str:
         return str(self.keys.get("description", ""))
-
-
-def holds_skills(place: PromptFolder) -> bool:
-    return paths.name(place.suffix) == paths.SKILL_MD
-
-
-def names_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
-    """By each file's path, that path in its folder without the suffix."""
-    return {
-        path: paths.relative(path, place.folder).removesuffix(place.suffix) for path in files_in(tree, place)
-    }
 
 
 def hand_written_prompts(tree: Tree) -> list[Written]:

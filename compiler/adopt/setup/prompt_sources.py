@@ -7,7 +7,6 @@ from instructc.compiler.adopt.setup.prompt_files import (
     Copy,
     Written,
     comments_in,
-    names_in,
     refusal,
     with_links_from_root,
 )
@@ -17,6 +16,7 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import trim
 from instructc.targets.agent import PromptFolder
 from instructc.targets.registry import AGENTS, agent_named
+from instructc.targets.shared.prompt_loads import names_in
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax
 
 _FOLDERS: Mapping[str, DocumentType] = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from instructc.compiler.adopt.onboarding.settings import generated_for
+from instructc.compiler.adopt.agents_in_use import generated_for
 from instructc.compiler.adopt.setup import prompt_sources
 from instructc.compiler.adopt.setup.prompt_checks import check_arrival, check_movable
 from instructc.compiler.adopt.setup.prompt_drafts import PromptDraft, agents_of, difference, mergeable
@@ -17,8 +17,8 @@ from instructc.compiler.adopt.setup.prompt_files import (
     refusal,
 )
 from instructc.compiler.adopt.setup.prompt_sources import OtherSource
-from instructc.compiler.adopt.text.drafts import Names
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.edit.changeset import ChangeSet
+from instructc.compiler.edit.names import Names
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.loading import Source
 from instructc.compiler.workspace.checkout import Checkout
@@ -51,7 +51,7 @@ _Groups = dict[tuple[DocumentType, str], _Group]
 
 def adopt_prompts(
     tree: Checkout, source: Source, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
-) -> Revision:
+) -> ChangeSet:
     """`source` is the source tree that they join. What cannot be moved whole stays, with a warning."""
     groups = _read_groups(tree, source, is_skipped, faults)
     names, moves = Names(source.tree), []
@@ -64,13 +64,13 @@ def adopt_prompts(
             group.obstacle = fault.diagnostic
     moves = _proven(source.tree, moves)
     faults += (_stays(*key, group.obstacle) for key, group in groups.items() if group.obstacle)
-    revision = Revision(tree)
+    changes = ChangeSet(tree)
     for move in moves:
-        revision.edits[move.draft.path] = move.draft.text()
-        revision.taken |= dict.fromkeys(move.taken, ())
+        changes.edits[move.draft.path] = move.draft.text()
+        changes.taken |= dict.fromkeys(move.taken, ())
         faults += _differences(move)
     faults += _audience_remark([move.draft for move in moves if not move.draft.is_for_all])
-    return revision
+    return changes
 
 
 def _read_groups(
@@ -140,7 +140,7 @@ def _plan_move(tree: Tree, group: _Group, source: Source, names: Names) -> _Move
     # With one agent, `agents` is what keeps its syntax.
     is_for_all = len(moving) > 1 and {copy.file.agent for copy in moving} == takers
     id = names.free(FOLDERS[first.file.kind], first.name)
-    draft = PromptDraft(id, moving, is_for_all, states_type=source.config.version < 2)
+    draft = PromptDraft(id, moving, is_for_all)
     return _Move(group, draft, taken, staying)
 
 

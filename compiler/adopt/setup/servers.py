@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from instructc.compiler.adopt.setup.secret_values import possible_secrets
-from instructc.compiler.delivery.server_files import Copy, find_copies
+from instructc.compiler.delivery.server_files import ListedServer, find_servers
 from instructc.compiler.plan.servers import readers_by_file
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.loading import load_source
@@ -43,7 +43,7 @@ class AdoptedServers:
 
 def agents_with_servers(tree: Tree) -> list[str]:
     """The agents whose own files list a server. Of those that share a file, only the first."""
-    return list(dict.fromkeys(copy.agents[0] for copy in find_copies(tree, []) if not copy.is_source))
+    return list(dict.fromkeys(copy.agents[0] for copy in find_servers(tree, []) if not copy.is_source))
 
 
 def adopt_servers(tree: Tree, private: Container[str]) -> AdoptedServers:
@@ -58,11 +58,12 @@ def adopt_servers(tree: Tree, private: Container[str]) -> AdoptedServers:
         config = load_source(tree, []).config
     agents = [agent for agent in agents_in(tree).values() if agent.name in config.agents]
     copies = [
-        replace(copy, is_private=copy.file.path in private) for copy in find_copies(tree, adopted.diagnostics)
+        replace(copy, is_private=copy.file.path in private)
+        for copy in find_servers(tree, adopted.diagnostics)
     ]
     candidates = [copy for copy in copies if copy.name not in config.servers]
     adoption = _Adoption(tree, agents, candidates, adopted.diagnostics)
-    taken: list[Copy] = []
+    taken: list[ListedServer] = []
     for name in dict.fromkeys(copy.name for copy in adoption.usable):
         own = [copy for copy in adoption.usable if copy.name == name]
         server = adoption.server(own)
@@ -83,7 +84,7 @@ def adopt_servers(tree: Tree, private: Container[str]) -> AdoptedServers:
     return adopted
 
 
-def _claiming(tree: Tree, copies: Sequence[Copy]) -> str:
+def _claiming(tree: Tree, copies: Sequence[ListedServer]) -> str:
     """A lock by which the build takes these entries for ours. They keep their places and comments."""
     patches = [
         SettingsPatch(
@@ -99,7 +100,7 @@ class _Adoption:
     """Decides which copies can move, and joins those of one name."""
 
     def __init__(
-        self, tree: Tree, agents: Sequence[Agent], copies: Sequence[Copy], remarks: list[Diagnostic]
+        self, tree: Tree, agents: Sequence[Agent], copies: Sequence[ListedServer], remarks: list[Diagnostic]
     ) -> None:
         self._tree = tree
         self._agents = [agent.name for agent in agents]
@@ -118,7 +119,7 @@ class _Adoption:
                 self._staying.append(copy)
         self.usable = [copy for copy in copies if copy not in self._staying]
 
-    def server(self, copies: Sequence[Copy]) -> Server | None:
+    def server(self, copies: Sequence[ListedServer]) -> Server | None:
         """One server that gives each agent what its copy did. None if the copies must stay."""
         if all(copy.is_private for copy in copies) and not self._tree.home:
             self._leave(copies[0], "git ignores that file, so it may be personal")
@@ -147,7 +148,7 @@ class _Adoption:
             audience = []
         return replace(base.reading.server, agents=tuple(audience), native=native)
 
-    def _copy_for(self, agents: Sequence[str], copies: Sequence[Copy]) -> Copy | None:
+    def _copy_for(self, agents: Sequence[str], copies: Sequence[ListedServer]) -> ListedServer | None:
         """The copy that these agents read; else the one that another tool would have given them."""
         staying = [copy for copy in self._staying if copy.name == copies[0].name and not copy.is_source]
         own = [copy for copy in copies if set(copy.agents).intersection(agents)]
@@ -157,7 +158,7 @@ class _Adoption:
             own = [copy for copy in own if not copy.is_source]
         return next(iter(own), None)
 
-    def _must_stay(self, copy: Copy) -> bool:
+    def _must_stay(self, copy: ListedServer) -> bool:
         if not set(copy.agents).intersection(self._agents):
             self._leave(copy, f"config.yaml does not enable {listing(copy.agents)}")
             return True
@@ -178,7 +179,7 @@ class _Adoption:
             return True
         return all(copy.file.path != file.path for file, _ in self._readers) and self._cannot_move(copy)
 
-    def _cannot_move(self, copy: Copy) -> bool:
+    def _cannot_move(self, copy: ListedServer) -> bool:
         """For a copy in a file that we do not write."""
         if "${" in str(copy.reading.native if copy.is_source else copy.entry):
             self._leave(copy, "it has a variable that only that file's reader fills in")
@@ -191,7 +192,7 @@ class _Adoption:
             return True
         return False
 
-    def _leave(self, copy: Copy, reason: str) -> None:
+    def _leave(self, copy: ListedServer, reason: str) -> None:
         message = f"the server `{_shown(copy)}` stays in {copy.file.path}: {reason}"
         self._remarks.append(info("server-not-adopted", copy.at, message))
 
@@ -207,11 +208,11 @@ def _is_editable(tree: Tree, file: ServerFile) -> bool:
     return True
 
 
-def _shown(copy: Copy) -> str:
+def _shown(copy: ListedServer) -> str:
     return masked(copy.name)[:80]
 
 
-def _native(file: ServerFile, base: Server, copy: Copy) -> Entry:
+def _native(file: ServerFile, base: Server, copy: ListedServer) -> Entry:
     """The keys with which the agent's entry for `base` becomes the copy."""
     format, reading = file.format(), copy.reading
     own = format.write(reading.server)
@@ -226,12 +227,14 @@ def _native(file: ServerFile, base: Server, copy: Copy) -> Entry:
     return {key: own.get(key) for key in keys}
 
 
-def _takes_keys_of(file: ServerFile, copy: Copy) -> bool:
+def _takes_keys_of(file: ServerFile, copy: ListedServer) -> bool:
     """Another tool's keys are those of the `mcpServers` format, and may spoil an entry in any other."""
     return not copy.is_source or file.key == "mcpServers"
 
 
-def _changes(copy: Copy, base: Copy, file: ServerFile, agents: Sequence[str]) -> Iterator[Diagnostic]:
+def _changes(
+    copy: ListedServer, base: ListedServer, file: ServerFile, agents: Sequence[str]
+) -> Iterator[Diagnostic]:
     name = copy.name
     if copy.meaning != base.meaning:
         message = f"the server `{name}` differs between {base.file.path} and {copy.file.path}; both are kept"
@@ -263,7 +266,7 @@ def _config_with(tree: Tree, servers: dict[str, Server]) -> Content:
     return editing.edited_config(tree, add)
 
 
-def _without(tree: Tree, copies: Sequence[Copy]) -> dict[str, Content]:
+def _without(tree: Tree, copies: Sequence[ListedServer]) -> dict[str, Content]:
     edits: dict[str, Content] = {}
     for file in {copy.file.path: copy.file for copy in copies}.values():
         editor = open_settings(tree, file.path)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from instructc.compiler.adopt.setup.prompt_files import comments_in
 from instructc.compiler.adopt.setup.secret_values import require_no_secret
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.render.defusing import with_escaped_arguments
-from instructc.compiler.render.links import from_anywhere, rebase, target_of
+from instructc.compiler.render.links import from_anywhere, rebase, target_of, with_links
 from instructc.compiler.source.documents import parse_document
 from instructc.compiler.source.skills import files_in
 from instructc.compiler.workspace.ownership.installers import Installers
@@ -20,8 +20,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
 from instructc.schemas.syntax.editing import as_saved
-from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter, trim
+from instructc.schemas.syntax.text import split_front_matter, trim
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.registry import AGENTS, READ_SKILL_FOLDERS, SKILL_FOLDERS, agent_named
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax
@@ -31,9 +30,9 @@ _OTHER_SOURCES = (".rulesync/skills", ".ruler/skills")
 _BARE_DESCRIPTION = re.compile(r"(?m)^(description: +)([^\s\"'>|].*: .*)$(?!\n[ \t])")
 
 
-def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str], bool]) -> Revision:
+def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str], bool]) -> ChangeSet:
     """Moves each skill. One that cannot be moved whole stays where it is, with a warning."""
-    revision = Revision(tree)
+    changes = ChangeSet(tree)
     origins, installers = {}, Installers(tree)
     for name, folders in (dict(_only_in_other_sources(tree)) | hand_written_skills(tree)).items():
         if any(is_skipped(f"{folder}/{paths.SKILL_MD}") for folder in folders):
@@ -45,7 +44,7 @@ def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str
             continue
         real = [folder for folder in folders if tree.kind(folder) == "folder"]
         try:
-            revision.edits |= _as_source(tree, name, real)
+            changes.edits |= _as_source(tree, name, real)
         except InputError as fault:
             message = f"the skill {name} stays where it is: {fault.diagnostic.message}"
             faults.append(warning("kept-in-place", Location(folders[0]), message, fault.diagnostic.fix))
@@ -55,26 +54,25 @@ def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str
             continue
         links = [folder for folder in folders if folder not in real and tree.resolve(folder) in real]
         files = [path for folder in real for path in files_in(tree, folder)]
-        revision.taken |= dict.fromkeys([*links, *files], ())
+        changes.taken |= dict.fromkeys([*links, *files], ())
     for name, folder in origins.items():
         new = f"{_HOME}/{name}/{paths.SKILL_MD}"
-        revision.edits[new] = _moved_text(tree, folder, origins)
-    return revision
+        changes.edits[new] = _moved_text(tree, folder, origins)
+    return changes
 
 
 def _moved_text(tree: Tree, folder: str, moving: Collection[str]) -> Content:
     """A skill's SKILL.md at its new place. Links into the skills that move with it stay as they are."""
     path, top = f"{folder}/{paths.SKILL_MD}", paths.parent(folder)
-    text = _with_quoted_description(tree.read_source(path))
-    edits = []
-    for span in Markdown(text).spans:
-        target = target_of(span.text, folder) or ""
-        if span.kind == "href" and not any(paths.within(target, f"{top}/{name}") for name in moving):
-            href = rebase(span.text, folder, f"{_HOME}/{paths.name(folder)}", reversibly=True)
-            if tree.home:
-                href = from_anywhere(tree, span.text, folder)
-            edits.append(Edit(span.start, span.end, href))
-    return as_saved(tree, path, apply_edits(text, edits))
+
+    def moved(href: str) -> str:
+        if any(paths.within(target_of(href, folder) or "", f"{top}/{name}") for name in moving):
+            return href
+        if tree.home:
+            return from_anywhere(tree, href, folder)
+        return rebase(href, folder, f"{_HOME}/{paths.name(folder)}", reversibly=True)
+
+    return as_saved(tree, path, with_links(_with_quoted_description(tree.read_source(path)), moved))
 
 
 def _only_in_other_sources(tree: Tree) -> Iterator[tuple[str, list[str]]]:

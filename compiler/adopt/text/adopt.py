@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from instructc.compiler.adopt.text.activation import Activation
 from instructc.compiler.adopt.text.choices import Choices
-from instructc.compiler.adopt.text.drafts import Draft, Drafter, Names
+from instructc.compiler.adopt.text.drafts import Draft, Drafter
 from instructc.compiler.adopt.text.merging import merge
 from instructc.compiler.adopt.text.reading import Original, OriginalReader
 from instructc.compiler.adopt.text.references import import_of
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.edit.names import Names
 from instructc.compiler.render import links
 from instructc.compiler.workspace.ownership.finding import Found
 from instructc.compiler.workspace.ownership.markers import Marker
@@ -172,7 +173,7 @@ class Adoption:
     def moved(self, preview: Preview) -> dict[str, str]:
         """For each file that is gone, where its text is."""
         first = {draft.origin: draft.path for draft in reversed(self.drafts)}
-        gone = (o.found for o in self.originals if preview.writes.get(o.found.path, "") is None)
+        gone = (o.found for o in self.originals if preview.changes.edits.get(o.found.path, "") is None)
         return {found.path: first.get(found.path, paths.AGENTS_MD) for found in gone}
 
     def links_to(self, files: Collection[str]) -> bool:
@@ -202,21 +203,21 @@ def _is_root_source(tree: Tree, found: Found) -> bool:
 
 def lost_lines(preview: Preview, written: Mapping[str, str]) -> Iterator[Diagnostic]:
     """Checked on the documents as they will be read back, not on what we meant to write."""
-    plan = preview.found.compiled.plan
+    plan = preview.compiled.plan
     if plan is None:
         return
     project = plan.project
     texts: Iterable[str] = (
         *(instruction.document.body.text for instruction in (*project.instructions, *project.skills)),
         *(file.text for file in project.source.imports.files.values()),
-        *(text_of(preview.found.compiled.outputs[file.outline.path]) for file in plan.shared),
+        *(text_of(preview.compiled.outputs[file.outline.path]) for file in plan.shared),
     )
     kept = [prose.words(line) for text in texts for line in text.split("\n")]
     lines, joined = set(kept), " ".join(filter(None, kept))
     for path, text in written.items():
         for line in text.split("\n"):
             if (wording := prose.words(line)) not in lines and wording not in joined:
-                saved = preview.before.read_leniently(path)
+                saved = preview.changes.tree.read_leniently(path)
                 at = Location(path, saved.count("\n", 0, max(0, saved.find(line))) + 1)
                 fix = "Move this file's text into .instructions/ by hand, then run the command again."
                 yield error("line-lost", at, "this line would be in no document, so nothing is changed", fix)

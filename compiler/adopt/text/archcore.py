@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from instructc.compiler.adopt.text.drafts import Draft, Names
+from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.adopt.text.reading import unread_header
+from instructc.compiler.edit.names import Names
 from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.records import status_for
 from instructc.compiler.source.statuses import read_status

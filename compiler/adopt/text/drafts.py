@@ -7,13 +7,12 @@ from typing import Any
 
 from instructc.compiler.adopt.text.reading import Original
 from instructc.compiler.edit import prose
+from instructc.compiler.edit.names import Names
 from instructc.compiler.edit.sections import Section, has_only_headings, sections_of
 from instructc.compiler.render import links
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.editing import new_document, with_comments
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.text import Edit, apply_edits
 
 _ORDER_STEP = 10
 
@@ -36,55 +35,16 @@ class Draft:
 
     def text(self, moved: Mapping[str, str]) -> str:
         """The file's content. `moved` has the new place of each file that a link may name."""
-        edits = []
-        for span in Markdown(self.body).spans:
-            if span.kind != "href":
-                continue
-            new_target = moved.get(links.target_of(span.text, "") or "")
-            if new_target:
-                edits.append(Edit(span.start, span.end, links.retarget(span.text, "", new_target)))
-        body = links.rebase_all(apply_edits(self.body, edits), "", paths.parent(self.path))
+
+        def followed(href: str) -> str:
+            new_target = moved.get(links.target_of(href, "") or "")
+            return links.retarget(href, "", new_target) if new_target else href
+
+        body = links.rebase_all(links.with_links(self.body, followed), "", paths.parent(self.path))
         text = new_document(self.keys, body)
         if self.comment:
             return with_comments(text, [f"# {self.comment}"])
         return text
-
-
-class Names:
-    """Gives out ids that no file has, in any letter case."""
-
-    def __init__(self, tree: Tree) -> None:
-        files = tree.walk(paths.SOURCE, everything=True)
-        self._taken = {path.casefold().replace("/skill.md", ".md") for path in files}
-
-    def is_free(self, *parts: str) -> bool:
-        return _file_of(_id_of(parts)) not in self._taken
-
-    def free(self, *parts: str) -> str:
-        """Takes the id of these parts, or else the first free one with a number."""
-        wanted = _id_of(parts)
-        id, number = wanted, 1
-        while _file_of(id) in self._taken:
-            number += 1
-            id = f"{wanted}-{number}"
-        self._taken.add(_file_of(id))
-        return id
-
-
-def _id_of(parts: Sequence[str]) -> str:
-    return "/".join(safe_name(name) for part in parts for name in part.split("/") if name)
-
-
-def _file_of(id: str) -> str:
-    return f"{paths.SOURCE}/{id}.md".casefold()
-
-
-def safe_name(name: str) -> str:
-    """The name itself, if it can be a file's on every system and means nothing to an agent; else its slug."""
-    is_reserved = prose.slug(name.split(".")[0]).endswith("-notes") or name.endswith(".local")
-    if re.fullmatch(r"\w([\w.-]{0,78}\w)?", name) and not is_reserved:
-        return name
-    return prose.slug(name)
 
 
 class Drafter:

@@ -4,29 +4,29 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from instructc.compiler.commands.build import risks_to_work
 from instructc.compiler.commands.eject import leftovers
-from instructc.compiler.commands.eject.comparison import differences
+from instructc.compiler.commands.eject.comparison import refusals
 from instructc.compiler.commands.eject.relocation import (
     out_of_source_tree,
     visibility_changes,
 )
 from instructc.compiler.edit import origin
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.moves import Relocation, in_safe_order, moved_files
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.disk import writer
 from instructc.compiler.workspace.disk.files import Files
 from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.ownership.lock import read_lock
+from instructc.compiler.workspace.reporting import risks_to_work
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, Location, has_errors, in_order, info, listing, warning
-from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.outcome import Outcome
 from instructc.schemas.output import ANY_BANNER, MarkdownOutput, Output, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
@@ -67,9 +67,9 @@ def _is_empty_shell(tree: Tree) -> bool:
 
 def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
     surveyed = survey(tree)
-    refusals = [each for each in risks_to_work(surveyed) if each.is_error]
-    if refusals:
-        return Ejected(Outcome(refusals))
+    risks = [each for each in risks_to_work(surveyed) if each.is_error]
+    if risks:
+        return Ejected(Outcome(risks))
     project, outputs = surveyed.compiled.readable_project(), surveyed.compiled.outputs
     built = Overlay(tree, surveyed.writes)
     relocation = out_of_source_tree(built, outputs)
@@ -83,7 +83,7 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
     }
     writes = in_safe_order(tree, edits)
     after = Overlay(tree, writes)
-    faults = [*obstacles(tree, writes), *differences(built, after, project.source.agents, relocation)]
+    faults = [*obstacles(tree, writes), *refusals(built, after, project.source.agents, relocation)]
     if has_errors(faults):
         return Ejected(Outcome(in_order(faults)))
     remarks = [
@@ -98,10 +98,8 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
         *visibility_changes(built, after, relocation),
         *leftovers.mentions(after, relocation.folder, outputs),
     ]
-    changes = [Touched.of(path, tree.kind(path), new) for path, new in writes.items()]
-    if not dry_run:
-        writer.write(tree, writes, origins=relocation.origins)
-    return Ejected(Outcome(in_order(remarks), changes), relocation.folder)
+    committed = ChangeSet(tree, writes, origins=relocation.origins).commit(tree, dry_run=dry_run)
+    return Ejected(Outcome(in_order(remarks), committed.files), relocation.folder)
 
 
 def _without_source_tree(

@@ -1,73 +1,72 @@
-"""Checks with the reader models that ejecting changes nothing that an agent gets."""
+"""Refuses an eject that would change what an agent gets."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, zip_longest
-from typing import NamedTuple
 
+from instructc.compiler.delivery.comparison import Comparison, compare
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.moves import Relocation
 from instructc.compiler.verify import budgets
-from instructc.schemas.diagnostic import Diagnostic, Location, error
-from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.diagnostic import Diagnostic, Location, error, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Arrival, Session
-
-_PATH_WITH_SPACES = re.compile(r"(?<=\]\()<[^<>\n]*>")
-_PATH = re.compile(r"/|\w\.\w|\]\(|\.instructions")
+from instructc.targets.loading import Session
 
 
-class _Delivery(NamedTuple):
-    path: str
-    arrives: Arrival
-    words: tuple[str, ...]
+def refusals(before: Tree, after: Tree, agents: Sequence[Agent], relocation: Relocation) -> list[Diagnostic]:
+    """An error for each limit that would be passed, or else for each agent that would get other text."""
+    return list(_passed_limits(before, after, agents)) or list(
+        _changed_deliveries(before, after, agents, relocation)
+    )
 
 
-def differences(
-    before: Tree, after: Tree, agents: Sequence[Agent], relocation: Relocation
-) -> Iterator[Diagnostic]:
-    """An error for each agent that would get other text, and for each limit that would be passed."""
-    entry_files = budgets.entry_files(before)
-    folders = sorted({"", *map(paths.parent, entry_files)})
-    sessions = [Session(any_file=True), *map(Session, folders)]
-    for agent in agents:
-        changed = (_first_change(before, after, agent, session, relocation) for session in sessions)
-        path = next(filter(None, changed), "")
-        if path:
-            message = f"without instructc, {agent.name} would not get {path} as it does now"
-            fix = f"Look for an import or a link there that names {paths.SOURCE}."
-            yield error("changed-delivery", Location(path), message, fix)
+def _passed_limits(before: Tree, after: Tree, agents: Sequence[Agent]) -> Iterator[Diagnostic]:
+    entries = budgets.entry_files(before)
     used = {
-        (budget.agent, budget.key, budget.subject): budget.used
-        for budget in budgets.measure(before, agents, entry_files)
+        (each.agent, each.key, each.subject): each.used for each in budgets.measure(before, agents, entries)
     }
-    for budget in budgets.measure(after, agents, entry_files):
+    for budget in budgets.measure(after, agents, entries):
         if budget.is_over and budget.used > used.get((budget.agent, budget.key, budget.subject), 0):
             yield error(
                 "over-limit", Location(budget.files[-1]), budget.describe(), "Shorten the text first."
             )
 
 
-def _first_change(before: Tree, after: Tree, agent: Agent, session: Session, relocation: Relocation) -> str:
-    """The path of the first file that arrives differently; empty if there is none."""
-    for old, new in zip_longest(_deliveries(before, agent, session), _deliveries(after, agent, session)):
-        if old is None:
-            return str(new.path)
-        if old._replace(path=relocation.new_path(old.path)) != new:
-            return str(old.path)
+def _changed_deliveries(
+    before: Tree, after: Tree, agents: Sequence[Agent], relocation: Relocation
+) -> Iterator[Diagnostic]:
+    moving = (relocation.origin, relocation.folder)
+    comparison = compare(Deliveries(before, moving=moving), Deliveries(after, moving=moving))
+    entries = comparison.before.entries
+    sessions = [Session(any_file=True), *map(Session, sorted({"", *map(paths.parent, entries)}))]
+    for agent in agents:
+        path = next(filter(None, (_changed_file(comparison, agent, session) for session in sessions)), "")
+        if path:
+            message = f"without instructc, {agent.name} would not get {path} as it does now"
+            fix = f"Look for an import or a link there that names {paths.SOURCE}."
+            yield error("changed-delivery", Location(path), message, fix)
+    inventories = comparison.inventories(agents)
+    # Without its banner, a command that is written as a skill counts as one.
+    kept = {(each.agent, name) for each in inventories for name in each.after}
+    for each in inventories:
+        lost = [name for name in each.lost if (each.agent, name) not in kept]
+        if lost:
+            message = f"without instructc, {each.agent} would lose the {each.kind} {listing(lost)}"
+            yield error(
+                "changed-delivery", Location(paths.SOURCE), message, "Move its file out of the source tree."
+            )
+
+
+def _changed_file(comparison: Comparison, agent: Agent, session: Session) -> str:
+    """The first file with a line that arrives differently; empty if there is none."""
+    difference = comparison.lines(agent, session)
+    changed = difference.lost | difference.doubled | difference.moved
+    if not any(
+        load.lost for load in comparison.before.loads(agent, session)
+    ):  # Else shorter paths make room.
+        changed |= difference.gained
+    for side in (comparison.before, comparison.after) if changed else ():
+        for load in side.loads(agent, session):
+            if not changed.isdisjoint(side.lines_in(load)):
+                return load.path
     return ""
-
-
-def _deliveries(tree: Tree, agent: Agent, session: Session) -> Iterator[_Delivery]:
-    for load in chain(agent.reader.load(tree, session), agent.reader.skills(tree, session)):
-        if load.arrives != "never":
-            yield _Delivery(load.path, load.arrives, _words(load.text + load.lost))
-
-
-@lru_cache(maxsize=4096)
-def _words(text: str) -> tuple[str, ...]:
-    """The words of a text, without the banner and those that may be paths."""
-    words = _PATH_WITH_SPACES.sub("", ANY_BANNER.sub("", text)).split()
-    return tuple(word for word in words if not _PATH.search(word))

@@ -3,7 +3,7 @@
 import re
 
 from instructc.compiler.commands.mv.rewriting import DocumentMove
-from instructc.compiler.commands.new import editable
+from instructc.compiler.edit.documents import editable
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.ids import is_safe
 from instructc.compiler.source.loading import Source

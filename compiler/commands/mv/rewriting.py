@@ -87,7 +87,7 @@ class DocumentMove:
         """The front matter that a moved document needs in its new place."""
         id = self.new_ids[document]
         inner = paths.relative(self._new_path(document.path), paths.SOURCE)
-        type_by_place = type_of_folder(inner, self.source.config.version)
+        type_by_place = type_of_folder(inner)
         keys: dict[str, Any] = {}
         if document.meta.id and id != document.id:
             keys["id"] = id

@@ -16,7 +16,7 @@ from instructc.compiler.source.packs.pins import Pin, digest, format_pins
 from instructc.compiler.source.validation import keys_of
 from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.config import VERSIONS, Config
+from instructc.schemas.config import VERSION, Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, in_order, info, listing
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
@@ -67,10 +67,10 @@ def examine(folder: Path, *, lints: bool) -> Outcome:
 
 
 def _lint(tree: Overlay, folder: Path) -> list[Diagnostic]:
-    from instructc.compiler.delivery.deliveries import Explainer
+    from instructc.compiler.delivery.deliveries import Deliveries
     from instructc.compiler.lint.inspection import inspect
 
-    return inspect(Explainer(tree), Workspace(folder)).diagnostics
+    return inspect(Deliveries(tree), Workspace(folder)).diagnostics
 
 
 def _in_a_repository(folder: Path) -> tuple[Overlay, Config]:
@@ -90,7 +90,7 @@ def _in_a_repository(folder: Path) -> tuple[Overlay, Config]:
         named.require_valid()
         pins[named.name] = Pin(named.source, named.entry.ref, named.entry.folder)
     entry = {"source": ".", "allow": ["servers", "hooks", "permissions"]}
-    own = {"version": VERSIONS[-1], "agents": config.agents, "limits": config.limits, "packs": {_NAME: entry}}
+    own = {"version": VERSION, "agents": config.agents, "limits": config.limits, "packs": {_NAME: entry}}
     tree.put(paths.CONFIG, json.dumps(own))
     tree.put(paths.PACKS_LOCK, format_pins(pins))
     return tree, config

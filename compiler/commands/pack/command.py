@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from instructc.compiler.commands.diff import Comparison, compare
 from instructc.compiler.commands.pack.copies import Copies
 from instructc.compiler.commands.pack.programs import ProgramChange, program_changes
-from instructc.compiler.delivery.side import Side
-from instructc.compiler.edit.changeset import Revision
+from instructc.compiler.delivery.comparison import Review, compare
+from instructc.compiler.delivery.unbuilt import as_built
+from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.packs import addresses
@@ -35,7 +35,7 @@ from instructc.schemas.syntax import editing
 _AT = Location(paths.CONFIG)
 
 
-class Move(NamedTuple):
+class PinChange(NamedTuple):
     """A pack whose pin changes. None is for a side that lacks it."""
 
     name: str
@@ -46,9 +46,9 @@ class Move(NamedTuple):
 @dataclass(frozen=True)
 class Changed:
     outcome: Outcome
-    moves: Sequence[Move] = ()
+    moves: Sequence[PinChange] = ()
     programs: Sequence[ProgramChange] = ()
-    comparison: Comparison | None = None
+    review: Review | None = None
     refused: Tree | None = None
     """The tree that was not written, if the errors are in that."""
 
@@ -139,22 +139,22 @@ def _carry_out(tree: Checkout, words: str, request: _Request, *, dry_run: bool) 
     if has_errors(copies.faults):
         return Changed(Outcome(in_order(copies.faults)))
     edits = {**copies.edits, **request.config_edits}
-    preview = Revision(tree, edits, copied=copies.unaccounted).preview()
+    preview = ChangeSet(tree, edits, saved=copies.unaccounted).preview()
     names = sorted(copies.old_pins.keys() | copies.pins.keys())
-    moves = [Move(name, copies.old_pins.get(name), copies.pins.get(name)) for name in names]
+    moves = [PinChange(name, copies.old_pins.get(name), copies.pins.get(name)) for name in names]
     moves = [move for move in moves if move.before != move.after]
     if has_errors(preview.diagnostics):
         return Changed(preview.commit(tree, dry_run=True), moves, refused=Overlay(tree, edits))
     before = _as_pinned(tree, copies.old_pins)
     programs = program_changes(before, preview.after)
     compiled = compile_source(before)
-    comparison = None
+    review = None
     if not compiled.errors:
-        comparison = compare(Side(before, compiled), Side(preview.after, preview.found.compiled))
+        review = compare(as_built(before, compiled), as_built(preview.after, preview.compiled)).review()
     outcome = preview.commit(tree, copies.faults, dry_run=dry_run, request=words)
     if outcome.fails():
         return Changed(outcome)
-    return Changed(outcome, moves, programs, comparison)
+    return Changed(outcome, moves, programs, review)
 
 
 def _as_pinned(tree: Tree, pins: Mapping[str, Pin]) -> Tree:
@@ -180,7 +180,9 @@ def _require_free_folder(tree: Tree, name: str) -> None:
     folder = paths.pack_folder(name)
     if not tree.kind(paths.PACKS_LOCK) and digests_of_copy(tree, name):
         message = f"{folder}/ holds files of this repository, where the pack's copy belongs"
-        raise InputError(error("pack-conflict", Location(folder), message, "Move them to another folder."))
+        raise InputError(
+            error("pack-conflict", Location(folder), message, "PinChange them to another folder.")
+        )
 
 
 def _require_known(tree: Tree, name: str, names: Sequence[str]) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from instructc.compiler.commands.build import check
 from instructc.compiler.commands.report.prose import without_secrets
-from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.lint.inspection import inspect
 from instructc.compiler.verify import budgets
+from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import in_order
@@ -18,7 +18,7 @@ from instructc.targets.agent import Agent
 _SEVERITIES = ("error", "warning", "info")
 
 
-def diagnostics(explainer: Explainer, workspace: Workspace) -> Iterator[dict[str, Any]]:
+def diagnostics(explainer: Deliveries, workspace: Workspace) -> Iterator[dict[str, Any]]:
     """Errors first."""
     found = [*explainer.compiled.diagnostics]
     if explainer.tree.kind(paths.SOURCE):
@@ -40,7 +40,7 @@ def diagnostics(explainer: Explainer, workspace: Workspace) -> Iterator[dict[str
         }
 
 
-def limits(explainer: Explainer, agents: Sequence[Agent]) -> Iterator[dict[str, Any]]:
+def limits(explainer: Deliveries, agents: Sequence[Agent]) -> Iterator[dict[str, Any]]:
     """The fullest use of each limit of each agent."""
     for budget in budgets.fullest(budgets.measure(explainer.tree, agents, explainer.entries)):
         yield {

@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from instructc.compiler.adopt.onboarding.settings import agents_in_use
+from instructc.compiler.adopt.agents_in_use import agents_in_use
 from instructc.compiler.commands.report import attention, entries, packs, prose, reach, relations
 from instructc.compiler.commands.report.entries import Entry
 from instructc.compiler.commands.report.lookup import Lookup
 from instructc.compiler.commands.report.path_classes import PathClasses
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.commands.report.reach import Reach
-from instructc.compiler.delivery.deliveries import Delivery, Explainer
+from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import TextSize
 from instructc.compiler.delivery.servers import server_rows
 from instructc.compiler.workspace.checkout import Checkout
@@ -27,7 +27,7 @@ from instructc.targets.registry import AGENTS
 
 
 def gather(workspace: Workspace) -> dict[str, Any]:
-    explainer = Explainer(Checkout(workspace))
+    explainer = Deliveries(Checkout(workspace))
     agents = _agents(explainer)
     session = Session(root=Path(workspace.root).as_posix())
     classes = PathClasses(explainer, agents)
@@ -49,7 +49,7 @@ def gather(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def _agents(explainer: Explainer) -> list[Agent]:
+def _agents(explainer: Deliveries) -> list[Agent]:
     """Those of `explain` and, before `init`, any other that has files here."""
     agents = explainer.agents()
     if explainer.compiled.project:
@@ -59,7 +59,7 @@ def _agents(explainer: Explainer) -> list[Agent]:
     return explainer.agents([name for name in AGENTS if name in names])
 
 
-def _title(explainer: Explainer) -> str:
+def _title(explainer: Deliveries) -> str:
     """Not the folder's name, which differs between clones."""
     project = explainer.compiled.project
     if project and project.source.config.title:
@@ -80,9 +80,9 @@ def _agent_as_data(delivery: Delivery) -> dict[str, Any]:
     }
 
 
-def _reaches(explainer: Explainer, deliveries: Sequence[Delivery]) -> list[dict[str, Reach]]:
+def _reaches(explainer: Deliveries, deliveries: Sequence[Delivery]) -> list[dict[str, Reach]]:
     """For each agent, by id."""
-    servers = server_rows(explainer.tree, explainer.compiled, [each.agent for each in deliveries])
+    servers = server_rows(explainer, [each.agent for each in deliveries])
     project = explainer.compiled.project
     declared = list(relations.declared(project)) if project else []
     reaches = []
@@ -95,7 +95,7 @@ def _reaches(explainer: Explainer, deliveries: Sequence[Delivery]) -> list[dict[
     return reaches
 
 
-def _entries(explainer: Explainer, met_by_agents: Iterable[str]) -> dict[str, Entry]:
+def _entries(explainer: Deliveries, met_by_agents: Iterable[str]) -> dict[str, Entry]:
     project = explainer.compiled.project
     found: dict[str, Entry] = {}
     files = list(met_by_agents)
@@ -110,7 +110,7 @@ def _entries(explainer: Explainer, met_by_agents: Iterable[str]) -> dict[str, En
 
 
 def _relations(
-    explainer: Explainer, listed: Mapping[str, Entry], ids_by_path: Mapping[str, str]
+    explainer: Deliveries, listed: Mapping[str, Entry], ids_by_path: Mapping[str, str]
 ) -> list[relations.Relation]:
     found: set[relations.Relation] = set()
     if explainer.compiled.project:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, urlsplit
 
 from instructc.compiler.commands.report import applies
-from instructc.compiler.delivery.deliveries import Explainer
-from instructc.compiler.delivery.server_files import find_copies
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.server_files import find_servers
 from instructc.compiler.graph.project import Project
 from instructc.compiler.graph.relations import SERVER
 from instructc.compiler.source.imports import MARKDOWN
@@ -151,14 +151,14 @@ def _type_of_file(path: str) -> str:
     return "file"
 
 
-def of_servers(explainer: Explainer) -> Iterator[Entry]:
+def of_servers(explainer: Deliveries) -> Iterator[Entry]:
     """Those of config.yaml, then those written by hand. A name can come more than once."""
     project = explainer.compiled.project
     if project:
         for name, server in project.source.config.servers.items():
             path = project.source.config_at[f"servers.{name}"].path
             yield _of_server(name, server, path, project.source.pack_at(path))
-    for copy in find_copies(explainer.tree, []):
+    for copy in find_servers(explainer.tree, []):
         if not copy.is_source:
             yield _of_server(copy.name, copy.reading.server, copy.file.path)
 

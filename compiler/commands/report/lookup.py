@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from instructc.compiler.commands.report.page import GENERATOR
 from instructc.compiler.commands.report.path_classes import PathClasses, any_file_in
 from instructc.compiler.commands.report.prose import without_secrets
-from instructc.compiler.delivery.deliveries import Delivery, Explainer
+from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
@@ -28,7 +28,7 @@ class _Row(NamedTuple):
 class Lookup:
     """Each path has the number of an answer. An answer lists how its rows differ from the root's."""
 
-    def __init__(self, explainer: Explainer, agents: Sequence[Agent], session: Session) -> None:
+    def __init__(self, explainer: Deliveries, agents: Sequence[Agent], session: Session) -> None:
         self._explainer = explainer
         self._agents = agents
         self._session = session

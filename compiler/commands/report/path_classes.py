@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from instructc.compiler.delivery.deliveries import Explainer
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
@@ -47,7 +47,7 @@ def any_file_in(folder: str) -> str:
 
 
 class PathClasses:
-    def __init__(self, explainer: Explainer, agents: Sequence[Agent]) -> None:
+    def __init__(self, explainer: Deliveries, agents: Sequence[Agent]) -> None:
         self._explainer = explainer
         tree = explainer.tree
         all_folders = list(tree.folders())

@@ -17,7 +17,7 @@ from instructc.compiler.source.packs.pins import (
     missing_from_copy,
     read_pins,
 )
-from instructc.schemas.config import VERSIONS, Config, PackEntry
+from instructc.schemas.config import Config, PackEntry
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, has_errors, in_order
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
@@ -94,7 +94,7 @@ def pack_config(tree: Tree, name: str, faults: list[Diagnostic]) -> tuple[Config
     text = tree.read_source(path) if tree.kind(path) else ""
     found: list[Diagnostic] = []
     try:
-        config, config_at = load_config(Overlay(None, {paths.CONFIG: text}), found, VERSIONS[-1])
+        config, config_at = load_config(Overlay(None, {paths.CONFIG: text}), found)
     except InputError as fault:
         message = f"the pack {name}: {fault.diagnostic.message}"
         raise InputError(replace(fault.diagnostic, path=path, message=message)) from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from instructc.compiler.source import migration
 from instructc.compiler.source.discovery import documents_below
 from instructc.compiler.source.packs import trust
 from instructc.compiler.source.packs.declarations import Declaration, Pack, declarations_in, declared_packs
@@ -57,7 +58,7 @@ def documents_of(tree: Tree, pack: Pack, faults: list[Diagnostic]) -> list[Docum
     """All the documents of a pack. Its templates see only its own `vars`, and those given to it."""
     config = replace(pack.config, vars={**pack.config.vars, **pack.vars})
     files = [path for path in pack.files if path != f"{pack.folder}/{paths.name(paths.CONFIG)}"]
-    documents = documents_below(tree, config, pack.folder, files, faults)
+    documents = documents_below(migration.opened_pack(tree, pack.folder), config, pack.folder, files, faults)
     for document in documents:
         document.id, document.pack = f"{pack.name}:{document.id}", pack.name
     return documents

@@ -2,7 +2,6 @@
 
 import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -13,6 +12,7 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.fields import Exact, Text
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
+from instructc.schemas.syntax.encoding import decode_exactly, encode_like
 from instructc.schemas.syntax.yaml_text import read_yaml
 
 VERSION = 1
@@ -104,7 +104,7 @@ def with_plain_line_ends(data: bytes) -> bytes:
 def digest(data: bytes) -> str:
     """The same for every way in which git, an editor or a commit hook may save one text."""
     if b"\0" not in data:
-        lines = data.removeprefix(BOM_UTF8).rstrip().split(b"\n")
+        lines = encode_like(b"", decode_exactly(data)).rstrip().split(b"\n")
         data = b"".join(line.rstrip() + b"\n" for line in lines)
     return sha256(data).hexdigest()[:32]
 

@@ -12,7 +12,7 @@ from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, listing, warning
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import decode
+from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.text import split_front_matter
 from instructc.schemas.syntax.yaml_text import read_yaml

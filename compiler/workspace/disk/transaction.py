@@ -141,3 +141,12 @@ def _finish_step(files: Files, step: Step, content: Stored) -> None:
     elif files.exists(staged):
         files.move(staged, step.path)
         files.sync_folder(folder)
+
+
+def keep_in_state(workspace: Workspace, path: str, data: Callable[[], bytes]) -> None:
+    """Saves a file that only spares work, so a failure is no fault. `data` runs once the folder exists."""
+    with suppress(InputError, OSError), transaction(workspace):
+        files = Files(workspace)
+        writer.prepare_state(files)
+        files.put(path, Verbatim(data()), sync=False)
+        files.clear_staging()

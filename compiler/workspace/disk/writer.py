@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import count
-from pathlib import Path
 
 from instructc.compiler.workspace.disk import journal
 from instructc.compiler.workspace.disk.files import Files
@@ -101,19 +100,6 @@ def current_contents(files: Files, steps: Sequence[Step]) -> Callable[[str], Sto
     tree = DiskTree(files.workspace)
     present = {step.path for step in steps if tree.kind(step.path)}
     return lambda path: files.read(path) if path in present else None
-
-
-def write_elsewhere(path: Path, text: str) -> None:
-    """Writes a file that the user named, which is no output. Raises InputError."""
-    staged = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with open(staged, "xb") as file:
-            file.write(text.encode(errors="replace"))
-        os.replace(staged, path)
-    except OSError as failure:
-        with suppress(OSError):
-            os.remove(staged)
-        raise write_failed(str(path), failure, "Name another place.") from None
 
 
 class _Run:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from instructc.compiler.workspace.formatters.patterns import as_glob, is_ours
-from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Tool, biome_version
+from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Formatter, biome_version
 from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.compiler.workspace.settings.merge import Editor
 from instructc.schemas.diagnostic import Location
@@ -23,7 +23,7 @@ _NEW_FILE = "// Made by instructc, to keep this tool off the generated files.\n{
 _OURS_IN_REGEX = re.compile(r"\|?\(\?#instructc\)\S*")
 
 
-def with_patterns(tree: Tree, path: str, tool: Tool, text: str, patterns: Sequence[str]) -> str | None:
+def with_patterns(tree: Tree, path: str, tool: Formatter, text: str, patterns: Sequence[str]) -> str | None:
     """The file with these exclusions in place of our earlier ones. None if it cannot take any."""
     globs = list(dict.fromkeys([_FIRST, *map(as_glob, patterns)])) if patterns else []
     if tool.name == "markdownlint-cli2":  # Its globs take parentheses for a group.
@@ -99,7 +99,7 @@ def _in_yaml(text: str, path: str, key: str, globs: Sequence[str]) -> str | None
     return editing.edit_yaml(text, change, Location(path))
 
 
-def _in_pre_commit(text: str, path: str, tool: Tool, globs: Sequence[str]) -> str | None:
+def _in_pre_commit(text: str, path: str, tool: Formatter, globs: Sequence[str]) -> str | None:
     """For a tool with no exclusions of its own: those of its hook, which are one regular expression."""
 
     def wanted(hook: Any) -> str:
@@ -132,7 +132,7 @@ def _as_regex(sign: re.Match[str]) -> str:
     return {"\0": "(.*/)?", " ": r"\s"}.get(character, re.escape(character))
 
 
-def _hooks_of(config: Any, tool: Tool) -> list[Any]:
+def _hooks_of(config: Any, tool: Formatter) -> list[Any]:
     try:
         hooks = [hook for repository in config["repos"] for hook in repository["hooks"]]
         return [hook for hook in hooks if tool.name in f"{hook['id']} {hook.get('entry')}"]

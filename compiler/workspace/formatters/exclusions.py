@@ -6,7 +6,7 @@ from functools import partial
 from instructc.compiler.workspace.formatters import ignore_files
 from instructc.compiler.workspace.formatters.patterns import patterns_for
 from instructc.compiler.workspace.formatters.tools import (
-    Tool,
+    Formatter,
     exclusions_file,
     reads_another_ignore_file,
     tools_in,
@@ -16,8 +16,9 @@ from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Tree, Verbatim
-from instructc.schemas.syntax.editing import as_saved
+from instructc.schemas.repo.tree import Content, Tree
+from instructc.schemas.syntax.editing import as_saved, exact_text, in_place_of
+from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.schemas.syntax.text import conflict_sides
 from instructc.targets.registry import folder_served_by, is_entry_path
 
@@ -29,18 +30,18 @@ def compare(tree: Tree, outputs: Collection[str], skipped: Scope) -> Iterator[Ch
     hidden = [*outputs, *(path for path in files if ".json" in path)]
     for path, tool in files.items():
         new = _with_patterns(tree, path, tool, patterns_for(paths.parent(path), hidden))
-        if new is None or new == _text(tree, path):
+        if new is None or new == exact_text(tree, path):
             continue
         if tree.kind(path):
             yield Change(
                 path,
                 "stale",
                 tree.read_leniently(path),
-                _content(new),
-                loses_text=loses_comments(path, _text(tree, path), new),
+                _content(tree, path, new),
+                loses_text=loses_comments(path, exact_text(tree, path), new),
             )
         else:
-            yield Change(path, "missing", None, _content(new))
+            yield Change(path, "missing", None, _content(tree, path, new))
 
 
 def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
@@ -62,12 +63,12 @@ def removals(tree: Tree, outputs: Collection[str]) -> dict[str, Content]:
     edits: dict[str, Content] = {}
     for path, tool in _files(tree, outputs).items():
         new = _with_patterns(tree, path, tool, [])
-        if new is not None and new != _text(tree, path):
-            edits[path] = _content(new)
+        if new is not None and new != exact_text(tree, path):
+            edits[path] = _content(tree, path, new)
     return edits
 
 
-def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Tool]:
+def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Formatter]:
     """A tool reads the files of the folder that it runs in, which may be any above an AGENTS.md."""
     parents = {"", *(folder_served_by(path) for path in outputs if is_entry_path(path))}
     found = {}
@@ -79,30 +80,25 @@ def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Tool]:
     return found
 
 
-def _with_patterns(tree: Tree, path: str, tool: Tool, patterns: Sequence[str]) -> str | None:
+def _with_patterns(tree: Tree, path: str, tool: Formatter, patterns: Sequence[str]) -> str | None:
     """None for a file that cannot take them. One that the tool itself would refuse is its owner's to mend."""
     if not tool.key:
-        return ignore_files.with_patterns(_text(tree, path), patterns)
+        return ignore_files.with_patterns(exact_text(tree, path), patterns)
     from instructc.compiler.workspace.formatters import config_files  # Deferred: few trees need it.
 
     is_yaml = path.endswith(".yaml")
     edit = partial(config_files.with_patterns, tree, path, tool)
     try:
-        first, *others = conflict_sides(tree.read_source(path) if is_yaml else _text(tree, path))
+        first, *others = conflict_sides(tree.read_source(path) if is_yaml else exact_text(tree, path))
         if any(edit(other, []) != edit(first, []) for other in others):
             return None  # The conflict is not only in our list.
         new = edit(first, patterns)
     except InputError:
         return None
     if new and is_yaml:
-        return as_saved(tree, path, new).data.decode()
+        return decode_exactly(as_saved(tree, path, new).data)
     return new
 
 
-def _text(tree: Tree, path: str) -> str:
-    """With every byte kept."""
-    return tree.read_bytes(path).decode(errors="surrogateescape") if tree.kind(path) else ""
-
-
-def _content(text: str) -> Content:
-    return Verbatim(text.encode(errors="surrogateescape")) if text else None
+def _content(tree: Tree, path: str, text: str) -> Content:
+    return in_place_of(tree, path, text) if text else None

@@ -11,7 +11,7 @@ _EMPTY_BLOCK = "# instructc start: `instructc build` updates this list.\n# instr
 
 _BLOCK = re.compile(
     r"(?m)(?P<gap>^\r?\n)?"
-    r"(?:^|(?<=\ufeff))(?P<start># instructc start\b.*\n)"
+    r"^(?P<start># instructc start\b.*\n)"
     r"(?P<lines>(?:.*\n)*?)"
     r"# instructc end\b.*\n?"
 )

@@ -17,7 +17,7 @@ _PROSE = re.compile(
 _SHARED_BY_MARKDOWNLINTS = ".markdownlint."
 
 
-class Tool(NamedTuple):
+class Formatter(NamedTuple):
     name: str
     """As a manifest or a workflow names it."""
     configs: tuple[str, ...]
@@ -30,33 +30,33 @@ class Tool(NamedTuple):
     """Whether the first of `files` may be made, with nothing but our exclusions."""
 
 
-TOOLS = (
-    Tool("prettier", (".prettier", "prettier.config."), (".prettierignore",), can_create=True),
-    Tool(
+FORMATTERS = (
+    Formatter("prettier", (".prettier", "prettier.config."), (".prettierignore",), can_create=True),
+    Formatter(
         "markdownlint", (".markdownlintrc", ".markdownlintignore"), (".markdownlintignore",), can_create=True
     ),
-    Tool(
+    Formatter(
         "markdownlint-cli2",
         (".markdownlint-cli2.",),
         tuple(f".markdownlint-cli2.{suffix}" for suffix in ("jsonc", "yaml", "cjs", "mjs")),
         "ignores",
         can_create=True,
     ),
-    Tool("remark", (".remarkrc", ".remarkignore"), (".remarkignore",), can_create=True),
-    Tool(
+    Formatter("remark", (".remarkrc", ".remarkignore"), (".remarkignore",), can_create=True),
+    Formatter(
         "dprint",
         ("dprint.json", ".dprint.json"),
         ("dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc"),
         "excludes",
     ),
-    Tool("biome", ("biome.json",), ("biome.jsonc", "biome.json"), "overrides", can_create=True),
-    Tool("mdformat", (".mdformat.toml",), (".mdformat.toml",), "exclude"),
-    Tool("mdformat", (), (PRE_COMMIT,), "repos"),
+    Formatter("biome", ("biome.json",), ("biome.jsonc", "biome.json"), "overrides", can_create=True),
+    Formatter("mdformat", (".mdformat.toml",), (".mdformat.toml",), "exclude"),
+    Formatter("mdformat", (), (PRE_COMMIT,), "repos"),
 )
-FILE_NAMES = {name for tool in TOOLS for name in tool.files}
+FILE_NAMES = {name for tool in FORMATTERS for name in tool.files}
 
 
-def tools_in(tree: Tree, folder: str) -> list[Tool]:
+def tools_in(tree: Tree, folder: str) -> list[Formatter]:
     """Those that have a file of their own in a folder, or that one of its manifests names."""
     names = tree.entries(folder)
     manifests = [paths.child(folder, name) for name in _MANIFESTS if name in names]
@@ -65,22 +65,22 @@ def tools_in(tree: Tree, folder: str) -> list[Tool]:
     text = _PROSE.sub("", "\n".join(map(tree.read_leniently, manifests)))
     found = [
         tool
-        for tool in TOOLS
+        for tool in FORMATTERS
         if any(name.startswith(tool.configs) for name in names) or _is_named(tool, text)
     ]
     lints_markdown = any(tool.name.startswith("markdownlint") for tool in found)
     if not lints_markdown and any(name.startswith(_SHARED_BY_MARKDOWNLINTS) for name in names):
-        found += (tool for tool in TOOLS if tool.name.startswith("markdownlint"))
+        found += (tool for tool in FORMATTERS if tool.name.startswith("markdownlint"))
     return found
 
 
-def _is_named(tool: Tool, text: str) -> bool:
+def _is_named(tool: Formatter, text: str) -> bool:
     if tool.name == "remark":  # Its name is also a word, and a library of many sites.
         return "remark-cli" in text
     return tool.name in text and bool(re.search(rf"\b{tool.name}(?!-cli2|\w)", text))
 
 
-def exclusions_file(tree: Tree, tool: Tool, folder: str) -> str:
+def exclusions_file(tree: Tree, tool: Formatter, folder: str) -> str:
     """The path of the file to edit or to make. Empty if there is none."""
     candidates = [paths.child(folder, name) for name in tool.files]
     existing = next(filter(tree.kind, candidates), "")
@@ -91,7 +91,7 @@ def exclusions_file(tree: Tree, tool: Tool, folder: str) -> str:
     return ""
 
 
-def _is_new_file_safe(tree: Tree, tool: Tool) -> bool:
+def _is_new_file_safe(tree: Tree, tool: Formatter) -> bool:
     """Not if the file would hide settings in package.json, or if its format is unknown."""
     if tool.name == "biome":
         return bool(biome_version(tree, ""))
@@ -109,7 +109,7 @@ def biome_version(tree: Tree, folder: str) -> str:
     return ""
 
 
-def reads_another_ignore_file(tree: Tree, tool: Tool) -> bool:
+def reads_another_ignore_file(tree: Tree, tool: Formatter) -> bool:
     """Whether a manifest runs the tool with `--ignore-path`, and never names the file that has our block."""
     text = "\n".join(map(tree.read_leniently, _MANIFESTS))
     return bool(re.search(rf"{tool.name} [^\n&|;]{{0,200}}--ignore-path", text)) and tool.files[0] not in text

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from instructc.compiler.workspace.roots import find_git_top, git_folder
 from instructc.schemas.diagnostic import InputError, Location, Severity, error
-from instructc.schemas.repo.tree import decode
+from instructc.schemas.syntax.encoding import decode
 
 # A repository's config could name a program to run as the file system monitor.
 GIT_COMMAND = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks")

@@ -12,6 +12,7 @@
 | our banner, and text unlike the lock's record | yes or no longer | edited       | needs `--force`        |
 | our banner, and no record in the lock         | yes              | unrecorded   | needs `--force`        |
 | a file without our banner, or another link    | yes              | hand-written | needs `--force`        |
+| a source file of an earlier release           | no               | older-format | migrates it            |
 
 A skill's supporting file has no banner, so its hash in the lock decides. A settings file is shared with
 its owner, so it is missing or stale, or else edited in a field of a server of ours. Other tools' marker
@@ -49,12 +50,21 @@ from instructc.schemas.output import (
     text_of,
 )
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Symlink, Tree, Verbatim, decode
+from instructc.schemas.repo.tree import Content, Symlink, Tree, Verbatim
+from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import conflict_line
 from instructc.targets.registry import SETTINGS_FILES, is_output_path, is_prompt_path, is_user_output_path
 
 State = Literal[
-    "missing", "stale", "orphaned", "conflicted", "edited", "unrecorded", "hand-written", "link-as-text"
+    "missing",
+    "stale",
+    "orphaned",
+    "conflicted",
+    "edited",
+    "unrecorded",
+    "hand-written",
+    "link-as-text",
+    "older-format",
 ]
 NEEDS_FORCE: tuple[State, ...] = ("edited", "unrecorded", "hand-written")
 

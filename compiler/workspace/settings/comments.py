@@ -76,7 +76,7 @@ def without_comments(path: str, text: str, stretches: Sequence[Stretch]) -> str:
 
 
 def _starts_a_line(text: str, offset: int) -> bool:
-    return not text[text.rfind("\n", 0, offset) + 1 : offset].strip(" \t\ufeff")
+    return not text[text.rfind("\n", 0, offset) + 1 : offset].strip(" \t")
 
 
 def _is_gap(text: str, start: int, end: int, *, line_ends: int) -> bool:

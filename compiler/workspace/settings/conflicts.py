@@ -7,6 +7,7 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree, Verbatim
+from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.text import conflict_sides
 
 
@@ -14,8 +15,7 @@ def one_side(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> 
     """The file as one branch has it, from which a build can go on. None if a person must choose."""
     if tree.kind(path) != "file" or b"<<<<<<<" not in tree.read_bytes(path):
         return None
-    text = tree.read_bytes(path).decode(errors="surrogateescape")
-    sides = [Verbatim(side.encode(errors="surrogateescape")) for side in conflict_sides(text)]
+    sides = [in_place_of(tree, path, side) for side in conflict_sides(exact_text(tree, path))]
     try:
         first, second = (_owners_part(Overlay(tree, {path: side}), path, patch, lock) for side in sides)
     except InputError:

@@ -24,6 +24,8 @@ from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Tree, Verbatim
 from instructc.schemas.syntax import json_text
+from instructc.schemas.syntax.editing import exact_text, in_place_of
+from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.targets.registry import AGENTS, SERVER_FILES
 from instructc.targets.shared.hook_command import GUARD_COMMAND
 
@@ -92,16 +94,14 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
     prune(editor, recorded.settings, recorded.theirs)
     if not wanted and _withdraw(editor, recorded):
         return True, None
-    is_executable = tree.kind(path) == "file" and tree.is_executable(path)
-    return True, Verbatim(editor.text.encode(errors="backslashreplace"), is_executable)
+    escaped = editor.text.encode(errors="backslashreplace").decode()  # JSON can hold half a character.
+    return True, in_place_of(tree, path, escaped)
 
 
 def loses_text(tree: Tree, path: str, new: Content, lock: Lock) -> bool:
     """Whether our entries take along something of a person's: a comment, or a command around ours."""
     old = open_settings(tree, path)
-    rest = editor_for(
-        new.data.decode(errors="replace") if isinstance(new, Verbatim) else "", path, MAX_STATE_BYTES
-    )
+    rest = editor_for(decode_exactly(new.data) if isinstance(new, Verbatim) else "", path, MAX_STATE_BYTES)
     ours = [json.loads(setting.value) for setting in _recorded(tree, lock, path).settings]
     lost = set(_texts_in(old.get(()))) - set(_texts_in([rest.get(()), ours]))
     return loses_comments(path, old.text, rest.text) or any(GUARD_COMMAND in text for text in lost)
@@ -196,9 +196,9 @@ def open_settings(tree: Tree, path: str) -> Editor:
         raise InputError(error("blocked-output", Location(path), message, "Put the file itself here."))
     if tree.home:
         with suppress(UnicodeDecodeError):
-            return editor_for(tree.read_bytes(path).decode(), path, MAX_STATE_BYTES)
+            return editor_for(decode_exactly(tree.read_bytes(path), "strict"), path, MAX_STATE_BYTES)
     tree.read_source(path)  # Refuses a file that is too large, or not UTF-8.
-    return editor_for(tree.read_bytes(path).decode(), path)
+    return editor_for(exact_text(tree, path), path)
 
 
 def _owners_parts(

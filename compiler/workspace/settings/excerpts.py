@@ -4,6 +4,7 @@ from instructc.compiler.workspace.settings.entries import MAX_STATE_BYTES, edito
 from instructc.compiler.workspace.settings.merge import Editor, Route
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Verbatim
+from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.targets.agent import ServerFile
 from instructc.targets.registry import SERVER_FILES
 
@@ -24,7 +25,7 @@ def changed_servers(path: str, old: Verbatim, new: Content) -> str:
 
 def _servers(path: str, content: Content) -> dict[str, str]:
     file = server_file_at(path)
-    text = content.data.decode() if isinstance(content, Verbatim) else content
+    text = decode_exactly(content.data) if isinstance(content, Verbatim) else content
     if file is None or not isinstance(text, str):
         return {}
     editor = editor_for(text, path, MAX_STATE_BYTES)

@@ -9,7 +9,7 @@ from instructc.compiler.workspace.settings.comments import Stretch, with_its_com
 from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES
-from instructc.schemas.syntax.json_text import BOM, COMMENT, LINE_END, Child, Node, line_at, parse
+from instructc.schemas.syntax.json_text import COMMENT, LINE_END, Child, Node, line_at, parse
 
 _SPACES = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(rf"(?:[ \t]++|{COMMENT})*+")
@@ -58,8 +58,7 @@ class JsonEditor:
 
     def require(self, route: Route, kind: type) -> None:
         if not route and self._find(()) is None:
-            start = len(self.text) - len(self.text.removeprefix(BOM))
-            self._splice(start, start, "{}" + self._line_end(start))
+            self._splice(0, 0, "{}" + self._line_end(0))
         elif self._find(route) is None:
             self.put(route, kind())
         node = self._node(route)

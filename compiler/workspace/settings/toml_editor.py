@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
 from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
-from instructc.schemas.syntax.json_text import BOM, line_at
+from instructc.schemas.syntax.json_text import line_at
 
 _ONE_LINE_STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"""|'[^'\n]*+'"""
 _KEY = re.compile(rf"(?:{_ONE_LINE_STRING}|[\w. \t-])++")
-_GAP = re.compile(r"(?:[\s,\ufeff]|#[^\n]*+)*+")
+_GAP = re.compile(r"(?:[\s,]|#[^\n]*+)*+")
 _TOKEN = re.compile(
     r'"""(?:[^"\\]|\\(?s:.)|"(?!""))*+"{3,5}'
     r"|'{3}(?s:.*?)'{3,5}"
@@ -115,7 +115,7 @@ class TomlEditor:
 
     def is_empty(self, route: Route) -> bool:
         if not route:
-            return not self.text.removeprefix(BOM).strip()
+            return not self.text.strip()
         return bool(self.get(route) == {})
 
     def layout(self, route: Route) -> str:
@@ -144,7 +144,7 @@ class TomlEditor:
 
     def _add_table(self, route: Route, fields: dict[str, Any]) -> None:
         lines = [f"[{_dotted(route)}]", *(_pair((key,), value) for key, value in fields.items())]
-        if not self.text.removeprefix(BOM):
+        if not self.text:
             self.text += "".join(f"{line}\n" for line in lines)
             return
         end = len(re.sub(r"\r?\n\Z", "", self.text))
@@ -170,7 +170,7 @@ class TomlEditor:
         before = self.text[: statement.start].rstrip(" \t")
         after = self.text[_skip(_REST_OF_LINE, self.text, statement.end) :]
         line_ends = r"(?:\r?\n){1,2}" if statement.value_start is None else r"\r?\n"
-        if before.removeprefix(BOM):
+        if before:
             self.text = before[:-4] + re.sub(rf"{line_ends}\Z", "", before[-4:]) + after
         else:
             self.text = before + re.sub(rf"\A{line_ends}", "", after)
@@ -203,7 +203,7 @@ class TomlEditor:
 def _parse(text: str, path: str) -> dict[str, Any]:
     """The text's value, which callers must not change."""
     try:
-        return tomllib.loads(text.removeprefix(BOM))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as fault:
         cause, _, place = str(fault).partition(" (at ")
         line = re.match(r"line (\d+)", place)

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 title: Shop
 agents: [claude, codex, cursor]
 sources: [{path: docs/adr, type: decision}]

@@ -17,8 +17,6 @@ _TEXT_EXTENSIONS = re.compile(
     r"|md|txt|rst|adoc|json|ya?ml|toml|ini|cfg|xml|html|css|csv|pyi?|js|tsx?|go|rs|java|c|h|cpp|rb|sh|sql"
     r"|proto|graphql|lock|log|env"
 )
-# Most entry files are this, which spares importing the Markdown parser. A test holds the two equal.
-_LONE_IMPORT = re.compile(r"(?:<!-- [^<>@\n]* -->\n)?@(?P<path>(?:\.\./)?[A-Za-z]+\.md)\n(?:\n[^@]*)?")
 _OTHER_SCOPE_KEYS = re.compile(r"^(paths|globs|applyTo)\s*:", re.IGNORECASE | re.MULTILINE)
 
 
@@ -104,9 +102,6 @@ def imports(text: str) -> list[Mention]:
     """The paths after each `@` that Claude follows, if the file exists."""
     if "@" not in text:
         return []
-    lone = _LONE_IMPORT.fullmatch(text)
-    if lone and is_importable(lone["path"]):
-        return [Mention(lone.start("path") - 1, lone["path"])]
     found: list[Span] = []
     body = _body(text)
     for span in Markdown(body).spans:

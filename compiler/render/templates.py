@@ -1,14 +1,16 @@
-"""Puts a page through a project's own template, and finds its blocks again in the result."""
+"""Puts a page through its Jinja template, ours or the project's, and finds its blocks again in the result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from instructc.compiler.render.pages import Page, frame
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.output import Block
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree, decode
-from instructc.schemas.syntax.sandbox import Template
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.encoding import decode
+from instructc.targets import templates
 from instructc.targets.templates import NAMES
 
 
@@ -17,21 +19,25 @@ class _Document(NamedTuple):
     text: str
 
 
-class _Section(NamedTuple):
+class _Group(NamedTuple):
     title: str
     text: str
 
 
-class Override:
-    """A project's template in the place of a built-in one. Raises InputError if it is at fault."""
+_Render = Callable[[Mapping[str, object]], str]
 
-    def __init__(self, tree: Tree, path: str, variables: Mapping[str, object]) -> None:
-        self._template = Template(tree.read_source(path), Location(path))
+
+class Templates:
+    """The built-in templates, apart from those that the project overrides."""
+
+    def __init__(self, tree: Tree, variables: Mapping[str, object], faults: list[Diagnostic]) -> None:
         self._variables = variables
+        self._overrides = dict(_overrides(tree, faults))
 
-    def laid_out(self, page: Page) -> list[Block]:
+    def lay_out(self, page: Page) -> list[Block]:
+        """Raises InputError if the project's template is at fault."""
         documents = [
-            _Document(passage.id, "\n".join(block.text for block in passage.blocks)[:-1])
+            _Document(passage.id, "\n".join([block.text for block in passage.blocks])[:-1])
             for passage in page.passages
         ]
         values = {
@@ -40,29 +46,45 @@ class Override:
             "entry": _text_of(page.entry).rstrip("\n"),
             "note": page.note,
             "documents": documents,
-            "sections": [_Section(title, _text_of(lines)[:-1]) for title, lines in page.sections.items()],
+            "sections": [_Group(title, _text_of(lines)[:-1]) for title, lines in page.sections.items()],
             "vars": self._variables,
         }
-        text = decode(self._template.render(values).encode(errors="replace"))
+        render = self._overrides.get(page.template)
+        if render:
+            text = decode(render(values).encode(errors="replace"))
+        else:
+            text = _built_in(page.template)(values)
         return _into_blocks(text.strip("\n") + "\n", _wanted(page), page)
 
 
-def load_overrides(
-    tree: Tree, variables: Mapping[str, object], faults: list[Diagnostic]
-) -> dict[str, Override]:
-    """By the name of the template."""
-    overrides = {}
+@cache
+def _built_in(name: str) -> _Render:
+    """Ours need no sandbox."""
+    from jinja2 import Environment, FileSystemLoader  # Deferred: slow to import.
+
+    environment = Environment(
+        loader=FileSystemLoader(templates.__path__),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.clear()  # Each rendering copies them.
+    return environment.get_template(name).render
+
+
+def _overrides(tree: Tree, faults: list[Diagnostic]) -> Iterator[tuple[str, _Render]]:
     for name in sorted(tree.entries(paths.TEMPLATES)):
         path = paths.child(paths.TEMPLATES, name)
         if name in NAMES:
+            from instructc.schemas.syntax.sandbox import Template  # Deferred: few trees have any.
+
             try:
-                overrides[name] = Override(tree, path, variables)
+                yield name, Template(tree.read_source(path), Location(path)).render
             except InputError as fault:
                 faults.append(fault.diagnostic)
         elif not name.startswith("."):
             message = "no output uses a template of this name"
             faults.append(warning("skipped-file", Location(path), message, suggest(name, NAMES)))
-    return overrides
 
 
 def _text_of(pieces: Iterable[Block | str]) -> str:

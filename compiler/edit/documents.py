@@ -1,16 +1,16 @@
-"""`new` and `supersede`."""
+"""New documents, and which existing ones may be edited."""
 
 import datetime
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from instructc.compiler.adopt.text.drafts import Names
 from instructc.compiler.edit import prose
+from instructc.compiler.edit.names import Names
 from instructc.compiler.graph.project import Project
-from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.diagnostic import InputError, error
 from instructc.schemas.document import Document
-from instructc.schemas.kinds import FOLDERS, LIVE, PROMPT_TYPES, STATUSES, DocumentType
+from instructc.schemas.kinds import FOLDERS, PROMPT_TYPES, DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
@@ -43,8 +43,6 @@ def draft(
     if kind == "skill" or kind in PROMPT_TYPES:
         keys = {"description": title, **keys}
         name = re.sub("[^a-z0-9]+", "-", name).strip("-") or kind
-    if kind in PROMPT_TYPES and project.source.config.version < 2:
-        keys = {"type": kind, **keys}
     stem = Names(project.source.tree).free(FOLDERS[kind], name)
     if kind == "skill":
         stem += "/SKILL"
@@ -80,28 +78,3 @@ def editable(project: Project, document: Document) -> str:
             error("read-only-document", document.at(), message, "Edit it by hand, in its own format.")
         )
     return tree.read_source(document.path)
-
-
-def supersede(project: Project, old_name: str, new_name: str) -> dict[str, Content]:
-    """The edits that record that one document replaces another. Raises InputError."""
-    tree = project.source.tree
-    old, new = (project.source.ids.require(name, Location(paths.SOURCE)) for name in (old_name, new_name))
-
-    def add_relation(data: Any) -> None:
-        key = editing.key_in(data, "supersedes")
-        if isinstance(data.get(key), list):
-            data[key].append(old.id)
-        elif data.get(key):
-            editing.setting({"supersedes": [data[key], old.id]})(data)
-        else:
-            editing.setting({"supersedes": old.id})(data)
-
-    texts = {}
-    if not any(edge.source is new for edge in project.graph.relations_to(old, "supersedes")):
-        texts[new.path] = editing.edit_front_matter(editable(project, new), add_relation, new.path)
-    has_status = "superseded" in STATUSES[old.type] and paths.within(old.path, paths.SOURCE) and not old.pack
-    # Until its successor is live, the old one holds.
-    if has_status and new.status in LIVE and old.status != "superseded" and old is not new:
-        retire = editing.setting({"status": "superseded"})
-        texts[old.path] = editing.edit_front_matter(editable(project, old), retire, old.path)
-    return {path: editing.as_saved(tree, path, text) for path, text in texts.items()}

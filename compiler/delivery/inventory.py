@@ -1,11 +1,9 @@
-"""The skills, subagents, commands and servers that each agent has, before and after `init --all`."""
+"""The skills, subagents, commands and servers that an agent finds, by name."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from instructc.compiler.adopt.setup.prompt_files import holds_skills, names_in
-from instructc.compiler.delivery.server_files import find_copies
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.schemas.diagnostic import InputError
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import COMMENTED_BANNER
 from instructc.schemas.repo import paths
@@ -13,36 +11,13 @@ from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 from instructc.targets.prompts import PromptFormat
 from instructc.targets.registry import AGENTS
+from instructc.targets.shared.prompt_loads import holds_skills, names_in
 
 KINDS = ("skill", "subagent", "command", "server")
 
 
-class Holding(NamedTuple):
-    """The names of one kind that one agent finds."""
-
-    agent: str
-    kind: str
-    before: list[str]
-    after: list[str]
-
-
-def holdings(agents: Sequence[Agent], before: Tree, after: Tree) -> list[Holding]:
-    return [
-        Holding(agent.name, kind, _names(agent, kind, before), _names(agent, kind, after))
-        for agent in agents
-        for kind in KINDS
-    ]
-
-
-def losses(found: Sequence[Holding]) -> Iterator[Diagnostic]:
-    for holding in found:
-        lost = [name for name in holding.before if name not in holding.after]
-        if lost:
-            message = f"{holding.agent} would lose the {holding.kind} {listing(lost)}"
-            yield error("gets-less", Location(paths.SOURCE), message, "Leave its files out with `--skip`.")
-
-
-def _names(agent: Agent, kind: str, tree: Tree) -> list[str]:
+def names_of(kind: str, agent: Agent, deliveries: Deliveries) -> list[str]:
+    tree = deliveries.tree
     if kind == "skill":
         return sorted({name for name, is_command in _skills(agent, tree) if not is_command})
     if kind == "subagent":
@@ -50,8 +25,7 @@ def _names(agent: Agent, kind: str, tree: Tree) -> list[str]:
     if kind == "command":
         as_skills = {name for name, is_command in _skills(agent, tree) if is_command}
         return sorted(as_skills.union(_prompts(agent, "command", tree)))
-    copies = (copy for copy in find_copies(tree, []) if not copy.is_source)
-    return sorted({copy.name for copy in copies if agent.name in copy.agents})
+    return sorted({copy.name for copy in deliveries.servers if agent.name in copy.agents})
 
 
 def _skills(agent: Agent, tree: Tree) -> Iterator[tuple[str, bool]]:

@@ -1,0 +1,143 @@
+"""The one comparison of what agents get from two trees."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.delivery.document_changes import DocumentChange, changed_documents, changed_files
+from instructc.compiler.delivery.inventory import KINDS, names_of
+from instructc.compiler.delivery.lines import SHORTEST_REPEAT
+from instructc.compiler.delivery.pairing import pair_documents
+from instructc.compiler.delivery.setup_changes import changed_setup
+from instructc.compiler.delivery.text_changes import TextChange, Texts
+from instructc.schemas.document import Document
+from instructc.targets.agent import Agent
+from instructc.targets.budget import Budget
+from instructc.targets.loading import Session
+
+
+class Rename(NamedTuple):
+    before: str
+    after: str
+
+
+class BudgetChange(NamedTuple):
+    """The fullest use of one limit of one agent. None where that side has nothing to measure."""
+
+    agent: str
+    limit_name: str
+    unit: str
+    before: int | None
+    after: int | None
+    limit_before: int | None
+    limit_after: int | None
+
+    @property
+    def has_changed(self) -> bool:
+        return self.before != self.after or self.limit_before != self.limit_after
+
+
+class Difference(NamedTuple):
+    """How the lines differ that one agent gets unasked in one session."""
+
+    agent: Agent
+    session: Session
+    lost: set[str]
+    gained: set[str]
+    doubled: set[str]
+    """Those that it got, and now gets more often."""
+    moved: set[str]
+    """Those that it got at launch and now gets on a read, or the other way round."""
+
+
+class Inventory(NamedTuple):
+    """The names of the skills, subagents, commands or servers that one agent finds."""
+
+    agent: str
+    kind: str
+    before: list[str]
+    after: list[str]
+
+    @property
+    def lost(self) -> list[str]:
+        return sorted(set(self.before).difference(self.after))
+
+
+@dataclass(frozen=True)
+class Review:
+    """All that a reviewer needs to know of a change to a source tree."""
+
+    had_source: bool
+    changes: Sequence[DocumentChange]
+    renames: Sequence[Rename]
+    texts: Sequence[TextChange]
+    budgets: Sequence[BudgetChange]
+
+    @property
+    def losses(self) -> list[DocumentChange]:
+        return [change for change in self.changes if change.is_loss]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What each agent got from one tree and gets from another: by line, by name, or by document."""
+
+    before: Deliveries
+    after: Deliveries
+
+    def lines(self, agent: Agent, session: Session) -> Difference:
+        """This view needs no source tree on either side."""
+        old, new = self.before.lines(agent, session), self.after.lines(agent, session)
+        doubled = {line for line in old if new[line] > old[line] and len(line) >= SHORTEST_REPEAT}
+        launch = Session(cwd=session.cwd)
+        early_on_one_side = self.before.lines(agent, launch).keys() ^ self.after.lines(agent, launch).keys()
+        moved = {line for line in early_on_one_side if line in old and line in new}
+        return Difference(agent, session, old.keys() - new.keys(), new.keys() - old.keys(), doubled, moved)
+
+    def inventories(self, agents: Iterable[Agent]) -> list[Inventory]:
+        return [
+            Inventory(agent.name, kind, names_of(kind, agent, self.before), names_of(kind, agent, self.after))
+            for agent in agents
+            for kind in KINDS
+        ]
+
+    def review(self) -> Review:
+        """For the configured agents. The tree `after` must have a source tree that compiles."""
+        before, after = self.before, self.after
+        pairs = pair_documents(_documents(before), _documents(after))
+        texts = Texts(before, after, pairs)
+        changes = [
+            *changed_documents(before, after, pairs, texts),
+            *changed_files(before, after),
+            *changed_setup(before, after),
+        ]
+        renames = [Rename(old.id, new.id) for old, new, _ in pairs if old and new and old.id != new.id]
+        return Review(before.compiled.project is not None, changes, renames, texts.changes(), self._budgets())
+
+    def _budgets(self) -> list[BudgetChange]:
+        # A tree without sources is measured as the other's agents read its hand-written files.
+        old = _by_limit(self.before.budgets(list((self.before.configured or self.after.configured).values())))
+        new = _by_limit(self.after.budgets())
+        changes = []
+        for key, budget in (new | old).items():
+            change = BudgetChange(budget.agent, budget.key, budget.unit, None, None, None, None)
+            if key in old:
+                change = change._replace(before=old[key].used, limit_before=old[key].limit)
+            if key in new:
+                change = change._replace(after=new[key].used, limit_after=new[key].limit)
+            changes.append(change)
+        return changes
+
+
+def compare(before: Deliveries, after: Deliveries) -> Comparison:
+    return Comparison(before, after)
+
+
+def _documents(deliveries: Deliveries) -> Sequence[Document]:
+    project = deliveries.compiled.project
+    return project.source.documents if project else ()
+
+
+def _by_limit(budgets: Sequence[Budget]) -> dict[tuple[str, str], Budget]:
+    return {(budget.agent, budget.key): budget for budget in budgets}

@@ -1,0 +1,32 @@
+"""The lines of a text as comparisons count them."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from instructc.compiler.edit import prose
+from instructc.targets.loading import Session
+from instructc.targets.shared.rule_header import read_header
+
+LAUNCH = Session()
+SHORTEST_REPEAT = 15
+"""In characters of wording. Shorter lines recur by chance."""
+_COMMENT = re.compile(r"(?s)<!--.*?-->")
+# A heading goes where its text goes, and an import is reworded when its file is put in its place.
+_NOT_COMPARED = re.compile(r"^\s*#|(^|[\s*_(])@\S")
+
+
+@lru_cache(maxsize=4096)
+def lines_of(text: str) -> Counter[str]:
+    """How often each wording stands on a line of a text. Do not change the result."""
+    header = read_header(text)
+    if header.keys:
+        text = header.body
+    lines = (line for line in _without_comments(text).split("\n") if not _NOT_COMPARED.search(line))
+    return Counter(filter(None, map(prose.words, lines)))
+
+
+def _without_comments(text: str) -> str:
+    # Searching past the last end would take quadratic time on comments that never close.
+    closed, end, rest = text.rpartition("-->")
+    return _COMMENT.sub("", closed + end) + rest
