@@ -89,7 +89,7 @@ class OwnFiles:
 
 @dataclass(frozen=True, kw_only=True)
 class UserFiles:
-    """An agent's user-level files. Each goes by the path of its like in a repository."""
+    """An agent's user-level files. Each is addressed by the path of its repository equivalent."""
 
     places: Mapping[str, str]
     """Where each path lies, from `~` or absolute. The first is the agent's folder. No other file is read."""

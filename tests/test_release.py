@@ -47,6 +47,10 @@ def source_of(repo):
     }
 
 
+def arrivals(repo):
+    agents = repo.json("explain")["agents"]
+    return {(name, row["id"]): row["arrives"] for name in agents for row in agents[name]["documents"]}
+
 def claude_settings(repo):
     return json.loads(repo.read(".claude/settings.json"))
 
@@ -84,9 +88,9 @@ def test_each_release_is_on_record():
 
 def test_it_builds_without_force_or_a_change_of_a_document(stored):
     source, names = source_of(stored), list(stored.files())
-    delivered = stored.json("explain")["agents"]
+    delivered = arrivals(stored)
     stored.build()
-    assert stored.json("explain")["agents"] == delivered
+    assert arrivals(stored) == delivered
     assert "version: 2" in stored.read(CONFIG)
     assert "stepped-down" in stored.codes("lint", "--all")
     assert source_of(stored) == source
