@@ -21,8 +21,8 @@ class SourceFolder:
 
 @dataclass(frozen=True)
 class ClaudeOptions:
-    entry: Literal["import", "symlink", "inline"] = key(
-        "import", "How Claude Code gets the text of AGENTS.md."
+    entry: Literal["import", "symlink", "inline"] | None = key(
+        None, "How Claude Code gets the text of AGENTS.md. Default: an import, and a link for subfolders."
     )
 
 
@@ -90,6 +90,9 @@ class Config:
     )
     claude: ClaudeOptions = field(default_factory=ClaudeOptions)
     sources: tuple[SourceFolder, ...] = key((), "Records outside the source tree, read in place.")
+    in_place: tuple[Pattern, ...] = key(
+        (), "Patterns of hand-written instruction files that are documents where they stand."
+    )
     skip: tuple[Pattern, ...] = key(
         (), "Patterns of instruction files and of formatters' settings to leave alone."
     )

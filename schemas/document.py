@@ -110,6 +110,8 @@ class Document:
     skill: Skill | None = None
     is_readable: bool = True
     prompt: Prompt | None = None
+    is_in_place: bool = False
+    """Whether it is an agent's own instruction file, which people edit where it stands."""
     pack: str = ""
     """The pack that it comes from, with which its id begins."""
     sealed_by: str = ""

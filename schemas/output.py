@@ -61,6 +61,8 @@ class MarkdownOutput(NamedTuple):
     text: str
     blocks: tuple[Block, ...]
     """Together, the text without its banner."""
+    marked_block: str = ""
+    """Set for a person's file, in which only this is ours. It has no banner, and `blocks` are of this."""
 
     @property
     def content(self) -> str:
@@ -77,6 +79,8 @@ class FileOutput(NamedTuple):
 class LinkOutput(NamedTuple):
     path: str
     content: Symlink
+    joins_the_persons_files: bool = False
+    """Whether it is another name for a document in place. Once it is written, no build changes it."""
 
 
 class SettingsPatch(NamedTuple):

@@ -22,6 +22,8 @@ class EntryFile(NamedTuple):
     lines: str = ""
     link: str = ""
     copies_root: bool = False
+    is_optional: bool = False
+    """Whether it gives way to a person's file at its path."""
 
 
 class EntryStyles(NamedTuple):
@@ -197,7 +199,9 @@ class IgnoreFile(NamedTuple):
     def outputs(self, tree: Tree, others: Sequence[Output]) -> list[Output]:
         """None where a person keeps a file of that name."""
         lines = self.lines_for(others)
-        is_a_persons = tree.kind(self.path) and _IGNORE_HEADER not in tree.read_leniently(self.path)
-        if not lines or is_a_persons:
+        if not lines or (tree.kind(self.path) and not self.is_ours(tree)):
             return []
         return [FileOutput(self.path, Verbatim("\n".join([_IGNORE_HEADER, *lines, ""]).encode()))]
+
+    def is_ours(self, tree: Tree) -> bool:
+        return _IGNORE_HEADER in tree.read_leniently(self.path)

@@ -51,6 +51,7 @@ def arrivals(repo):
     agents = repo.json("explain")["agents"]
     return {(name, row["id"]): row["arrives"] for name in agents for row in agents[name]["documents"]}
 
+
 def claude_settings(repo):
     return json.loads(repo.read(".claude/settings.json"))
 

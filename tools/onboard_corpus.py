@@ -19,8 +19,8 @@ from pathlib import Path
 
 import yaml
 
-from instructc.compiler.adopt.text import stubs
 from instructc.compiler.adopt.text.reading import RULESYNCS_INDEX
+from instructc.compiler.source import stubs
 from instructc.schemas.syntax.text import split_front_matter
 
 PROJECT = Path(__file__).resolve().parent.parent

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
 from instructc.compiler.workspace.settings.entries import open_settings
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import InputError

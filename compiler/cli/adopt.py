@@ -1,6 +1,7 @@
 """`init` and `absorb`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,9 +18,11 @@ from instructc.compiler.cli.options import (
 )
 from instructc.compiler.cli.slim import describe_moves
 from instructc.compiler.cli.terminal import progress, table
+from instructc.schemas.diagnostic import listing
+from instructc.schemas.repo import paths
 
 if TYPE_CHECKING:
-    from instructc.compiler.adopt.onboarding.table import AgentRow
+    from instructc.compiler.adopt.onboarding.differences import AgentRow
     from instructc.compiler.delivery.comparison import Inventory
 
 _NEXT_STEPS = f"""\
@@ -27,6 +30,11 @@ Next:
   1. Review the change, and commit it with .instructions/.
   2. Edit the documents there, and run `instructc build`. `instructc absorb` takes back edits of AGENTS.md.
   3. In CI, install this version of instructc ({__version__}) and run `instructc check`."""
+_NEXT_STEPS_IN_PLACE = f"""\
+Next:
+  1. Commit the change, and go on editing your files as before.
+  2. In CI, install this version of instructc ({__version__}) and run `instructc check`.
+  3. `instructc lint` finds stale text. `instructc help curating` says how to go further."""
 _PERSONAL_NEXT_STEPS = """\
 Next:
   1. Edit the documents in {}, and run `instructc build --global`.
@@ -34,6 +42,10 @@ Next:
 
 
 @click.command("init")
+@click.argument("only", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--in-place", is_flag=True, help="Change no instruction file: each is a document where it stands."
+)
 @dry_run_option
 @click.option("--fit", is_flag=True, help="Then run `slim`, which may give agents less.")
 @click.option("--skills", is_flag=True, help="Move the repository's skills into the source tree too.")
@@ -51,18 +63,24 @@ Next:
 @format_option()
 @global_option
 @in_repository
-def init_command(place: Place, style: str, entry: str | None, **flags: Any) -> None:
+def init_command(place: Place, style: str, entry: str | None, only: Sequence[Path], **flags: Any) -> None:
     """Make .instructions/ from today's instruction files, and build.
 
-    Each agent keeps the text that it got.
+    Each agent keeps the text that it got: a file that cannot be moved exactly stays in place.
+    With a PATH, only those files move.
     """
-    from instructc.compiler.commands.init import Options, init
+    from instructc.compiler.adopt.onboarding.start import Options
+    from instructc.compiler.commands.init import init
 
-    options = Options(entry=entry or "", **flags)
-    is_home = place.workspace.is_home
-    if is_home and entry:
+    options = Options(entry=entry or "", only=[_as_named(place, path) for path in only], **flags)
+    if options.in_place and (only or entry or options.fit):
         raise click.UsageError(
-            "--entry has no meaning with --global: each agent gets a whole file of its own."
+            "--in-place changes no instruction file, so it takes no PATH, --entry or --fit."
+        )
+    is_home = place.workspace.is_home
+    if is_home and (entry or only or options.in_place):
+        raise click.UsageError(
+            "--global takes no PATH, --entry or --in-place: each agent gets a whole file of its own."
         )
     with progress("Reading the repository"):
         done = init(place.workspace, options)
@@ -77,9 +95,12 @@ def init_command(place: Place, style: str, entry: str | None, **flags: Any) -> N
         if done.inventories:
             paragraphs.append(_inventory_table(done.inventories))
         if done.comparison and not options.dry_run:
-            paragraphs.append(
-                _PERSONAL_NEXT_STEPS.format(place.workspace.sources) if is_home else _NEXT_STEPS
+            has_documents = any(
+                each.path.startswith(paths.SOURCE) and each.path.endswith(".md")
+                for each in done.outcome.changes
             )
+            steps = _NEXT_STEPS if has_documents else _NEXT_STEPS_IN_PLACE
+            paragraphs.append(_PERSONAL_NEXT_STEPS.format(place.workspace.sources) if is_home else steps)
     printing.finish(
         place.root,
         done.outcome,
@@ -95,10 +116,43 @@ def init_command(place: Place, style: str, entry: str | None, **flags: Any) -> N
     )
 
 
+def _as_named(place: Place, path: Path) -> str:
+    """A link stands for itself here, and not for its target."""
+    if path.name in ("", ".."):
+        return place.inside(path, "PATH")
+    return paths.child(place.inside(path.parent, "PATH"), path.name)
+
+
 def _comparison_table(comparison: Sequence["AgentRow"]) -> str:
-    head = ("Agent", "Launch lines before", "After", "Lost", "Doubled", "Lost on a read")
-    rows = [(agent, *(f"{number:,}" for number in numbers)) for agent, *numbers in comparison]
-    return table([head, *rows], right=range(1, len(head)))
+    """The agents that are not configured share a row where they fare alike."""
+    rows = [(row.agent, *_cells(row)) for row in comparison if row.is_configured]
+    others: dict[tuple[int, ...], list[AgentRow]] = {}
+    for row in comparison:
+        if not row.is_configured:
+            others.setdefault(row[3:-1], []).append(row)
+    for group in others.values():
+        sizes_differ = len({row[1:3] for row in group}) > 1
+        cells = ["", "", *_cells(group[0])[2:]] if sizes_differ else _cells(group[0])
+        rows.append((f"({listing((row.agent for row in group), 2)})", *cells))
+    head = (
+        "Agent",
+        "Launch lines before",
+        "After",
+        "Lost",
+        "Doubled",
+        "Gained",
+        "Later: lost",
+        "Doubled",
+        "Gained",
+    )
+    note = (
+        "\nAgents in brackets are not in config.yaml. `--format json` has a row for each." if others else ""
+    )
+    return table([head, *rows], right=range(1, len(head))) + note
+
+
+def _cells(row: "AgentRow") -> list[str]:
+    return [f"{number:,}" for number in row[1:-1]]
 
 
 def _inventory_table(inventories: Sequence["Inventory"]) -> str:

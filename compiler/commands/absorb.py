@@ -6,14 +6,19 @@ from instructc.compiler.adopt.setup.everything import more_to_adopt
 from instructc.compiler.adopt.text import at_home
 from instructc.compiler.adopt.text.adopt import Adoption, lost_lines
 from instructc.compiler.edit.changeset import ChangeSet
+from instructc.compiler.source.finding import Finder
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
-from instructc.compiler.workspace.ownership.finding import Finder, hand_written
+from instructc.compiler.workspace.ownership.changes import block_as_file
+from instructc.compiler.workspace.ownership.hand_written import hand_written
 from instructc.compiler.workspace.reporting import describe_all
 from instructc.compiler.workspace.survey import survey
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, has_errors, in_order
 from instructc.schemas.outcome import Outcome
+from instructc.schemas.repo.tree import Overlay
+from instructc.schemas.syntax.editing import exact_text, in_place_of
+from instructc.schemas.syntax.marked_block import cut_at_markers
 
 
 def absorb(workspace: Workspace, *, dry_run: bool) -> Outcome:
@@ -40,10 +45,19 @@ def _absorb(tree: Checkout, *, dry_run: bool) -> Outcome:
     if tree.home:
         files = at_home.adoptable(tree, files, faults)
     adoption = Adoption(tree, files, source.documents, source.config.agents, faults)
-    edits = Edits(tree, found, adoption.names, faults)
+    with_blocks = [path for path in edited if path in source.in_place.found]
+    edits = Edits(
+        Overlay(tree, {path: block_as_file(tree, path) for path in with_blocks}),
+        found,
+        adoption.names,
+        faults,
+    )
     for path in edited:
         edits.take(path)
     sources = with_server_edits(tree, found, edits.sources(adoption.drafts), faults)
+    for path in with_blocks:  # The build fills the block again.
+        edits.taken.pop(path, None)
+        sources[path] = in_place_of(tree, path, cut_at_markers(exact_text(tree, path), path).holding(""))
     # An output may hold an older build's text, whose "edit" would undo what a person wrote since.
     changes = ChangeSet(tree, sources, adoption.taken | edits.taken, [*filter(tree.kind, sources)])
     if has_errors(faults):

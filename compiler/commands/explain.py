@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
-from instructc.compiler.delivery.lines import SHORTEST_REPEAT, lines_of
 from instructc.compiler.delivery.rows import Row
 from instructc.compiler.delivery.servers import ServerRow, server_rows
+from instructc.compiler.source.lines import SHORTEST_REPEAT, lines_of
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.home.places import HomeWorkspace
 from instructc.schemas.diagnostic import Diagnostic, Location, count, warning

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.document_changes import DocumentChange, changed_documents, changed_files
 from instructc.compiler.delivery.inventory import KINDS, names_of
-from instructc.compiler.delivery.lines import SHORTEST_REPEAT
 from instructc.compiler.delivery.pairing import pair_documents
 from instructc.compiler.delivery.setup_changes import changed_setup
 from instructc.compiler.delivery.text_changes import TextChange, Texts
+from instructc.compiler.source.lines import SHORTEST_REPEAT
 from instructc.schemas.document import Document
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget

@@ -6,8 +6,10 @@ from functools import cache
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.workspace.ownership.alignment import align
 from instructc.compiler.workspace.ownership.lock import read_lock
+from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import ANY_BANNER, Block, blocks_of, text_of
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.marked_block import Marked, cut_at_markers
 
 
 class Contents:
@@ -17,16 +19,35 @@ class Contents:
         self.tree = tree
         self.lock = read_lock(tree)
         self._outputs = compiled.outputs
+        self.in_place = compiled.project.source.in_place.paths if compiled.project else {}
         self.blocks = cache(self._blocks)
 
     def _blocks(self, path: str) -> tuple[Block, ...]:
         """The blocks of a file. Empty for one that instructc did not write."""
         real, text = self.tree.file(path) or "", self.tree.read_leniently(path)
+        if real in self.in_place:
+            return self._blocks_in_place(real, text)
         if text_of(self._outputs.get(real)) == text:
             return blocks_of(self._outputs.get(real))
         if real not in self.lock.records or not ANY_BANNER.search(text):
             return ()
-        stretches = align(self.lock.records[real][-1], ANY_BANNER.sub("", text, 1))
+        return self._as_recorded(real, ANY_BANNER.sub("", text, 1))
+
+    def _blocks_in_place(self, path: str, text: str) -> tuple[Block, ...]:
+        """The person's text is one block, whose id is the path."""
+        try:
+            marked = cut_at_markers(text, path)
+        except InputError:
+            marked = Marked(text)
+        ours: tuple[Block, ...] = ()
+        if text_of(self._outputs.get(path)) == text:
+            ours = blocks_of(self._outputs[path])
+        elif marked.inside and path in self.lock.records:
+            ours = self._as_recorded(path, marked.inside)
+        return Block("body", path, marked.before + marked.after), *ours
+
+    def _as_recorded(self, real: str, text: str) -> tuple[Block, ...]:
+        stretches = align(self.lock.records[real][-1], text)
         # Text that was edited still stands for its documents.
         return tuple(
             Block(mark.role, mark.id, stretch.text, self._leads_to(real, stretch.text))

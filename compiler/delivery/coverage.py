@@ -32,7 +32,7 @@ def coverage(deliveries: Deliveries, document: Document | None, name: str) -> Co
         return Coverage()
     row, planned = deliveries.overview(agent).by_id[document.id], plan.placement(document, agent)
     obstacle = ""
-    if is_worse(row.arrives, planned.arrives):
+    if is_worse(row.arrives, planned.arrives) and not document.is_in_place:
         obstacle = row.reason
     elif document.id in plan.project.live and planned.arrives == "pointer":
         obstacle = _hidden_in_its_folder(deliveries, agent, plan.project.live[document.id].scope)

@@ -8,10 +8,10 @@ from functools import cache, cached_property
 
 from instructc.compiler.delivery.by_hook import Given, given_by_hook, why_no_hook
 from instructc.compiler.delivery.contents import Contents
-from instructc.compiler.delivery.lines import LAUNCH, lines_of
 from instructc.compiler.delivery.rows import Row, RowBuilder, TextSize
 from instructc.compiler.delivery.server_files import ListedServer, find_servers
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
+from instructc.compiler.source.lines import LAUNCH, lines_of
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.verify.pointers import could_inject
@@ -206,7 +206,7 @@ class Deliveries:
         return reportable(project.source, found)
 
     def _stale_outputs(self) -> Iterator[Diagnostic]:
-        changes = compare(self.tree, self.compiled.outputs, self.contents.lock)
+        changes = compare(self.tree, self.compiled.outputs, self.contents.lock, self.contents.in_place)
         stale = [change.path for change in changes if change.state != "link-as-text"]
         if stale:
             message = f"this shows the files on disk, but a build would change {listing(stale, 3)}"

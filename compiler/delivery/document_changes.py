@@ -7,9 +7,9 @@ from typing import NamedTuple
 from instructc.compiler.delivery.coverage import Coverage, coverage, is_worse, keeps_all_files
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.denials import Denials
-from instructc.compiler.delivery.lines import lines_of
 from instructc.compiler.delivery.pairing import Pair
 from instructc.compiler.delivery.text_changes import Texts
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.patterns.scope import Scope
 from instructc.targets.loading import Load
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import cast
 
 from instructc.compiler.delivery.deliveries import Deliveries
-from instructc.compiler.delivery.lines import LAUNCH
 from instructc.compiler.pipeline import Compiled
+from instructc.compiler.source.lines import LAUNCH
 from instructc.compiler.workspace.ownership.lock import read_lock
 from instructc.compiler.workspace.settings import entries
 from instructc.schemas.diagnostic import InputError
@@ -22,6 +22,10 @@ def as_built(tree: Tree, compiled: Compiled | None) -> Deliveries:
     lock = read_lock(tree)
     outputs = compiled.outputs
     files: dict[str, Content] = dict.fromkeys(path for path in lock.records if path not in SETTINGS_FILES)
+    if compiled.project:
+        in_place = compiled.project.source.in_place
+        files = {path: None for path in files if path not in in_place.paths}
+        files |= {path: in_place.base.read_leniently(path) for path in in_place.found}
     files |= {path: each.content for path, each in outputs.items() if not isinstance(each, SettingsPatch)}
     shared = Overlay(tree, dict.fromkeys(_private_files(Deliveries(tree, compiled))))
     for path in SETTINGS_FILES:

@@ -71,6 +71,10 @@ def editable(project: Project, document: Document) -> str:
         message = f"{document.id} belongs to the pack {document.pack}, so instructc does not edit it"
         fix = "Change it in the pack itself, or write a document that `overrides` or `supersedes` it."
         raise InputError(error("read-only-document", document.at(), message, fix))
+    if document.is_in_place:
+        message = f"{document.id} is a document in place, so instructc does not edit it"
+        fix = f"`instructc init {document.path}` moves it into the source tree."
+        raise InputError(error("read-only-document", document.at(), message, fix))
     is_read_in_place = document.is_record and not paths.within(document.path, paths.SOURCE)
     if tree.kind(document.path) != "file" or is_read_in_place:
         message = f"{document.id} is a link, or a record that is read in place, so instructc does not edit it"

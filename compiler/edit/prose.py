@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from posixpath import commonpath
 
+from instructc.compiler.source.lines import words_of
 from instructc.schemas.patterns.globs import composed
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -22,12 +23,6 @@ _OCCASION = re.compile(
 _RESERVED = re.compile(
     rf"{'|'.join(paths.stem(name).lower() for name in ENTRY_NAMES)}|agent|skill|con|prn|aux|nul|com\d|lpt\d"
 )
-
-
-def words(text: str) -> str:
-    """The wording alone: without link targets, `@words`, markup and letter case."""
-    bare = re.sub(r"(?m)\]\([^()\n]*\)|@[^\s`]+|^[ \t]*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
-    return " ".join(re.findall(r"[^\W_]+", bare.lower()))
 
 
 def slug(text: str, otherwise: str = "notes") -> str:
@@ -69,7 +64,7 @@ def only_folder(body: Markdown, tree: Tree) -> str:
 
 def _is_subject(folder: str, body: Markdown, mentions: int) -> bool:
     """Whether the heading, or without one a second path, agrees. One path is often only an example."""
-    heading = words(body.headings[0].text).split() if body.headings else []
+    heading = words_of(body.headings[0].text).split() if body.headings else []
     if not heading:
         return mentions > 1 and folder not in _VAGUE_FOLDERS
     return any(part in heading for part in folder.lower().split("/") if part not in _VAGUE_FOLDERS)

@@ -41,8 +41,10 @@ class Project:
         delivered = [each for each in self.live.values() if self._has_readers(each)]
         self.instructions = [each for each in delivered if not each.document.is_called_by_name]
         """The live documents that some configured agent gets, but for skills, subagents and commands."""
-        self.sections = subsections.gather(self.instructions)
-        """What a plan places: the instructions, without those that are among another's `parts`."""
+        self.sections = subsections.gather(
+            [each for each in self.instructions if not each.document.is_in_place]
+        )
+        """What a plan places: the instructions, without those in place or among another's `parts`."""
         self.skills = [each for each in delivered if each.document.skill]
         self.prompts = [each for each in delivered if each.document.prompt]
         """The subagents and commands."""
@@ -105,7 +107,7 @@ class Project:
             requirers = [self.live[id] for id in sources if id in self.live]
             if not document.is_called_by_name:  # A prompt carries what it requires.
                 requirers = [each for each in requirers if not each.document.prompt]
-            if requirers and document.id in self.live:
+            if requirers and document.id in self.live and not document.is_in_place:
                 self._widen(self.live[document.id], requirers)
 
     def _widen(self, required: Instruction, requirers: list[Instruction]) -> None:
@@ -123,6 +125,9 @@ class Project:
 
     def _apply(self, edge: Edge) -> Iterator[Diagnostic]:
         source, target = edge.source, edge.target
+        if edge.relation == "supersedes" and target.is_in_place:
+            message = f"{source.id} supersedes {target.id}, which agents still load from where it stands"
+            yield warning("invalid-relation", edge.at, message, "Delete that file, and this relation.")
         if edge.relation in ("supersedes", "conflicts"):
             return
         if edge.relation == "implements" and target.type not in ("decision", "spec"):
@@ -136,6 +141,7 @@ class Project:
             edge.relation != "requires"
             or source.skill
             or target.is_called_by_name
+            or target.is_in_place
             or (source.prompt and target.is_record)
         ):
             self.live[source.id].notes.append(edge)
@@ -168,6 +174,8 @@ class Project:
 
     def _has_readers(self, instruction: Instruction) -> bool:
         document = instruction.document
+        if document.is_in_place:
+            return bool(document.body.text)
         if not document.body.text and not document.is_record:
             message, fix = f"{document.id} has no text to deliver", "Write its text, or set `status: draft`."
             self._faults.append(warning("empty-document", document.at(), message, fix))

@@ -19,7 +19,7 @@ class Subsections:
             for edge in graph.relations_from(document):
                 if edge.relation == "part_of":
                     part.reach = _inherited(document, part.reach, known[edge.target.id].reach)
-                    part.parent = live.get(edge.target.id)
+                    part.parent = None if edge.target.is_in_place else live.get(edge.target.id)
             if part.parent and document.id in live:
                 self._parts.append(part)
 

@@ -18,7 +18,7 @@ class CompiledRule:
     def __init__(self, fields: "Message") -> None:
         self.agents = texts(fields["agents"])
         self.commands = texts(fields["deny_command"])
-        self.reason = str(fields["reason"])
+        self.reason = "".join(fields["reason"])
         self.reads = CompiledScope(fields.get("deny_read", []))
         clauses = [fields, *fields.get("deny_again", ())]
         self.edits = CompiledScope(

@@ -21,10 +21,11 @@ from instructc.compiler.lint.secrets import secrets
 from instructc.compiler.lint.servers import drifted_servers
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.lint.versions.check import Versions
+from instructc.compiler.source.finding import Finder, Found
 from instructc.compiler.source.loading import Source
 from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.workspace.git.client import Git
-from instructc.compiler.workspace.ownership.finding import Finder, Found, hand_written
+from instructc.compiler.workspace.ownership.hand_written import hand_written
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import Diagnostic, Location, suggest, warning
@@ -45,7 +46,8 @@ def run_checks(deliveries: Deliveries, workspace: Workspace, *, everything: bool
     files = [each for each in found if not each.is_other_source]
     has_generator = len(files) < len(found)
     if project:
-        files = hand_written(tree, files, project.source, deliveries.contents.lock)
+        in_place = [each for each in files if each.path in project.source.in_place.paths]
+        files = [*in_place, *hand_written(tree, files, project.source, deliveries.contents.lock)]
     texts = list(_subjects(tree, project, files, faults))
     scopes = Scopes(tree, index)
     findings = [

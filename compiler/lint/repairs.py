@@ -6,6 +6,7 @@ from io import StringIO
 
 from instructc.compiler.lint.subjects import Finding, Repair
 from instructc.schemas.diagnostic import InputError
+from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, Verbatim
 from instructc.schemas.syntax.editing import exact_text, in_place_of
@@ -16,7 +17,7 @@ _NOT_OURS_TO_EDIT = (paths.GENERATED, f"{paths.SOURCE}/packs")
 
 def is_editable(tree: Tree, path: str, outputs: Container[str]) -> bool:
     """Whether people edit a file by hand, and we can do so without harm to its other bytes."""
-    if tree.kind(path) != "file" or path in outputs:
+    if tree.kind(path) != "file" or (path in outputs and ANY_BANNER.search(tree.read_leniently(path))):
         return False
     if any(paths.within(path, folder) for folder in _NOT_OURS_TO_EDIT):
         return False

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from instructc.compiler.adopt.text.activation import ActivationReader, whole
-from instructc.compiler.adopt.text.reading import real_file
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.layout import skill_folders
+from instructc.compiler.source.activation import ActivationReader, whole
+from instructc.compiler.source.finding import Found, real_file
 from instructc.compiler.source.imports import MARKDOWN
 from instructc.compiler.source.skills import files_in
-from instructc.compiler.workspace.ownership.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
 from instructc.schemas.output import COMMENTED_BANNER
@@ -19,6 +18,7 @@ from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.schemas.syntax.text import split_front_matter
 from instructc.targets.registry import READ_SKILL_FOLDERS, is_prompt_path
 from instructc.targets.shared.rule_header import read_header
@@ -93,7 +93,7 @@ class Subject:
 def of_documents(project: Project) -> Iterator[Subject]:
     for document in project.source.documents:
         text = project.source.tree.read_leniently(document.path)
-        if not document.is_readable:
+        if not document.is_readable or document.is_in_place:
             continue
         yield Subject(
             path=document.path,
@@ -117,7 +117,7 @@ def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> It
             continue
         visited.add(real)
         try:
-            text = tree.read_source(real)
+            text = _without_our_block(tree.read_source(real), real)
         except InputError as fault:
             faults.append(fault.diagnostic)
             continue
@@ -127,6 +127,14 @@ def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> It
         else:
             scope, patterns = whole(found.folder).scope, ()
         yield Subject(real, text, scope, patterns, found.folder or scope.base, owner=found.agent)
+
+
+def _without_our_block(text: str, path: str) -> str:
+    """With blank lines in its place: its documents are checked where they are written. Raises InputError."""
+    marked = cut_at_markers(text, path)
+    if marked.inside is None:
+        return text
+    return marked.before + "\n" * (marked.inside.count("\n") + 2) + marked.after
 
 
 def of_imports(project: Project) -> Iterator[Subject]:

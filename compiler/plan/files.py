@@ -1,7 +1,7 @@
 """The files of a plan: what belongs in each, and what is left of that once the limits are met."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Final, Literal, NamedTuple
@@ -57,12 +57,12 @@ class Outline:
     trigger: Final[Trigger | None] = None
     """Set for a file of an agent's rule folder."""
     entry: Final[EntryFile | None] = None
-    imported_by: Final[Collection[str]] = ()
-    """Of a folder's AGENTS.md: the agents that load it through a file beside it, which is not ours."""
+    imported_by: Final[set[str]] = field(default_factory=set)
+    """Of a folder's AGENTS.md: the agents that load it here, although they do not in our usual layout."""
 
     @property
     def is_root(self) -> bool:
-        return self.path == paths.AGENTS_MD
+        return self.agent is None and not self.folder
 
     def nested_for(self, agent: Agent) -> Nested:
         """When an agent gets this AGENTS.md of a folder."""

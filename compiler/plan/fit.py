@@ -30,6 +30,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
+from instructc.targets.registry import AGENTS
 
 MAX_READS = 4
 """How far a document may lie from the root AGENTS.md."""
@@ -87,7 +88,8 @@ class Fitter:
         self._outlines = {outline.path: outline for outline in layout.outlines}
         self._copies = [each for each in layout.outlines if each.entry and each.entry.copies_root]
         imported = {path: self._source.tree.read_leniently(path) for path in self._source.imports.files}
-        self._tree = Overlay(None, imported)
+        in_place = self._source.in_place
+        self._tree = Overlay(in_place.base if in_place else None, imported)
         self._size = cache(self._measure_size)
         self._stale = set(layout.outlines)
         self._render_stale()
@@ -96,6 +98,7 @@ class Fitter:
             for folder in layout.shared
             for agent in self._source.agents
             for budget in self._launch_budgets(agent, folder)
+            if not self._is_the_persons_to_meet(budget, folder)
         }
         self._limits_on: dict[Outline, list[_Limit]] = defaultdict(list)
         for limit, budget in self._budgets.items():
@@ -157,6 +160,16 @@ class Fitter:
     def _launch_budgets(self, agent: Agent, folder: str) -> Iterator[Budget]:
         for budget in agent.reader.launch_budgets(self._tree, folder):
             yield budget._replace(used=budget.used + budget.reserved)
+
+    def _is_the_persons_to_meet(self, budget: Budget, folder: str) -> bool:
+        """Whether documents in place pass a limit by themselves. The build judges that against the lock."""
+        in_place = self._source.in_place
+        if not (in_place and budget.is_over):
+            return False
+        if not budget.is_advisory and any(outline.bodies for outline in self._outlines_in(budget)):
+            return False  # Our text would be cut off.
+        alone = AGENTS[budget.agent].reader.launch_budgets(in_place.base, folder)
+        return any(each.key == budget.key and each.used > budget.limit for each in alone)
 
     def _render_stale(self) -> None:
         if self._layout.root in self._stale:

@@ -1,6 +1,7 @@
 """Outlines the files that load without a trigger: each AGENTS.md, the entries, and agents' private files."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,12 +9,13 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.plan.files import Outline, Pointer, PointerKind
+from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets import templates
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import Trigger
-from instructc.targets.registry import SKILL_FOLDERS, is_agents_folder
+from instructc.targets.emitters import EntryFile, Trigger
+from instructc.targets.registry import SKILL_FOLDERS, folder_served_by, is_agents_folder
 
 
 class Layout:
@@ -21,12 +23,13 @@ class Layout:
         self.project = project
         self._has_agents_md = project.source.tree.home is None
         """No AGENTS.md in a home is read by all, so there each agent gets all in files of its own."""
+        self._in_place = project.source.in_place
         self.takes_agents_md = cache(self._takes_agents_md)
         self._bodies: dict[str, list[Instruction]] = defaultdict(list)
         self._pointers: dict[str, list[Pointer]] = defaultdict(list)
         self.shared = {
             folder: Outline(
-                paths.child(folder, paths.AGENTS_MD),
+                self._real(paths.child(folder, paths.AGENTS_MD)),
                 templates.SHARED,
                 folder,
                 imported_by=self._importers(folder),
@@ -46,6 +49,24 @@ class Layout:
         self.outlines = list(map(self._finished, self._own.values()))
         if self._has_agents_md:
             self.outlines = [*self.shared.values(), *self.outlines]
+        if project.source.config.in_place and self._has_agents_md:
+            self.outlines = list(self._beside_documents_in_place(self.outlines))
+
+    def _real(self, path: str) -> str:
+        return self._in_place.paths.get(path, path)
+
+    def _beside_documents_in_place(self, outlines: Sequence[Outline]) -> Iterator[Outline]:
+        """Without empty files, and without entries that may not be needed. The gap filler adds those."""
+        filled = {outline for outline in outlines if outline.bodies or outline.pointers}
+        generated = {
+            each.folder for each in filled if each.agent is None and each.path not in self._in_place.paths
+        }
+        for outline in outlines:
+            if outline.agent and outline.path in self._in_place.paths:
+                if outline in filled:
+                    yield replace(outline, path=self._real(outline.path), entry=None, template=templates.RULE)
+            elif outline in filled or (outline.entry and folder_served_by(outline.path) in generated):
+                yield outline
 
     def host_of(self, instruction: Instruction) -> Outline | None:
         """The AGENTS.md that has its body or its pointer, if it has a scope and stands in one."""
@@ -97,25 +118,35 @@ class Layout:
         # On macOS and Windows, `agents.md` would be the same file.
         return all(name == paths.AGENTS_MD for name in tree.entries(folder) if name.lower() == "agents.md")
 
-    def _importers(self, folder: str) -> list[str]:
+    def _importers(self, folder: str) -> set[str]:
         """The agents that load this AGENTS.md only by an import beside it, such as Next.js writes."""
         source = self.project.source
         agents = [agent for agent in source.agents if folder and agent.reader.nested == "never"]
-        return [
+        tree = self._in_place.base
+        return {
             agent.name
             for agent in agents
-            if any(
-                _imports_agents_md(source.tree, agent, folder, name) for name in agent.own_files.entry_paths
-            )
-        ]
+            if any(_imports_agents_md(tree, agent, folder, name) for name in agent.own_files.entry_paths)
+        }
 
     def _entry_outlines(self) -> dict[str, Outline]:
         outlines = {}
         for agent in self.project.source.agents:
             if agent.entries:
                 for entry in agent.entries.for_folders(list(self.shared)):
-                    outlines[entry.path] = Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
+                    if not (entry.is_optional and self._is_a_persons(entry)):
+                        outlines[entry.path] = Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
         return outlines
+
+    def _is_a_persons(self, entry: EntryFile) -> bool:
+        """Whether something that is not ours stands at a link's path, or on the way there."""
+        tree = self.project.source.tree
+        if tree.kind(paths.parent(entry.path)) not in (None, "folder"):
+            return True
+        if tree.kind(entry.path) == "link":
+            return tree.link_target(entry.path) != entry.link
+        text = tree.read_leniently(entry.path)
+        return bool(tree.kind(entry.path)) and text.strip() != entry.link and not ANY_BANNER.search(text)
 
     def _private_outline(self, agent: Agent) -> Outline:
         path = agent.private_file or ""
@@ -138,7 +169,7 @@ class Layout:
         if instruction.scope:
             self._add(self._host_above(instruction.scope.base), instruction)
         if instruction.whens:
-            self._pointers[paths.AGENTS_MD].append(Pointer.to(instruction, "situations"))
+            self._pointers[self.shared[""].path].append(Pointer.to(instruction, "situations"))
 
     def _place_privately(self, instruction: Instruction, agent: Agent) -> None:
         if instruction.scope.is_everywhere or (instruction.scope and not agent.has_scoped_rules):

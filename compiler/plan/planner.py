@@ -28,6 +28,12 @@ def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) ->
     if not overruns:
         faults += (overflow.remark(move, budget) for move, budget in causes.items())
     outlines = list(layout.outlines)
+    filler = None
+    if project.source.in_place:
+        from instructc.compiler.plan.gaps import GapFiller  # Deferred: only documents in place need it.
+
+        filler = GapFiller(layout, measurer, [moves.applied_to(each, layout.root) for each in outlines])
+        filler.add_links_and_imports()
     for agent in project.source.agents:
         own_file = _with_text_of_others_limits(layout, causes, agent)
         if own_file and fitter.has_room_for(moves.applied_to(own_file, layout.root)):
@@ -47,6 +53,10 @@ def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) ->
         return planned(outline)
 
     files = {outline.path: planned(outline) for outline in outlines}
+    if filler:
+        filler.add_copies(files)
+        files |= filler.files
+        faults += filler.remarks()
     plan = Plan(project, files, _skills_by_folder(project), causes, overruns)
     if project.source.config.servers:
         from instructc.compiler.plan.servers import plan_servers  # Deferred: few trees have any.
@@ -57,7 +67,12 @@ def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) ->
 
 def _with_text_of_others_limits(layout: Layout, causes: dict[Move, Budget], agent: Agent) -> Outline | None:
     """The agent's own file, with the texts that left the root AGENTS.md for another agent's limit."""
-    if layout.project.source.config.overflow != "low" or not agent.private_file:
+    source = layout.project.source
+    if (
+        source.config.overflow != "low"
+        or not agent.private_file
+        or agent.private_file in source.in_place.paths
+    ):
         return None
     texts = [
         move.instruction

@@ -14,7 +14,7 @@ from instructc.targets.emitters import RuleFiles, Trigger
 def rule_outlines(layout: Layout, moves: Moves, agent: Agent) -> Iterator[Outline]:
     if agent.rules is None or not agent.rules.has_scopes:
         return
-    taken = {(agent.private_file or "").casefold()}
+    taken = {path.casefold() for path in (agent.private_file or "", *layout.project.source.in_place.paths)}
     for group in sorted(_groups(layout, moves, agent), key=_claim_on_name):
         first = group[0]
         name = _name(group, agent.rules.files)
@@ -28,7 +28,7 @@ def rule_outlines(layout: Layout, moves: Moves, agent: Agent) -> Iterator[Outlin
                 pointers.append(Pointer.to(each, "scoped"))
             else:
                 bodies.append(each)
-        path, folder = _free_path(agent.rules.files, name, taken), first.scope.folder or ""
+        path, folder = free_path(agent.rules.files, name, taken), first.scope.folder or ""
         yield Outline(path, templates.RULE, folder, agent, layout.project.in_order(bodies), pointers, trigger)
 
 
@@ -74,7 +74,7 @@ def _name(group: list[Instruction], files: RuleFiles) -> str:
     return name.replace("/", "-")
 
 
-def _free_path(files: RuleFiles, name: str, taken: set[str]) -> str:
+def free_path(files: RuleFiles, name: str, taken: set[str]) -> str:
     name = name.replace(".part", "-part")  # Kept for the parts of a long rule.
     path, number = f"{files.folder}/{name}{files.suffix}", 1
     while path.casefold() in taken:

@@ -11,6 +11,7 @@ from instructc.schemas.output import FileOutput, Output
 from instructc.schemas.patterns.scope import NOWHERE, Clause, Scope, ScopeError, parse_gitignore_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
+from instructc.schemas.syntax.text import split_lines
 
 _MOST_CHARACTERS = 2000
 
@@ -93,7 +94,7 @@ def _rule_fields(rule: Enforced) -> dict[str, object]:
         "agents": sorted(rule.instruction.agents or ()),
         **_clause_fields(first),
         "deny_command": rule.commands,
-        "reason": rule.reason,
+        "reason": split_lines(rule.reason),  # A row for each line, so that branches merge.
     }
     if later:
         fields["deny_again"] = [_clause_fields(clause) for clause in later]

@@ -15,12 +15,14 @@ from instructc.compiler.render.headings import Headings
 from instructc.compiler.render.pages import Page, Passage
 from instructc.compiler.render.templates import Templates
 from instructc.compiler.render.wording import ListItem
-from instructc.schemas.diagnostic import Diagnostic
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.document import Document
 from instructc.schemas.output import Block, FileOutput, LinkOutput, MarkdownOutput, Output, blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Symlink
 from instructc.schemas.syntax.inline import code_span, one_line
+from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.targets import templates
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
@@ -36,6 +38,7 @@ class Renderer:
         self._project = project
         self._faults = faults
         self._config = project.source.config
+        self._in_place = project.source.in_place.found
         self._templates = Templates(project.source.tree, self._config.vars, faults)
         self._bodies = Bodies(project, self._link_target, faults)
         self._linked_templates: dict[Instruction, None] = {}
@@ -66,8 +69,23 @@ class Renderer:
     def whole(self, file: PlannedFile) -> Output:
         outline = file.outline
         if outline.entry and outline.entry.link:
-            return LinkOutput(outline.path, Symlink(outline.entry.link))
-        return self._output(self._page(file, outline.path))
+            target = paths.join(paths.parent(outline.path), outline.entry.link)
+            return LinkOutput(outline.path, Symlink(outline.entry.link), target in self._in_place)
+        page = self._page(file, outline.path)
+        if outline.path in self._in_place:
+            return self._in_a_persons_file(page)
+        return self._output(page)
+
+    def _in_a_persons_file(self, page: Page) -> MarkdownOutput:
+        """Raises InputError."""
+        marked = cut_at_markers(self._project.source.tree.read_leniently(page.path), page.path)
+        if marked.inside is None and Markdown(marked.before).open_fence:
+            at = Location(page.path, Markdown(marked.before).blocks[-1].line + 1)
+            message = "this code fence is never closed, so it would take in the text that instructc adds"
+            raise InputError(error("broken-block", at, message, "Close it."))
+        blocks = tuple(self._templates.lay_out(page))
+        ours = "".join(block.text for block in blocks)
+        return MarkdownOutput(page.path, marked.holding(ours), blocks, ours)
 
     def text_freed_by(self, step: StepDown) -> str:
         destination = Destination(paths.parent(step.outline.path), 2)
@@ -190,7 +208,7 @@ class Renderer:
         """`path` is not the file's own where another file copies it."""
         outline, folder = file.outline, paths.parent(path)
         title = self._title(outline, file.bodies)
-        top_level = 2 if title or outline.entry else 1
+        top_level = 2 if title or outline.entry or path in self._in_place else 1
         importer = outline.agent if outline.loads_at_launch else None
         passages = self._passages_of(file.bodies, Destination(folder, top_level, importer), title)
         items = self._items_of(file, folder)
@@ -234,6 +252,8 @@ class Renderer:
 
     def _title(self, outline: Outline, bodies: Sequence[Instruction]) -> str:
         """The file's first heading; empty where its first document leads it."""
+        if outline.path in self._in_place:
+            return ""
         is_personal_root = self._project.source.tree.home and outline.trigger is None
         if (outline.is_root or is_personal_root) and self._config.title:
             title = one_line(self._config.title)

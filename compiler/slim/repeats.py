@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from instructc.compiler.edit import prose
 from instructc.compiler.edit.sections import text_key
 from instructc.compiler.slim.sections import LaunchSection, can_be_cut
+from instructc.compiler.source.lines import words_of
 from instructc.schemas.repo import paths
 
 _NEGATIVE_HEADING = re.compile(r"(?i)\b(don'?ts?|not|never|avoid|bad|wrong|anti-?patterns?|mistakes)\b")
@@ -94,7 +94,7 @@ def _in_part(section: LaunchSection, statements: dict[str, LaunchSection]) -> Re
     for lines in own:
         text = "".join(section.lines[number] for number in lines)
         original = statements.setdefault(_wording(section, _BULLET.sub("", text, count=1)), section)
-        words = len(prose.words(text).split())
+        words = len(words_of(text).split())
         is_telling = words >= _FEWEST_WORDS_ANYWHERE or (
             words >= _FEWEST_WORDS and _have_same_headings(section, original)
         )

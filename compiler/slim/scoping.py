@@ -7,6 +7,7 @@ from functools import cached_property
 from instructc.compiler.edit import prose
 from instructc.compiler.slim.need import count_commands, is_umbrella, prose_lines
 from instructc.compiler.slim.sections import LaunchSection
+from instructc.compiler.source.lines import words_of
 from instructc.compiler.source.loading import Source
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.patterns.scope import parse_scope
@@ -128,7 +129,7 @@ class Scoper:
             return ""
         if not all(paths.within(path, folder) for path in named) or not _PLAIN_PATH.fullmatch(folder):
             return ""
-        if any(word in _PARTS and word not in folder.lower() for word in prose.words(body.text).split()):
+        if any(word in _PARTS and word not in folder.lower() for word in words_of(body.text).split()):
             return ""  # It speaks of another part too.
         return f"{folder}/**"
 

@@ -52,8 +52,8 @@ def _at(parsed: Parsed, *keys: str) -> Location:
     return Location(paths.CONFIG, parsed.line_of(keys))
 
 
-def skipped_files(patterns: Sequence[str], at: Location, faults: list[Diagnostic]) -> Scope:
-    """The scope of the `skip` key."""
+def files_named(patterns: Sequence[str], at: Location, faults: list[Diagnostic]) -> Scope:
+    """The files that the patterns of `skip` or `in_place` name."""
     if not patterns:
         return NOWHERE
     try:

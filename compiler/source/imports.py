@@ -51,7 +51,7 @@ class Imports:
         self._unscanned = [
             _Unscanned(document.path, document.body, document.body_line)
             for document in self._documents.values()
-            if not (document.is_record or document.is_called_by_name)
+            if not (document.is_record or document.is_called_by_name or document.is_in_place)
         ]
         while self._unscanned:
             file = self._unscanned.pop()

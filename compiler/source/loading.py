@@ -4,11 +4,12 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from instructc.compiler.source import migration
-from instructc.compiler.source.config import load_config, skipped_files
+from instructc.compiler.source.config import files_named, load_config
 from instructc.compiler.source.discovery import has_packs, load_documents
 from instructc.compiler.source.documents import still_holds
 from instructc.compiler.source.ids import Ids
 from instructc.compiler.source.imports import Imports
+from instructc.compiler.source.in_place import InPlace, load_in_place
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.document import Document
@@ -37,6 +38,7 @@ class Source:
     """The files of which parsing had something to report."""
     skipped: Scope
     """The instruction files that the config says to leave alone."""
+    in_place: InPlace
 
     def pack_at(self, path: str) -> str:
         """The pack whose copy holds a path; else empty."""
@@ -50,7 +52,7 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
     """
     tree = migration.opened(tree)
     config, config_at = load_config(tree, faults)
-    skipped = skipped_files(config.skip, config_at["skip"], faults)
+    skipped = files_named(config.skip, config_at["skip"], faults)
     agents = [configured(name, config) for name in AGENTS if name in config.agents]
     unchanged = _unchanged_documents(earlier, tree)
     documents = load_documents(tree, config, config_at["sources"], unchanged, faults)
@@ -60,11 +62,17 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
         from instructc.compiler.source.packs.loading import with_packs  # Deferred: many trees have none.
 
         config, config_at, documents, sees, not_taken = with_packs(tree, config, config_at, documents, faults)
+    in_place = load_in_place(
+        tree, files_named(config.in_place, config_at["in_place"], faults), skipped, faults
+    )
+    documents = [*(each for each in documents if each.path not in in_place.found), *in_place.documents]
     faulty = {fault.path for fault in faults}
     ids = Ids(documents, faults, sees)
     left_out = Ids(not_taken, [], sees)
     imports = Imports(tree, ids.documents, faults, sees)
-    return Source(tree, config, config_at, agents, ids.documents, ids, left_out, imports, faulty, skipped)
+    return Source(
+        tree, config, config_at, agents, ids.documents, ids, left_out, imports, faulty, skipped, in_place
+    )
 
 
 def _unchanged_documents(earlier: Source | None, tree: Tree) -> dict[str, Document]:
@@ -73,5 +81,7 @@ def _unchanged_documents(earlier: Source | None, tree: Tree) -> dict[str, Docume
         return {}
     if earlier.tree.read_leniently(paths.CONFIG) != tree.read_leniently(paths.CONFIG):
         return {}
-    faultless = (each for each in earlier.documents if each.path not in earlier.faulty)
+    faultless = (
+        each for each in earlier.documents if each.path not in earlier.faulty and not each.is_in_place
+    )
     return {each.path: each for each in faultless if still_holds(each, earlier.tree, tree)}

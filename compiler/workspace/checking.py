@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source import migration
+from instructc.compiler.source.finding import Finder
 from instructc.compiler.workspace import notices
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters.tools import FILE_NAMES
-from instructc.compiler.workspace.ownership.finding import Finder, hand_written
+from instructc.compiler.workspace.ownership.hand_written import hand_written
 from instructc.compiler.workspace.reporting import describe_all, usage_of
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.workspace import Workspace

@@ -15,7 +15,7 @@ from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.repo import paths
 
-_SAID_ONCE = ("agent-overlap", "folded-pointers", "widened-agents", "no-reader")
+_SAID_ONCE = ("agent-overlap", "folded-pointers", "widened-agents", "no-reader", "left-gap")
 
 
 def standing(compiled: Compiled) -> set[Diagnostic]:

@@ -10,8 +10,9 @@ from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.git import unignoring
 from instructc.compiler.workspace.ownership.changes import Change, compare
-from instructc.compiler.workspace.ownership.lock import Lock, format_lock, read_lock
+from instructc.compiler.workspace.ownership.lock import Lock, format_lock, is_recorded, read_lock
 from instructc.compiler.workspace.ownership.moved_outputs import renamed_folders
+from instructc.compiler.workspace.passed_limits import PassedLimits
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.conflicts import one_side
 from instructc.compiler.workspace.settings.silenced import why_silenced
@@ -97,40 +98,44 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         return Survey(compiled, compiled.diagnostics)
     try:
         lock = read_lock(tree)
-        outputs = dict(compiled.outputs)
+        outputs, in_place = dict(compiled.outputs), compiled.project.source.in_place
         compared = [
-            *_compared(tree, outputs, lock),
-            *exclusions.compare(tree, outputs, compiled.project.source.skipped),
+            *_compared(tree, outputs, lock, in_place.paths),
+            *exclusions.compare(
+                tree,
+                [path for path in outputs if is_recorded(outputs[path])],
+                compiled.project.source.skipped,
+            ),
         ]
     except InputError as fault:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     if has_errors(tree.gaps()):
         return Survey(compiled, [*compiled.diagnostics, *tree.gaps()])
     changes = [change for change in compared if change.state != "link-as-text"]
-    text = format_lock(outputs.values())
     faults: list[Diagnostic] = []
     if tree.home:
         from instructc.compiler.workspace.home.changes import at_home  # Deferred: only a home needs it.
 
         changes = at_home(tree, outputs, lock, changes, faults)
-        text += tree.home.places_line
-    if not lock.says_the_same(text) or (changes and lock.renderer != RENDERER):
-        changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
-    changes += _migration(tree, faults)
-    writes = {change.path: change.new for change in changes}
-    after = Overlay(tree, writes)
+    after = Overlay(tree, {change.path: change.new for change in changes})
     entry_files = budgets.entry_files(after)
-    moved_away = (path for path in writes if paths.within(path, paths.FORMER))
+    moved_away = (change.path for change in changes if paths.within(change.path, paths.FORMER))
     strays = list(_stray_paths(after, entry_files, {*compiled.outputs, *moved_away}))
     renamed = list(renamed_folders(tree, compiled.project, lock, strays))
     if renamed:
         return Survey(compiled, [*compiled.diagnostics, *renamed])
     measured = budgets.measure(after, compiled.project.source.agents, entry_files)
+    limits = PassedLimits(compiled, after, measured, lock)
+    text = format_lock(outputs.values(), limits.accepted) + (tree.home.places_line if tree.home else "")
+    if not lock.says_the_same(text) or (changes and lock.renderer != RENDERER):
+        changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
+    changes += _migration(tree, faults)
+    writes = {change.path: change.new for change in changes}
     diagnostics = [
         *compiled.diagnostics,
         *faults,
         *obstacles(tree, writes),
-        *budgets.overruns(measured, compiled.outputs),
+        *limits.diagnostics(),
         *_hidden_outputs(after, compiled.outputs),
         *_displaced_outputs(after, compiled.project.source.agents, compiled.outputs),
         *map(_stray, strays),
@@ -139,7 +144,11 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
             for agent in compiled.project.source.agents
             for each in why_silenced(after, agent, compiled.outputs)
         ),
-        *(_link_as_text(change.path) for change in compared if change.state == "link-as-text"),
+        *(
+            _link_as_text(change.path)
+            for change in compared
+            if change.state == "link-as-text" and not _is_optional(compiled, change.path)
+        ),
     ]
     return Survey(compiled, diagnostics, lock, changes, measured)
 
@@ -154,14 +163,16 @@ def _migration(tree: Tree, faults: list[Diagnostic]) -> list[Change]:
     return [Change(path, "older-format", tree.read_leniently(path), new) for path, new in edits.items()]
 
 
-def _compared(tree: Tree, outputs: dict[str, Output], lock: Lock) -> list[Change]:
+def _compared(
+    tree: Tree, outputs: dict[str, Output], lock: Lock, in_place: Mapping[str, str]
+) -> list[Change]:
     """The changes to the outputs. Each settings patch among those is replaced by what we claim of it."""
     patches = {path: each for path in SETTINGS_FILES if isinstance(each := outputs.get(path), SettingsPatch)}
     shared = [path for path in SETTINGS_FILES if path in patches or path in lock.records]
     sides = {path: side for path in shared if (side := one_side(tree, path, patches.get(path), lock))}
     view = Overlay(tree, sides) if sides else tree
     outputs |= {path: entries.claimed(view, patch, lock) for path, patch in patches.items()}
-    changes = {change.path: change for change in compare(view, outputs, lock)}
+    changes = {change.path: change for change in compare(view, outputs, lock, in_place)}
     for path, side in sides.items():
         new = changes[path].new if path in changes else side
         changes[path] = Change(path, "conflicted", tree.read_leniently(path), new)
@@ -223,6 +234,11 @@ def _stray(path: str) -> Diagnostic:
     message = "this file has instructc's banner, but neither the source tree nor the lock accounts for it"
     fix = "If its folder was renamed, correct the scopes. Else delete it, or remove the banner to keep it."
     return warning("stray-output", Location(path), message, fix)
+
+
+def _is_optional(compiled: Compiled, path: str) -> bool:
+    entry = compiled.plan.files[path].outline.entry if compiled.plan else None
+    return bool(entry and entry.is_optional)
 
 
 def _link_as_text(path: str) -> Diagnostic:

@@ -13,15 +13,15 @@ from instructc.compiler.adopt.hand_edits.last_build import blocks_as_built
 from instructc.compiler.adopt.hand_edits.likeness import resembles
 from instructc.compiler.adopt.hand_edits.moves import EditedOutput, follow_moves
 from instructc.compiler.adopt.hand_edits.pending import Pending
-from instructc.compiler.adopt.text.activation import Activation, whole
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.names import Names
 from instructc.compiler.edit.sections import text_key
 from instructc.compiler.render.links import rebase_all
+from instructc.compiler.source.activation import Activation, whole
+from instructc.compiler.source.finding import Found
 from instructc.compiler.workspace.ownership import markers
-from instructc.compiler.workspace.ownership.finding import Found
-from instructc.compiler.workspace.ownership.lock import digest, record_of, solid_lines
+from instructc.compiler.workspace.ownership.lock import digest, first_mismatch, record_of, solid_lines
 from instructc.compiler.workspace.ownership.markers import Marker
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
@@ -163,7 +163,8 @@ class Edits:
         document = file.instruction.document
         if document.pack:
             return self._refuse(path, _in_pack(document), output.text, saved, document)
-        if record_of(output) not in self._survey.lock.records[path]:
+        built = solid_lines("".join(block.text for block in output.blocks))
+        if all(first_mismatch(record, built) for record in self._survey.lock.records[path]):
             return self._refuse(path, f"{document.path} has changed too", output.text, saved, document)
         try:
             edit = prompts.read_edit(self._tree, file, output, saved)
@@ -206,6 +207,11 @@ class Edits:
         """Sets keys of a source file. Refuses a value that the edit of another output contradicts."""
         document = self._source.ids.by_path.get(source)
         for key, value in keys.items():
+            if document and document.is_in_place:
+                self._refuse(
+                    path, f"it is a copy of {source}; change that file", "", f"{key}: {value}", document
+                )
+                continue
             if document and document.pack:
                 self._refuse(path, _in_pack(document), "", f"{key}: {value}", document)
                 continue
@@ -364,14 +370,16 @@ class Edits:
         """The audience of text that stands in an output, after the document `previous`."""
         if self._is_personal_root(path):
             return _Audience(whole(""), [])
+        outline = self._outlines.get(path)
+        if outline and outline.agent is None:
+            return _Audience(whole(outline.folder), [])
         if paths.name(path) == paths.AGENTS_MD:
             return _Audience(whole(paths.parent(path)), [])
-        outline = self._outlines.get(path)
         if outline and outline.agent and outline.loads_at_launch:
             folder = paths.parent(path)
             if not is_entry_path(path) or folder.startswith("."):
                 folder = ""
-            if outline.entry and outline.entry.copies_root:
+            if outline.entry and (outline.entry.copies_root or not outline.bodies):  # It is only the entry.
                 return _Audience(whole(folder), [])
             return _Audience(whole(folder), [outline.agent.name])
         if previous:

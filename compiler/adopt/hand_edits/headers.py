@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from instructc.compiler.adopt.text.activation import ActivationReader
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.activation import ActivationReader
+from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.document import Document
 from instructc.schemas.patterns.scope import parse_scope

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from instructc.compiler.adopt.hand_edits.conflicts import conflict
 from instructc.compiler.adopt.hand_edits.likeness import resembles
 from instructc.compiler.workspace.ownership.alignment import BlockFinder, align
-from instructc.compiler.workspace.ownership.lock import Mark, digest, solid_lines
+from instructc.compiler.workspace.ownership.lock import Mark, digest, digest_of_each, solid_lines
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.output import Block, blocks_of
@@ -23,7 +23,11 @@ def blocks_as_built(
     project, record = found.compiled.project, found.lock.records[path][-1]
     output = found.compiled.outputs.get(path)
     fresh = blocks_of(output)
-    known = {digest(solid_lines(block.text)): block.text for block in fresh}
+    known = {
+        hash_of(solid_lines(block.text)): block.text
+        for block in fresh
+        for hash_of in (digest, digest_of_each)
+    }
     bodies = {block.id: block for block in fresh if block.role == "body"}
     finder = BlockFinder(text)
     in_place_of: dict[Mark, str] = {}

@@ -58,7 +58,7 @@ class Pending:
                 position = position.after(last)
             if not isinstance(each, Document):
                 each.keys["order"] = position.order
-            elif is_out_of_order and not each.pack:
+            elif is_out_of_order and not (each.pack or each.is_in_place):
                 self.keys[each.path]["order"] = position.order
             last = position
 
@@ -79,7 +79,11 @@ class Pending:
         texts = {}
         for document, edits in self.bodies.items():
             body = trim(apply_edits(document.body.text, edits))
-            if body:
+            if document.is_in_place:
+                texts[document.path] = tree.read_source(document.path).replace(
+                    document.body.text.rstrip(), body.rstrip(), 1
+                )
+            elif body:
                 texts[document.path] = editing.with_body(tree.read_source(document.path), body)
             else:
                 self.keys[document.path]["status"] = "deprecated"

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from instructc.compiler.adopt.onboarding.attempt import Attempt
-from instructc.compiler.delivery.lines import LAUNCH, lines_of
+from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.edit.changeset import Preview
-from instructc.compiler.workspace.ownership.finding import project_folders
+from instructc.compiler.source.finding import project_folders
+from instructc.compiler.source.lines import LAUNCH, lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -19,14 +19,14 @@ _MOST_FILES_SEARCHED = 5000
 _HEEDS = re.compile(r"(?i)\b(follow\w*|read|see|refer|per|check|consult|according|in|from)\b|\]\(")
 
 
-def stale_mentions(attempt: Attempt, preview: Preview) -> Iterator[Diagnostic]:
+def stale_mentions(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
     """For each file that is gone or is now a stub, a remark with the places that name it."""
-    moved = attempt.adoption.moved(preview) | _stubs(attempt, preview.after)
+    moved = trial.adoption.moved(preview) | _stubs(trial, preview.after)
     if not moved:
         return
     mention = re.compile(rf"(?<![\w-])(?<!\w/)({'|'.join(map(re.escape, moved))})(?![\w/])")
     tree = preview.after
-    files = [*(draft.path for draft in attempt.drafts), *_own_files(tree)]
+    files = [*(draft.path for draft in trial.drafts), *_own_files(tree)]
     searched = [path for path in files if _TEXT_FILES.search(path) and path not in preview.compiled.outputs]
     places: dict[str, list[Location]] = defaultdict(list)
     for path in searched[:_MOST_FILES_SEARCHED]:
@@ -50,16 +50,16 @@ def moved_entries(agents: Sequence[Agent], preview: Preview) -> Iterator[Diagnos
             yield info("moved-file", Location(first.path), message)
 
 
-def _stubs(attempt: Attempt, after: Tree) -> dict[str, str]:
+def _stubs(trial: Trial, after: Tree) -> dict[str, str]:
     """The entry files that had text and now only lead on, each with where its text is."""
-    first_drafts = {draft.origin: draft.path for draft in reversed(attempt.drafts)}
+    first_drafts = {draft.origin: draft.path for draft in reversed(trial.drafts)}
     stubs = {}
-    for original in attempt.adoption.originals:
+    for original in trial.adoption.originals:
         path, had = original.found.path, lines_of(original.written)
         is_emptied = had and not had.keys() & lines_of(after.read_leniently(path)).keys()
         if original.found.kind == "entry" and original.found.agent and after.kind(path) and is_emptied:
             stubs[path] = paths.child(original.found.folder, paths.AGENTS_MD)
-            if original.agents and original not in attempt.adoption.shortened:
+            if original.agents and original not in trial.adoption.shortened:
                 stubs[path] = first_drafts.get(path, stubs[path])
     return stubs
 

@@ -19,9 +19,11 @@ _TASK_RUNNERS = {
 }
 
 
-def makefile(tree: Tree, faults: list[Diagnostic]) -> dict[str, Content]:
+def makefile(tree: Tree, faults: list[Diagnostic], *, may_create: bool) -> dict[str, Content]:
     """The Makefile with the targets that it lacks; nothing if there are none to add."""
     path = next((name for name in ("GNUmakefile", "makefile") if tree.kind(name)), "Makefile")
+    if not (may_create or tree.kind(path)):
+        return {}
     text = tree.read_leniently(path)
     is_editable = tree.kind(path) in (None, "file")
     recipe_start = " ; " if ".RECIPEPREFIX" in text else "\n\t"

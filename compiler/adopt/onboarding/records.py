@@ -3,7 +3,7 @@
 import re
 
 from instructc.compiler.source.discovery import is_record_file
-from instructc.compiler.workspace.ownership.finding import project_folders
+from instructc.compiler.source.finding import project_folders
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 

@@ -1,36 +1,43 @@
-"""The `config.yaml` that fits a repository."""
+"""What `init` puts into config.yaml."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.plan.overflow import rounded_up
+from instructc.compiler.source.config import load_config
+from instructc.compiler.source.finding import Found
 from instructc.compiler.verify import budgets
 from instructc.schemas.config import VERSION
-from instructc.schemas.repo.tree import Overlay
+from instructc.schemas.patterns import globs
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Tree
+from instructc.schemas.syntax import editing
 from instructc.targets.budget import Budget
 from instructc.targets.registry import AGENTS, ENTRIES
 
 _ADVISORY = ("launch_lines", "rule_lines")
 _UNLIMITED = 1_000_000
+_ROOM_FOR_POINTERS = 10
+"""In lines at launch. However many rules get a scope later, their pointers fold into this."""
+Limits = dict[str, dict[str, int]]
 
 
 @dataclass
 class Settings:
-    """What `init` writes into config.yaml."""
-
     agents: Sequence[str]
     sources: Sequence[str]
     entry: str
     """A value of `--entry`; empty for the default."""
     skip: Sequence[str]
     title: str = ""
-    limits: dict[str, dict[str, int]] = field(default_factory=dict)
-    is_personal: bool = False
+    in_place: Sequence[str] = ()
+    limits: Limits = field(default_factory=dict)
 
     def text(self) -> str:
+        """A new config.yaml."""
         lines = [f"version: {VERSION}"]
         if self.title:
             lines.append(f"title: {json.dumps(self.title, ensure_ascii=False)}")
@@ -42,8 +49,9 @@ class Settings:
                 "sources:",
                 *(f"  - {{path: {_scalar(path)}, type: decision}}" for path in self.sources),
             ]
-        if self.skip:
-            lines += ["skip:", *(f"  - {_scalar(pattern)}" for pattern in self.skip)]
+        for key, patterns in (("in_place", self.in_place), ("skip", self.skip)):
+            if patterns:
+                lines += [f"{key}:", *(f"  - {_scalar(pattern)}" for pattern in patterns)]
         if self.limits:
             lines += ["limits:", *self._limit_lines()]
         return "\n".join(lines) + "\n"
@@ -52,65 +60,65 @@ class Settings:
         for agent, limits in self.limits.items():
             yield f"  {agent}:"
             for key, value in limits.items():
-                why = "room for text that other tools keep"
-                if key in _ADVISORY:
-                    why = f"today's size; {AGENTS[agent].limits[key]} is advised"
-                    if not self.is_personal:
-                        why += " (`instructc slim`)"
-                yield f"    {key}: {value} # {why}"
+                advised = AGENTS[agent].limits[key]
+                yield f"    {key}: {value} # today's size; {advised} is advised (`instructc slim`)"
 
-    def lift_advisory_limits(self) -> None:
-        self.limits = {}
-        for name in self.agents:
-            for key in AGENTS[name].limits.keys() & _ADVISORY:
-                self.limits.setdefault(name, {})[key] = _UNLIMITED
-
-    def record_sizes(self, measured: Iterable[Budget]) -> None:
-        """Sets each of these advisory limits to the least round one that holds, but not below its default."""
-        for budget in budgets.fullest(measured):
-            if budget.key not in _ADVISORY:
-                continue
-            limits = self.limits.setdefault(budget.agent, {})
-            limits[budget.key] = rounded_up(budget.used)
-            if budget.used <= AGENTS[budget.agent].limits[budget.key]:
-                del limits[budget.key]
-        self._drop_unused()
-
-    def _drop_unused(self) -> None:
-        kept = {
-            agent: {key: value for key, value in sorted(limits.items()) if value != _UNLIMITED}
+    def edits(self, tree: Tree) -> dict[str, Content]:
+        """A config that is there only gains patterns, and limits that are higher. Raises InputError."""
+        if not tree.kind(paths.CONFIG):
+            return {paths.CONFIG: self.text()}
+        config, _ = load_config(tree, [])
+        patterns = list(dict.fromkeys([*config.in_place, *self.in_place]))
+        raised = [
+            (agent, key, value)
             for agent, limits in self.limits.items()
-        }
-        self.limits = {agent: limits for agent, limits in kept.items() if limits}
+            for key, value in limits.items()
+            if value > config.limits.get(agent, {}).get(key, 0)
+        ]
 
-    def reserve_room(self, preview: Preview) -> bool:
-        """For text that stays in the agents' files without being ours. Returns whether more is needed."""
-        compiled = preview.compiled
-        tight = [budget for budget in preview.survey.budgets if _is_past_its_default(budget)]
-        if not tight or compiled.project is None:
-            return False
-        source = compiled.project.source
-        files = {path: output.content for path, output in compiled.outputs.items()}
-        files |= {path: source.tree.read_leniently(path) for path in source.imports.files}
-        ours = budgets.measure(Overlay(None, files), source.agents, compiled.outputs)
-        own_use = {(each.agent, each.key, each.subject): each.used for each in ours}
-        is_needed = False
-        for budget in tight:
-            key = f"reserved_{budget.unit}"
-            foreign = budget.used - own_use.get((budget.agent, budget.key, budget.subject), budget.used)
-            can_reserve = key in AGENTS[budget.agent].limits and budget.key != "rule_lines"
-            if can_reserve and budget.reserved < foreign < 0.8 * budget.limit:
-                limits = self.limits.setdefault(budget.agent, {})
-                limits[key] = max(foreign, limits.get(key, 0))
-                is_needed = True
-        return is_needed
+        def change(keys: Any) -> None:
+            if patterns != list(config.in_place):
+                editing.setting({"in_place": patterns})(keys)
+            for agent, key, value in raised:
+                editing.setting({key: value})(editing.mapping_at(editing.mapping_at(keys, "limits"), agent))
+
+        if patterns == list(config.in_place) and not raised:
+            return {}
+        return {paths.CONFIG: editing.edited_config(tree, change)}
 
 
-def _is_past_its_default(budget: Budget) -> bool:
-    return budget.used > AGENTS[budget.agent].limits.get(budget.key, budget.limit)
+def no_advisory_limits(agents: Iterable[str]) -> Limits:
+    lifted = {
+        name: dict.fromkeys(sorted(AGENTS[name].limits.keys() & _ADVISORY), _UNLIMITED) for name in agents
+    }
+    return {name: limits for name, limits in lifted.items() if limits}
+
+
+def limits_for(measured: Iterable[Budget]) -> Limits:
+    """The least round advisory limits that hold, where the default does not."""
+    limits: Limits = {}
+    for budget in budgets.fullest(each for each in measured if each.key in _ADVISORY):
+        needed = budget.used + (_ROOM_FOR_POINTERS if budget.key == "launch_lines" else 0)
+        if needed > AGENTS[budget.agent].limits[budget.key]:
+            limits.setdefault(budget.agent, {})[budget.key] = rounded_up(needed)
+    return limits
+
+
+def patterns_for(files: Iterable[Found], *, by_name: bool) -> list[str]:
+    """For `in_place`. `by_name` takes in the files of the same kinds that people add later."""
+    if not by_name:
+        return [f"/{globs.escape(found.path)}" for found in files]
+    patterns = {paths.AGENTS_MD}
+    for found in files:
+        inner = paths.relative(found.path, found.folder)
+        if found.kind == "rule":
+            inner = inner[: inner.rindex(found.name)]
+        is_anchored = "/" in inner.rstrip("/") and found.folder
+        patterns.add(globs.escape(paths.child(found.folder, inner) if is_anchored else inner))
+    return sorted(patterns, key=lambda pattern: (pattern != paths.AGENTS_MD, pattern))
 
 
 def _scalar(text: str) -> str:
-    if re.fullmatch(r"[\w/][\w./-]*", text):
+    if re.fullmatch(r"[\w/][\w./-]*|\.[a-z]{2,}[\w.-]*/[\w./-]*", text):
         return text
     return json.dumps(text, ensure_ascii=False)

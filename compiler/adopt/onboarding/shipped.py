@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from instructc.compiler.plan.consumed_folders import is_consumed
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
 from instructc.compiler.workspace.ownership.installers import Installers
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree

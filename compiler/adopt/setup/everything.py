@@ -13,7 +13,7 @@ from instructc.compiler.adopt.setup.servers import adopt_servers, agents_with_se
 from instructc.compiler.adopt.setup.skills import adopt_skills, hand_written_skills
 from instructc.compiler.delivery.server_files import find_servers
 from instructc.compiler.edit.changeset import ChangeSet
-from instructc.compiler.source.config import load_config, skipped_files
+from instructc.compiler.source.config import files_named, load_config
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, listing, warning
@@ -108,7 +108,7 @@ def _skipping(tree: Tree, skipped: Scope) -> Callable[[str], bool]:
     scopes = [skipped]
     with suppress(InputError):  # The build reports a config that it cannot read.
         config, config_at = load_config(tree, [])
-        scopes.append(skipped_files(config.skip, config_at["skip"], []))
+        scopes.append(files_named(config.skip, config_at["skip"], []))
     return lambda path: any(scope.matches(path) for scope in scopes)
 
 

@@ -1,19 +1,16 @@
 """From found files to new documents, with proof that no line is lost. `init` and `absorb` share it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from instructc.compiler.adopt.text.activation import Activation
-from instructc.compiler.adopt.text.choices import Choices
-from instructc.compiler.adopt.text.drafts import Draft, Drafter
+from instructc.compiler.adopt.text.drafts import Drafter
 from instructc.compiler.adopt.text.merging import merge
 from instructc.compiler.adopt.text.reading import Original, OriginalReader
 from instructc.compiler.adopt.text.references import import_of
-from instructc.compiler.edit import prose
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.edit.names import Names
 from instructc.compiler.render import links
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
+from instructc.compiler.source.lines import words_of
 from instructc.compiler.workspace.ownership.markers import Marker
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, warning
 from instructc.schemas.document import Document
@@ -21,12 +18,10 @@ from instructc.schemas.output import text_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.targets.registry import AGENTS, ENTRIES
+from instructc.targets.registry import ENTRIES
 from instructc.targets.shared.rule_header import read_header
 
 _SHORT_ENOUGH_TO_IMPORT = 150
-_ANY_FILE = ("**", "!/.git/**")
-"""Without the exclusion, this would be no scope at all."""
 
 
 class Adoption:
@@ -39,19 +34,20 @@ class Adoption:
         documents: Sequence[Document],
         agents: Collection[str],
         faults: list[Diagnostic],
-        choices: Choices | None = None,
         *,
+        audiences: Callable[[Sequence[Original]], None] | None = None,
         may_set_title: bool = False,
     ) -> None:
+        """`audiences` may set the `agents` of the originals."""
         self._tree = tree
         self._faults = faults
-        self._choices = choices or Choices()
         self.names = Names(tree)
         self.originals = list(self._read(everything))
         self._assign_readers(agents, {each.scope.folder for each in documents if not each.is_record})
-        self.originals = [each for one in self.originals for each in self._as_chosen(one, agents)]
+        if audiences:
+            audiences(self.originals)
         texts = {original: original.text for original in self.originals}
-        merge(self.originals, documents, self._choices.unmerged, faults)
+        merge(self.originals, documents, faults)
         self.shortened = {original for original in self.originals if original.text != texts[original]}
         """The originals of which merging took something."""
         own_files = {found.path for found in everything}
@@ -60,18 +56,8 @@ class Adoption:
                 self._leave_in_place(original, is_whole=original not in self.shortened)
         orders = {each.scope.folder: each.meta.order for each in documents if each.scope.folder is not None}
         drafter = Drafter(self.names, orders, may_set_title=may_set_title)
-        self.drafts = [*drafter.drafts_of(self.originals), *self._rulesyncs_index()]
+        self.drafts = drafter.drafts_of(self.originals)
         self.title = drafter.title
-
-    def _rulesyncs_index(self) -> Iterator[Draft]:
-        indexes = "\n".join(dict.fromkeys(original.index for original in self.originals if original.index))
-        if not indexes:
-            return
-        keys = {"summary": "The index from its outputs.", "when": "comparing with what rulesync wrote"}
-        draft = Draft(self.names.free("rules/rulesync-index"), keys, f"```text\n{indexes}```\n")
-        message = "rulesync's index of rules is kept one link away; pointers now do its job"
-        self._faults.append(info("kept-in-place", Location(draft.path), message, "You can delete it."))
-        yield draft
 
     def _read(self, everything: Sequence[Found]) -> Iterator[Original]:
         reader = OriginalReader(self._tree, everything, self._faults)
@@ -81,7 +67,7 @@ class Adoption:
                 self._faults.append(info("kept-in-place", Location(found.path), message))
                 continue
             try:
-                original = reader.read(found, with_blocks=found.path in self._choices.with_blocks)
+                original = reader.read(found)
             except InputError as fault:
                 self._faults.append(fault.diagnostic)
                 continue
@@ -96,10 +82,8 @@ class Adoption:
         for original in sorted(self.originals, key=_claim_to_lead):
             found = original.found
             can_lead = found.kind in ("entry", "launch") or _is_root_source(self._tree, found)
-            is_own_entry = found.kind == "entry" and found.agent
+            is_own_entry = found.kind in ("entry", "launch") and found.agent
             is_private_output = original.is_generated and found.name == f"{found.agent}-only"
-            if self._choices.audiences.get(found.path) == ():
-                original.agents = ()
             if can_lead and original.text and found.folder not in led and not original.agents:
                 original.is_primary = True
                 led.add(found.folder)
@@ -107,26 +91,6 @@ class Adoption:
                 original.agents = (found.agent,)
             if not set(original.agents).intersection(agents):
                 original.agents = ()
-
-    def _as_chosen(self, original: Original, agents: Collection[str]) -> Iterator[Original]:
-        """The original with the chosen readers and scope, and its copy for those who load it at launch."""
-        path = original.found.path
-        original.agents = self._choices.audiences.get(path, original.agents)
-        unscoped = Activation(summary=original.activation.summary)
-        launchers = self._choices.at_launch.get(path)
-        if path in self._choices.on_any_read:
-            original.activation = original.activation._replace(patterns=_ANY_FILE)
-        elif launchers:
-            copy = replace(original, is_launch_copy=True, is_primary=False, markers=())
-            copy.has_onlookers = any(not AGENTS[name].private_file for name in launchers)
-            yield replace(copy, activation=unscoped, agents=launchers)
-            original.agents = tuple(name for name in original.agents or agents if name not in launchers)
-        elif launchers is not None:
-            original.meant, original.activation = original.activation.patterns, unscoped
-        stands_in_agents_md = any(not AGENTS[name].private_file for name in original.agents if name in agents)
-        original.has_onlookers = stands_in_agents_md and not original.activation.scope.is_everywhere
-        original.has_onlookers |= path in self._choices.with_onlookers
-        yield original
 
     def _leave_in_place(self, original: Original, *, is_whole: bool) -> None:
         """For a link to a file with a life of its own, such as CONTRIBUTING.md."""
@@ -159,7 +123,7 @@ class Adoption:
         found = (original.found for original in self.originals)
         folders = {each.folder for each in found if each.folder and not each.agent and each.kind == "entry"}
         for original in self.originals:
-            if prose.words(original.written) and original.real == original.found.path:
+            if words_of(original.written) and original.real == original.found.path:
                 folders.discard(original.found.folder)
         return folders
 
@@ -212,11 +176,11 @@ def lost_lines(preview: Preview, written: Mapping[str, str]) -> Iterator[Diagnos
         *(file.text for file in project.source.imports.files.values()),
         *(text_of(preview.compiled.outputs[file.outline.path]) for file in plan.shared),
     )
-    kept = [prose.words(line) for text in texts for line in text.split("\n")]
+    kept = [words_of(line) for text in texts for line in text.split("\n")]
     lines, joined = set(kept), " ".join(filter(None, kept))
     for path, text in written.items():
         for line in text.split("\n"):
-            if (wording := prose.words(line)) not in lines and wording not in joined:
+            if (wording := words_of(line)) not in lines and wording not in joined:
                 saved = preview.changes.tree.read_leniently(path)
                 at = Location(path, saved.count("\n", 0, max(0, saved.find(line))) + 1)
                 fix = "Move this file's text into .instructions/ by hand, then run the command again."

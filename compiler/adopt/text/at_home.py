@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, info
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree

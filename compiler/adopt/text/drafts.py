@@ -11,7 +11,7 @@ from instructc.compiler.edit.names import Names
 from instructc.compiler.edit.sections import Section, has_only_headings, sections_of
 from instructc.compiler.render import links
 from instructc.schemas.repo import paths
-from instructc.schemas.syntax.editing import new_document, with_comments
+from instructc.schemas.syntax.editing import new_document
 from instructc.schemas.syntax.markdown import Markdown
 
 _ORDER_STEP = 10
@@ -26,8 +26,6 @@ class Draft:
     body: str
     origin: str = ""
     """The file that its text comes from."""
-    comment: str = ""
-    """For its front matter: why it has a key that a reviewer would ask about."""
 
     @property
     def path(self) -> str:
@@ -41,10 +39,7 @@ class Draft:
             return links.retarget(href, "", new_target) if new_target else href
 
         body = links.rebase_all(links.with_links(self.body, followed), "", paths.parent(self.path))
-        text = new_document(self.keys, body)
-        if self.comment:
-            return with_comments(text, [f"# {self.comment}"])
-        return text
+        return new_document(self.keys, body)
 
 
 class Drafter:
@@ -129,8 +124,6 @@ def _activation_keys(original: Original) -> dict[str, Any]:
     patterns = original.activation.patterns
     scope = patterns[0] if len(patterns) == 1 else list(patterns)
     keys: dict[str, Any] = {"scope": scope, "when": original.activation.when, "agents": list(original.agents)}
-    if original.has_onlookers:
-        keys["lint"] = {"ignore": ["agent-leak"]}
     return keys
 
 
@@ -141,15 +134,11 @@ def _home(original: Original, name: str) -> tuple[str, ...]:
         return "guides", name or "overview"
     if original.is_primary:
         return "guides", found.folder, name
-    if original.is_launch_copy:
-        return "rules", found.folder, f"{found.name}-at-launch", name
     if found.kind not in ("entry", "launch"):
         return "rules", found.folder, found.name, name
     if not found.agent:
         return "guides", found.folder, "more", name
-    if original.agents and found.kind == "entry":
-        return "guides", found.folder, f"{found.agent}-only", name
-    return "guides", found.folder, f"{found.agent}-instructions", name
+    return "guides", found.folder, f"{found.agent}-only", name
 
 
 def _without_twins(drafts: Sequence[Draft]) -> list[Draft]:

@@ -1,15 +1,15 @@
-"""Keeps each text once: of a copy, only what no text that reaches as far already says."""
+"""Keeps each text once: it drops the lines that a file of equal or wider scope already has."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from instructc.compiler.adopt.text.activation import Activation
 from instructc.compiler.adopt.text.reading import Original
 from instructc.compiler.edit.sections import has_only_headings
 from instructc.compiler.render.links import rebase_all
+from instructc.compiler.source.activation import Activation
 from instructc.schemas.diagnostic import Diagnostic, Location, count, info, warning
 from instructc.schemas.document import Document
 from instructc.schemas.patterns.scope import Scope, parse_scope
@@ -73,10 +73,9 @@ def _key(text: str) -> str:
 def merge(
     originals: Sequence[Original],
     documents: Iterable[Document],
-    unmerged: Container[str],
     faults: list[Diagnostic],
 ) -> None:
-    """Cuts each original's text down to what is its own, unless its path is among `unmerged`."""
+    """Cuts each original's text down to what is its own."""
     kept = [
         _Kept(d.path, d.scope, d.meta.agents or (), _keys(rebase_all(d.body.text, paths.parent(d.path), "")))
         for d in documents
@@ -90,7 +89,7 @@ def merge(
         keys = _keys(original.text)
         wider = [each for each in sharing.values() if _stands_for(each, original, keys, faults)]
         repeats = any(piece.is_in(each.keys) for each in wider for piece in pieces if not piece.level)
-        if repeats and original.found.path not in unmerged:
+        if repeats:
             original.text = _own_text(original, pieces, wider, faults)
         _register(
             holders,

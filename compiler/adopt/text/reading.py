@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from instructc.compiler.adopt.text import stubs
-from instructc.compiler.adopt.text.activation import Activation, ActivationReader, whole
 from instructc.compiler.adopt.text.references import References
-from instructc.compiler.edit import prose
+from instructc.compiler.source import stubs
+from instructc.compiler.source.activation import Activation, ActivationReader, whole
+from instructc.compiler.source.finding import Found, real_file
+from instructc.compiler.source.lines import words_of
 from instructc.compiler.workspace.ownership import markers
-from instructc.compiler.workspace.ownership.finding import Found
 from instructc.compiler.workspace.ownership.markers import Marker
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import conflict_line
+from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.schemas.syntax.text import split_lines, trim
 from instructc.targets.registry import ENTRIES, ENTRY_NAMES, agent_named
 from instructc.targets.shared.rule_header import RuleHeader, read_header
@@ -55,18 +56,12 @@ class Original:
     """By instructc, from a source tree that is gone."""
     is_primary: bool = False
     """Whether it leads the AGENTS.md of its folder."""
-    meant: tuple[str, ...] = ()
-    """The scope that it states, if it is adopted without one."""
-    is_launch_copy: bool = False
-    """Whether it repeats a scoped text, for the agents that had that at launch."""
-    has_onlookers: bool = False
-    """Whether a pointer shows its text to agents that it is not for, and that is known."""
 
     def drop(self, text: str) -> None:
         """Gives up a part of the text on purpose, so that its lines need no accounting for."""
         self.text = trim(self.text.replace(text, "", 1))
-        dropped = set(map(prose.words, text.split("\n"))) - {""}
-        self.written = "".join(line for line in split_lines(self.written) if prose.words(line) not in dropped)
+        dropped = set(map(words_of, text.split("\n"))) - {""}
+        self.written = "".join(line for line in split_lines(self.written) if words_of(line) not in dropped)
 
 
 def unread_header(path: str, header: RuleHeader) -> Iterator[Diagnostic]:
@@ -77,15 +72,6 @@ def unread_header(path: str, header: RuleHeader) -> Iterator[Diagnostic]:
         yield warning("misread-front-matter", Location(path), message, fix)
 
 
-def real_file(tree: Tree, path: str) -> str | None:
-    """Also through a link that git checked out as a line of text."""
-    real = tree.file(path)
-    line = tree.read_leniently(path).strip()
-    if re.fullmatch(r"[^\s@#]+(\.mdc?|rules)", line[:300]):
-        return tree.file(paths.join(paths.parent(real or path), line)) or real
-    return real
-
-
 class OriginalReader:
     def __init__(self, tree: Tree, everything: Sequence[Found], faults: list[Diagnostic]) -> None:
         self._tree = tree
@@ -94,7 +80,7 @@ class OriginalReader:
         self._references = References(tree, everything, faults)
         self._has_other_source = any(found.is_other_source for found in everything)
 
-    def read(self, found: Found, *, with_blocks: bool = False) -> Original:
+    def read(self, found: Found) -> Original:
         """Raises InputError for a file that cannot be carried over whole."""
         real = real_file(self._tree, found.path)
         if real is None and self._is_dead_link(found.path):
@@ -102,7 +88,7 @@ class OriginalReader:
         text, banners = ANY_BANNER.subn("", trim(self._saved_text(found, real)), 1)
         original = Original(found, real, activation=whole(found.folder), is_generated=bool(banners))
         body = self._take_front_matter(original, text)
-        if found.kind in ("entry", "launch") and not with_blocks:
+        if found.kind in ("entry", "launch"):
             split = markers.part(body)
             body, original.markers = split.own, split.markers
             if found.kind == "entry" and found.agent and real == found.path:
@@ -113,10 +99,10 @@ class OriginalReader:
             body = self._take_our_wording(original, body)
         if self._has_other_source:
             body = _RULERS_COMMENTS.sub("", body)
-        original.written = body
         index = self._has_other_source and RULESYNCS_INDEX.search(body)
-        if index:
+        if index:  # Our pointers do its job.
             original.index, body = index[0], body.replace(index[0], "")
+        original.written = body
         original.text = trim(self._references.from_the_root(body, found, real))
         if found.kind != "rule":
             self._drop_stub(original)
@@ -126,7 +112,7 @@ class OriginalReader:
         path = found.path
         if real and self._tree.kind(path) == "file":
             path = real
-        saved = self._tree.read_source(path)
+        saved = cut_at_markers(self._tree.read_source(path), path).own
         line = conflict_line(saved)
         if line:
             at = Location(found.path, line)

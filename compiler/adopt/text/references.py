@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from instructc.compiler.render import links
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree

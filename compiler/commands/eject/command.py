@@ -30,6 +30,8 @@ from instructc.schemas.outcome import Outcome
 from instructc.schemas.output import ANY_BANNER, MarkdownOutput, Output, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
+from instructc.schemas.syntax.marked_block import cut_at_markers
+from instructc.schemas.syntax.text import trim
 from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES
 
 
@@ -107,15 +109,28 @@ def _without_source_tree(
 ) -> dict[str, Content]:
     pages = {path for path, output in outputs.items() if isinstance(output, MarkdownOutput)}
     edits: dict[str, Content] = {
-        path: None for path in (paths.LOCK, *outputs) if paths.within(path, paths.SOURCE)
+        path: None for path in (paths.LOCK, paths.CONFIG, *outputs) if paths.within(path, paths.SOURCE)
     }
     if any(paths.within(path, paths.BACKUPS) for path in relocation.files):
         edits[f"{relocation.folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
-    edits |= moved_files(tree, relocation, pages, lambda _, text: ANY_BANNER.sub("", text, 1))
+    edits |= moved_files(tree, relocation, pages, _as_plain_text)
+    if (
+        any(isinstance(each, MarkdownOutput) and each.marked_block for each in outputs.values())
+        or not relocation.files
+    ):
+        return edits  # Text that has joined a person's own cannot come back.
     edits[f"{relocation.folder}/{origin.NAME}"] = origin.format_origin(
         relocation, outputs, _our_servers(tree)
     )
     return edits
+
+
+def _as_plain_text(path: str, text: str) -> str:
+    """An output without its banner, or a person's file without the markers around our block."""
+    marked = cut_at_markers(text, path)
+    if marked.inside is None or ANY_BANNER.search(marked.before):
+        return ANY_BANNER.sub("", text, 1)
+    return marked.before + trim(marked.inside) + marked.after
 
 
 def _our_servers(tree: Tree) -> list[SettingsPatch]:

@@ -25,6 +25,8 @@ def out_of_source_tree(tree: Tree, outputs: Mapping[str, Output]) -> Relocation:
             files[path] = paths.join(folder, paths.EJECTED_BACKUPS, paths.relative(path, paths.BACKUPS))
         elif not (is_compiled or path == paths.LOCK or paths.within(path, paths.STATE)):
             files[path] = paths.join(folder, _plain_name(tree, path))
+    if list(files) == [paths.CONFIG] and "#" not in tree.read_leniently(paths.CONFIG):
+        files = {}  # With no document and no comment, there is nothing of a person's to keep.
     return Relocation(paths.SOURCE, folder, files)
 
 

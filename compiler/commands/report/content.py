@@ -15,8 +15,8 @@ from instructc.compiler.commands.report.reach import Reach
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import TextSize
 from instructc.compiler.delivery.servers import server_rows
+from instructc.compiler.source.finding import Finder
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.ownership.finding import Finder
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.inline import one_line, unescaped

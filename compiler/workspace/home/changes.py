@@ -75,7 +75,9 @@ def _left_behind(tree: Tree, home: HomeWorkspace, lock: Lock, faults: list[Diagn
     for path in lock.records:
         former = f"{FORMER}/{path}"
         try:
-            changes = list(compare(_AsLastBuilt(tree), {}, replace(lock, records={path: lock.records[path]})))
+            changes = list(
+                compare(_AsLastBuilt(tree), {}, replace(lock, records={path: lock.records[path]}), {})
+            )
         except InputError as fault:
             message = f"{former} is in a former place, and stays: {fault.diagnostic.message}"
             faults.append(warning("stray-output", Location(former), message, fix))

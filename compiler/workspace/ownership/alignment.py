@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import NamedTuple
 
-from instructc.compiler.workspace.ownership.lock import Mark, Record, digest
+from instructc.compiler.workspace.ownership.lock import Mark, Record
 from instructc.schemas.syntax.text import split_lines
 
 
@@ -23,7 +23,7 @@ class BlockFinder:
         self._lines = split_lines(text)
         self._numbers = [number for number, line in enumerate(self._lines) if line.strip()]
         self._solid = [self._lines[number].rstrip() for number in self._numbers]
-        self._places_by_length: dict[int, dict[str, list[int]]] = {}
+        self._places_by_size: dict[tuple[int, int], dict[str, list[int]]] = {}
         self.end = len(self._solid)
 
     def between(self, start: int, end: int) -> str:
@@ -32,22 +32,22 @@ class BlockFinder:
         return "".join(self._lines[self._numbers[start] : self._numbers[end - 1] + 1])
 
     def place_of(self, mark: Mark, start: int = 0) -> int | None:
-        if digest(self._solid[start : start + mark.lines]) == mark.hash:
+        if mark.hash_of(self._solid[start : start + mark.lines]) == mark.hash:
             return start
-        places = self._places(mark.lines).get(mark.hash, [])
+        places = self._places(mark).get(mark.hash, [])
         index = bisect_left(places, start)
         if index == len(places):
             return None
         return places[index]
 
-    def _places(self, length: int) -> dict[str, list[int]]:
-        """Where each run of so many lines starts, by its hash."""
-        if length not in self._places_by_length:
-            places = defaultdict(list)
-            for at in range(self.end - length + 1):
-                places[digest(self._solid[at : at + length])].append(at)
-            self._places_by_length[length] = places
-        return self._places_by_length[length]
+    def _places(self, mark: Mark) -> dict[str, list[int]]:
+        """Where each run of as many lines starts, by its hash."""
+        size = mark.lines, len(mark.hash)
+        if size not in self._places_by_size:
+            places = self._places_by_size[size] = defaultdict(list)
+            for at in range(self.end - mark.lines + 1):
+                places[mark.hash_of(self._solid[at : at + mark.lines])].append(at)
+        return self._places_by_size[size]
 
 
 def align(record: Record, text: str) -> list[Stretch]:

@@ -50,9 +50,12 @@ from instructc.schemas.output import (
     text_of,
 )
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Symlink, Tree, Verbatim
+from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree, Verbatim
+from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import conflict_line
+from instructc.schemas.syntax.marked_block import cut_at_markers
+from instructc.schemas.syntax.text import trim
 from instructc.targets.registry import SETTINGS_FILES, is_output_path, is_prompt_path, is_user_output_path
 
 State = Literal[
@@ -117,14 +120,51 @@ class _History(NamedTuple):
     """Why git could not tell."""
 
 
-def compare(tree: Tree, outputs: Mapping[str, Output], lock: Lock) -> Iterator[Change]:
-    """The changes to the outputs, and to the files that were outputs, in the order of their paths."""
+def compare(
+    tree: Tree, outputs: Mapping[str, Output], lock: Lock, in_place: Mapping[str, str]
+) -> Iterator[Change]:
+    """The changes to the outputs, and to the files that were outputs, in the order of their paths.
+
+    `in_place` has the real file of each document in place, and of each link to one. Raises InputError.
+    """
     former = [path for path in lock.records if path not in outputs and _may_remove(tree, path)]
     tree.read_ahead(outputs)
-    for path in sorted({*outputs, *former}):
-        change = _compare(tree, path, outputs.get(path), lock)
+    for path in sorted({*outputs, *former, *in_place}):
+        change = None
+        if path not in in_place:
+            change = _compare(tree, path, outputs.get(path), lock)
+        elif in_place[path] == path:
+            change = _compare_block(tree, path, outputs.get(path), lock)
         if change:
             yield change
+
+
+def block_as_file(tree: Tree, path: str) -> str | None:
+    """Our block in a person's file, as if it were a generated file of its own. Raises InputError."""
+    inside = cut_at_markers(tree.read_leniently(path), path).inside
+    return None if inside is None else BANNER + trim(inside)
+
+
+def _compare_block(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
+    block = output.marked_block if isinstance(output, MarkdownOutput) else None
+    old = block_as_file(tree, path)
+    if old is None and block is None:
+        return None
+    if isinstance(output, MarkdownOutput):
+        output = output._replace(text=BANNER + output.marked_block)
+    change = _compare(Overlay(tree, {path: old}), path, output, lock)
+    if change is None:
+        return None
+    marked = cut_at_markers(exact_text(tree, path), path)
+    new = in_place_of(
+        tree,
+        path,
+        marked.holding(trim(change.new.removeprefix(BANNER)) if isinstance(change.new, str) else None),
+    )
+    state = "stale" if change.state in ("missing", "orphaned") else change.state
+    return change._replace(
+        state=state, old=tree.read_leniently(path), new=new, line=change.line + marked.before.count("\n") + 1
+    )
 
 
 def _may_remove(tree: Tree, path: str) -> bool:
@@ -175,7 +215,7 @@ def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lo
         return None
     if new == Symlink(target):
         return Change(path, "link-as-text", old, old)
-    if target == paths.AGENTS_MD and (Mark("link", target),) in lock.records.get(path, ()):
+    if paths.name(target) == paths.AGENTS_MD and (Mark("link", target),) in lock.records.get(path, ()):
         return _outdated(path, old, new)
     if isinstance(old, str):
         return _compare_text(tree, path, old, output, lock)

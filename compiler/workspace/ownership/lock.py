@@ -1,13 +1,16 @@
-"""`outputs.lock`: each output's blocks, laid out so that git can merge changes to different ones."""
+"""`outputs.lock`: each output's blocks, laid out so that git can merge it wherever it can merge the sources.
+
+It is read piece by piece and not as one YAML document, since it must open with conflict markers or damage.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from json.encoder import encode_basestring as _quoted
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import (
@@ -27,7 +30,14 @@ VERSION = 1
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _PATH = re.compile(rf"(?m)\n[ \t]*+({_STRING}):[ \t]*$")
-_MARK = re.compile(rf'(?m)^[ \t]*- (\w+): ({_STRING})(?:\s+lines: (\d{{1,9}})\s+hash: "(\w+)")?[ \t]*$')
+_MARK = re.compile(
+    rf"(?m)^[ \t]*- (\w+): ({_STRING})"
+    r'(?:\s+lines: (\d{1,9})\s+hash: "(\w+)"'
+    r"|\s+each_line: \|((?:\s+[0-9a-f]{6}\b)++)"
+    rf"|\s+as_in: ({_STRING}))?[ \t]*$"
+)
+_LINE_HASH_DIGITS = 6
+_LIST = re.compile(r"(?m)^(adopted_as|past_limits): *(\[.*\])")
 _NUMBER = re.compile(r"\n(version|renderer): *(\d{1,9})\b")
 
 
@@ -38,6 +48,10 @@ class Mark(NamedTuple):
     id: str
     lines: int = 0
     hash: str = ""
+
+    def hash_of(self, lines: Iterable[str]) -> str:
+        """The hash of some lines, of the same kind as its own."""
+        return digest(lines) if len(self.hash) % _LINE_HASH_DIGITS else digest_of_each(lines)
 
 
 Record = tuple[Mark, ...]
@@ -55,6 +69,14 @@ class Mismatch(NamedTuple):
     """The index, among the solid lines, at which the differing block starts."""
     mark: Mark | None
     """None if the text only goes on after the last block."""
+
+
+class AcceptedLimits(NamedTuple):
+    """The limits that documents in place had already passed when they were adopted."""
+
+    adopted_as: list[str]
+    """The agents and the `in_place` patterns of that time."""
+    past_limits: list[str]
 
 
 @dataclass(frozen=True)
@@ -76,6 +98,13 @@ class Lock:
         return same_renderer.split() == self.text.split()
 
     @property
+    def accepted_limits(self) -> AcceptedLimits:
+        lists: dict[str, list[str]] = {key: [] for key in AcceptedLimits._fields}
+        for key, written in _LIST.findall(self.text):
+            lists[key] += map(_unquoted, re.findall(_STRING, written))
+        return AcceptedLimits(**lists)
+
+    @property
     def has_conflict(self) -> bool:
         return bool(re.search(r"(?m)^<{7}", self.text))
 
@@ -89,6 +118,16 @@ def digest(lines: Iterable[str]) -> str:
     return blake2b("\n".join(lines).encode(), digest_size=8).hexdigest()
 
 
+def digest_of_each(lines: Iterable[str]) -> str:
+    """For a body, which two branches may change in different lines."""
+    return "".join(map(_line_hash, lines))
+
+
+@lru_cache(maxsize=50_000)
+def _line_hash(line: str) -> str:
+    return blake2b(line.encode(), digest_size=_LINE_HASH_DIGITS // 2).hexdigest()
+
+
 def mark_of_file(data: bytes) -> Mark:
     return Mark("file", "", 1, blake2b(data.replace(b"\r\n", b"\n"), digest_size=8).hexdigest())
 
@@ -97,8 +136,8 @@ def record_of(output: Output) -> Record:
     match output:
         case MarkdownOutput():
             return tuple([mark for mark in map(_mark_of, output.blocks) if mark.lines])
-        case FileOutput(paths.HOOK_INDEX):
-            return (mark_of_file(b""),)  # Its own hash would conflict whenever two branches change a rule.
+        case FileOutput(path) if paths.within(path, paths.GUARDS):
+            return (mark_of_file(b""),)  # No edit of these is kept, and a hash would conflict in merges.
         case FileOutput():
             return (mark_of_file(output.content.data),)
         case LinkOutput():
@@ -124,14 +163,16 @@ def _setting_marks(output: SettingsPatch) -> Iterator[Mark]:
 @lru_cache(maxsize=50_000)
 def _mark_of(block: Block) -> Mark:
     lines = solid_lines(block.text)
-    return Mark(block.role, block.id, len(lines), digest(lines))
+    return Mark(
+        block.role, block.id, len(lines), digest_of_each(lines) if block.role == "body" else digest(lines)
+    )
 
 
 def first_mismatch(record: Record, lines: Sequence[str]) -> Mismatch | None:
     """Where solid lines depart from a record, and in which block. None if they do not."""
     done = 0
     for mark in record:
-        if digest(lines[done : done + mark.lines]) != mark.hash:
+        if mark.hash_of(lines[done : done + mark.lines]) != mark.hash:
             return Mismatch(done, mark)
         done += mark.lines
     if done != len(lines):
@@ -139,21 +180,46 @@ def first_mismatch(record: Record, lines: Sequence[str]) -> Mismatch | None:
     return None
 
 
-def format_lock(outputs: Iterable[Output]) -> str:
+def format_lock(outputs: Iterable[Output], accepted: AcceptedLimits | None = None) -> str:
     lines = [
         "# Written by instructc. Commit it; after a merge conflict, run `instructc build`.",
         f"version: {VERSION}",
         f"renderer: {RENDERER}",
-        "outputs:",
     ]
-    for output in outputs:
+    if accepted:
+        lines += (f"{key}: {json.dumps(values)}" for key, values in accepted._asdict().items())
+    lines.append("outputs:")
+    first_holders: dict[Block, str] = {}
+    for output in filter(is_recorded, outputs):
         lines.append(f"  {_quoted(output.path)}:")
-        for role, id, count, hash in record_of(output):
-            if hash:
-                lines.append(f'  - {role}: {_quoted(id)}\n    lines: {count}\n    hash: "{hash}"')
-            else:
-                lines.append(f"  - {role}: {_quoted(id)}")
+        if isinstance(output, MarkdownOutput):
+            for block in output.blocks:
+                lines += _block_lines(block, output.path, first_holders.setdefault(block, output.path))
+        else:
+            lines += map(_mark_line, record_of(output))
     return "\n".join(lines) + "\n"
+
+
+def is_recorded(output: Output) -> bool:
+    return not (isinstance(output, LinkOutput) and output.joins_the_persons_files)
+
+
+def _block_lines(block: Block, path: str, first_holder: str) -> list[str]:
+    """A longer body gets a row for each line, blank ones too, so that the rows merge as the lines do."""
+    mark = _mark_of(block)
+    if mark.role != "body" or mark.lines < 2:
+        return [_mark_line(mark)] if mark.lines else []
+    head = f"  - body: {_quoted(mark.id)}"
+    if first_holder != path:
+        return [head, f"    as_in: {_quoted(first_holder)}"]
+    hashes = iter(re.findall("." * _LINE_HASH_DIGITS, mark.hash))
+    rows = [f"      {next(hashes)}" if line.rstrip() else "" for line in block.text.strip("\n").split("\n")]
+    return [head, "    each_line: |", *rows]
+
+
+def _mark_line(mark: Mark) -> str:
+    head = f"  - {mark.role}: {_quoted(mark.id)}"
+    return f'{head}\n    lines: {mark.lines}\n    hash: "{mark.hash}"' if mark.hash else head
 
 
 def read_lock(tree: Tree) -> Lock:
@@ -165,7 +231,7 @@ def read_lock(tree: Tree) -> Lock:
     if version != VERSION:
         message = f"unknown lock version {version}; this instructc reads version {VERSION}"
         raise InputError(error("unknown-version", Location(paths.LOCK), message, "Upgrade instructc."))
-    return Lock(text, _number(text, "renderer", RENDERER), _Records([text]))
+    return Lock(text, _number(text, "renderer", RENDERER), _Records(text))
 
 
 def _number(text: str, key: str, default: int) -> int:
@@ -179,33 +245,40 @@ def other_records(tree: Tree, lock: Lock, path: str) -> Iterator[Record]:
         for old in lock.records:
             if paths.name(old) == paths.name(path) and not tree.kind(old):
                 yield from lock.records[old]
-    yield from _Records(tree.committed_with(path, paths.LOCK)).get(path, ())
+    for text in tree.committed_with(path, paths.LOCK):
+        yield from _Records(text).get(path, ())
 
 
 class _Records(Mapping[str, Sequence[Record]]):
-    """The records in the texts of locks. Marks are read on demand: a file as built needs none."""
+    """The records in the text of a lock. Marks are read on demand: a file as built needs none."""
 
-    def __init__(self, locks: Iterable[str]) -> None:
+    def __init__(self, lock: str) -> None:
         self._texts: dict[str, list[str]] = {}
-        for lock in locks:
-            pieces = _PATH.split(f"\n{lock}")
-            for path, marks in zip(pieces[1::2], pieces[2::2], strict=True):
-                self._texts.setdefault(_unquoted(path), []).append(marks)
+        self._rows_in = cache(self._find_rows)
+        pieces = _PATH.split(f"\n{lock}")
+        for path, marks in zip(pieces[1::2], pieces[2::2], strict=True):
+            self._texts.setdefault(_unquoted(path), []).append(marks)
 
     def __getitem__(self, path: str) -> list[Record]:
-        return [_read_record(text) for text in self._texts[path]]
+        return [tuple(map(self._mark, _MARK.findall(text))) for text in self._texts[path]]
+
+    def _mark(self, fields: Sequence[Any]) -> Mark:
+        role, id, lines, hash, each_line, holder = fields
+        if holder:
+            each_line = self._rows_in(_unquoted(holder)).get(id, "")
+        if each_line:
+            return Mark(role, _unquoted(id), len(each_line.split()), "".join(each_line.split()))
+        return Mark(role, _unquoted(id), int(lines or 0), hash)
+
+    def _find_rows(self, path: str) -> dict[str, str]:
+        marks = (mark for text in self._texts.get(path, ()) for mark in _MARK.findall(text))
+        return {id: each_line for _, id, _, _, each_line, _ in marks if each_line}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._texts)
 
     def __len__(self) -> int:
         return len(self._texts)
-
-
-def _read_record(text: str) -> Record:
-    return tuple(
-        Mark(role, _unquoted(id), int(lines or 0), hash) for role, id, lines, hash in _MARK.findall(text)
-    )
 
 
 def _unquoted(string: str) -> str:

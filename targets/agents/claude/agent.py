@@ -136,13 +136,17 @@ def _line_in_listing(skill: Load) -> str:
     return f"- {header.text('name')}: {header.text('description')}{header.text('when_to_use')}\n"
 
 
-def _entry_file(style: str, *, beside_copilot: bool) -> EntryFile:
+def _entry_files(style: str | None, *, beside_copilot: bool) -> list[EntryFile]:
     if style == "symlink":
-        return EntryFile(_ENTRY, link=paths.AGENTS_MD)
+        return [EntryFile(_ENTRY, link=paths.AGENTS_MD)]
     if style == "inline":
-        return EntryFile(_INNER_ENTRY, copies_root=True)
+        return [EntryFile(_INNER_ENTRY, copies_root=True)]
     path = _INNER_ENTRY if beside_copilot else _ENTRY
-    return EntryFile(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}\n")
+    importing = EntryFile(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}\n")
+    if style == "import" or beside_copilot:
+        return [importing]
+    # With this link it has the root text in a subfolder too. It loads one file only once.
+    return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
 
 
 def _prompt_format(kind: DocumentType) -> "PromptFormat":
@@ -174,10 +178,10 @@ def describe(config: Config) -> Agent:
     limits = limits_of(_NAME, _LIMITS, config)
     # Copilot reads a root CLAUDE.md and `.claude/rules`, but not `.claude/CLAUDE.md`.
     beside_copilot = "copilot" in config.agents
-    entry = _entry_file(config.claude.entry, beside_copilot=beside_copilot)
+    files = _entry_files(config.claude.entry, beside_copilot=beside_copilot)
     entries = Entries(
         _ENTRY,
-        for_folders=lambda _: [entry],
+        for_folders=lambda _: files,
         private_file=_INNER_ENTRY if beside_copilot else "",
         own_lines=(_FALLBACK,),
         styles=EntryStyles(

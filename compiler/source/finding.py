@@ -1,14 +1,10 @@
 """Finds the instruction files that people wrote, and tells them from those to leave alone."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from instructc.compiler.source.loading import Source
-from instructc.compiler.workspace.ownership.installers import Installers
-from instructc.compiler.workspace.ownership.lock import Lock
-from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.emitters import RuleFiles
@@ -178,16 +174,10 @@ def project_folders(tree: Tree) -> Iterator[str]:
     return tree.folders(prune=is_foreign)
 
 
-def hand_written(tree: Tree, everything: Sequence[Found], source: Source, lock: Lock) -> list[Found]:
-    """The files of a source tree's agents that instructc did not write, and that its config does not skip."""
-
-    def is_ours(path: str) -> bool:
-        is_link = tree.kind(path) == "link" or tree.read_leniently(path).strip() == paths.AGENTS_MD
-        if is_link:
-            return path in lock.records
-        return bool(ANY_BANNER.search(tree.read_leniently(path)))
-
-    wanted = (each for each in everything if not each.agent or each.agent in source.config.agents)
-    others = [each for each in wanted if not source.skipped.matches(each.path) and not is_ours(each.path)]
-    installers = Installers(tree)
-    return [each for each in others if not installers.lock_of(each.path)]
+def real_file(tree: Tree, path: str) -> str | None:
+    """Also through a link that git checked out as a line of text."""
+    real = tree.file(path)
+    line = tree.read_leniently(path).strip()
+    if re.fullmatch(r"[^\s@#]+(\.mdc?|rules)", line[:300]):
+        return tree.file(paths.join(paths.parent(real or path), line)) or real
+    return real

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from instructc.compiler.edit import prose
 from instructc.targets.loading import Session
 from instructc.targets.shared.rule_header import read_header
 
@@ -23,10 +22,16 @@ def lines_of(text: str) -> Counter[str]:
     if header.keys:
         text = header.body
     lines = (line for line in _without_comments(text).split("\n") if not _NOT_COMPARED.search(line))
-    return Counter(filter(None, map(prose.words, lines)))
+    return Counter(filter(None, map(words_of, lines)))
 
 
 def _without_comments(text: str) -> str:
     # Searching past the last end would take quadratic time on comments that never close.
     closed, end, rest = text.rpartition("-->")
     return _COMMENT.sub("", closed + end) + rest
+
+
+def words_of(text: str) -> str:
+    """The wording alone: without link targets, `@words`, markup and letter case."""
+    bare = re.sub(r"(?m)\]\([^()\n]*\)|@[^\s`]+|^[ \t]*\[[^\]\n]+\]:\s.*$|\b(href|src)=\S+", " ", text)
+    return " ".join(re.findall(r"[^\W_]+", bare.lower()))

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from instructc.compiler.workspace.ownership.finding import Found
+from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, info, warning
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.file_index import FileIndex

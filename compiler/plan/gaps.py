@@ -1,0 +1,260 @@
+"""Gives each configured agent the documents in place that it would miss, with the fewest files.
+
+A link is tried first, then an import, then a copy. The reader models judge each new file: it stays if it
+gives some agent a text that the agent lacked, and gives no agent a text twice.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from instructc.compiler.graph.instruction import Instruction
+from instructc.compiler.plan.consumed_folders import is_consumed
+from instructc.compiler.plan.files import Outline, PlannedFile
+from instructc.compiler.plan.layout import Layout
+from instructc.compiler.plan.measuring import Measurer
+from instructc.compiler.plan.rule_files import free_path
+from instructc.compiler.source.activation import whole
+from instructc.compiler.source.lines import SHORTEST_REPEAT, lines_of
+from instructc.compiler.source.stubs import only_leads_to
+from instructc.schemas.diagnostic import Diagnostic, info, listing
+from instructc.schemas.document import Document
+from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Overlay
+from instructc.targets import templates
+from instructc.targets.agent import Agent
+from instructc.targets.emitters import EntryFile, Trigger
+from instructc.targets.loading import Session
+from instructc.targets.registry import ENTRY_NAMES
+
+_MOSTLY = 0.5
+"""The share of its lines that makes a text a second copy of one with another scope."""
+_MOST_HOLDERS = 50
+"""Of one line. Boilerplate would make the comparison quadratic."""
+
+
+class _Text(NamedTuple):
+    """A text that is for every agent: a document in place, or an AGENTS.md that the build writes."""
+
+    path: str
+    scope: Scope
+    folder: str | None
+    """The folder that it leads. None for a rule."""
+    instruction: Instruction | None = None
+
+
+class GapFiller:
+    def __init__(self, layout: Layout, measurer: Measurer, planned: Sequence[PlannedFile]) -> None:
+        self.files: dict[str, PlannedFile] = {}
+        """Those that it adds."""
+        self._layout = layout
+        self._source = layout.project.source
+        self._measurer = measurer
+        self._tree = Overlay(self._source.in_place.base)
+        self._copied: dict[str, str] = {}
+        """By the path of each copy, that of its text."""
+        self._put(planned)
+        self._texts = list(self._shared_texts(planned))
+        self._lines = {text.path: self._telling_lines(text.path) for text in self._texts}
+        self._scopes = {each.path: each.scope for each in self._source.in_place.documents}
+        self._scopes |= {text.path: text.scope for text in self._texts}
+        self._holders: dict[str, list[str]] = defaultdict(list)
+        for path in self._scopes:
+            for line in self._telling_lines(path):
+                self._holders[line].append(path)
+        self._times = self._times_loaded()
+
+    def add_links_and_imports(self) -> None:
+        """Comes before the rules are outlined, as an agent that loads an AGENTS.md needs no rule for it."""
+        leading = [text for text in self._texts if text.folder is not None]
+        for texts in (
+            [each for each in leading if not each.folder],
+            [each for each in leading if each.folder],
+        ):
+            for agent in self._source.agents:
+                self._try(agent, texts, self._link)
+            for agent in self._source.agents:
+                names = sorted(agent.own_files.entry_paths if agent.entries else (), key=len)
+                for name in (each for each in names if paths.name(each) != paths.AGENTS_MD):
+                    self._try(agent, texts, partial(self._import, name))
+        for outline in self._layout.shared.values():
+            loaders = (agent for agent in self._source.agents if self._times[agent][outline.path])
+            outline.imported_by.update(agent.name for agent in loaders if agent.reader.nested == "never")
+
+    def add_copies(self, planned: Mapping[str, PlannedFile]) -> None:
+        self._put(planned.values())
+        self._times = self._times_loaded()
+        for agent in self._source.agents:
+            self._try(agent, self._texts, self._copy)
+
+    def remarks(self) -> Iterator[Diagnostic]:
+        for agent in self._source.agents:
+            missed = [text.path for text in self._texts if text.scope and self._misses(agent, text)]
+            if missed:
+                message = f"{agent.name} does not get all of {listing(missed, 3)}"
+                fix = "Only an edit of your files, or a second copy for some agent, would change that."
+                yield info("left-gap", self._source.config_at["in_place"], message, fix)
+
+    def _shared_texts(self, planned: Sequence[PlannedFile]) -> Iterator[_Text]:
+        """An agent's own entry beside an AGENTS.md is for that agent alone."""
+        in_place, live = self._source.in_place, self._layout.project.live
+        led = set()
+        for outline in (file.outline for file in planned if file.outline.agent is None):
+            if outline.path not in in_place.found:
+                led.add(outline.folder)
+                yield _Text(outline.path, whole(outline.folder).scope, outline.folder)
+        for id, found in sorted(in_place.found.items(), key=lambda item: (item[1].kind, bool(item[1].agent))):
+            instruction = live.get(id)
+            if instruction is None or found.is_for_review(self._tree) or _only_leads_on(instruction.document):
+                continue
+            if found.kind == "rule":
+                yield _Text(id, instruction.scope, None, instruction)
+            elif found.folder not in led:
+                led.add(found.folder)
+                yield _Text(id, instruction.scope, found.folder, instruction)
+
+    def _link(self, agent: Agent, text: _Text) -> Outline | None:
+        path = paths.child(text.folder or "", paths.AGENTS_MD)
+        entry = EntryFile(path, link=paths.relative(text.path, text.folder or ""))
+        return self._entry(agent, text, entry)
+
+    def _import(self, name: str, agent: Agent, text: _Text) -> Outline | None:
+        path = paths.child(text.folder or "", name)
+        target = paths.relative(text.path, paths.parent(path)).replace(" ", "\\ ")
+        return self._entry(agent, text, EntryFile(path, f"@{target}\n"))
+
+    def _entry(self, agent: Agent, text: _Text, entry: EntryFile) -> Outline | None:
+        if text.folder and is_consumed(self._source.tree, text.folder):
+            return None
+        return Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
+
+    def _copy(self, agent: Agent, text: _Text) -> Outline | None:
+        rules, instruction = agent.rules, text.instruction
+        if rules is None or instruction is None:
+            return None
+        name = self._source.in_place.found[text.path].name or (text.folder or "root").lstrip(".").replace(
+            "/", "-"
+        )
+        if text.scope.is_everywhere:
+            trigger = Trigger()
+        elif text.scope and rules.has_scopes:
+            trigger = Trigger(text.scope)
+        elif instruction.whens and rules.has_when:
+            trigger = Trigger(when=instruction.whens[0], name=paths.name(name))
+        else:
+            return None
+        if text.folder is None:
+            name = paths.child(self._source.in_place.found[text.path].folder, name)
+        path = free_path(rules.files, name if rules.files.has_subfolders else name.replace("/", "-"), set())
+        if path in self._source.in_place.paths:
+            return None  # The person keeps a version of this rule for this agent.
+        folder = text.scope.folder or ""
+        return Outline(
+            self._beside_our_rules(path), templates.RULE, folder, agent, [instruction], (), trigger
+        )
+
+    def _beside_our_rules(self, path: str) -> str:
+        """The path, with a number if a rule of the source tree has it."""
+        start, dot, suffix = paths.name(path).partition(".")
+        return paths.child(paths.parent(path), f"{start}-2{dot}{suffix}") if self._tree.kind(path) else path
+
+    def _try(
+        self, agent: Agent, texts: Iterable[_Text], outline_for: Callable[[Agent, _Text], Outline | None]
+    ) -> None:
+        """Adds a file for each text that the agent lacks, and takes back those that do not serve."""
+        trials: dict[_Text, PlannedFile] = {}
+        for text in texts:
+            if self._times[agent][text.path] or self._would_repeat(agent, text):
+                continue
+            outline = outline_for(agent, text)
+            if outline and self._is_free(outline.path):
+                file = PlannedFile(outline, outline.bodies, ())
+                if outline.trigger is None or self._measurer.oversize_in(file) is None:
+                    trials[text] = file
+                    self._put([file])
+                    if outline.bodies:
+                        self._copied[outline.path] = text.path
+        if not trials:
+            return
+        times = self._times_loaded()
+        for text, file in trials.items():
+            gainers = [each for each in times if times[each][text.path] > self._times[each][text.path]]
+            is_harmful = any(times[each][text.path] > 1 or self._would_repeat(each, text) for each in gainers)
+            if agent in gainers and not is_harmful:
+                self.files[file.outline.path] = file
+            else:
+                self._tree.put(file.outline.path, None)
+                self._copied.pop(file.outline.path, None)
+        self._times = self._times_loaded()
+
+    def _is_free(self, path: str) -> bool:
+        tree = self._source.tree
+        if self._tree.kind(path) or self._source.skipped.matches(path):
+            return False
+        if tree.kind(path) and not ANY_BANNER.search(tree.read_leniently(path)):
+            return False
+        *folders, _ = paths.chain(path)
+        is_twin = any(name.lower() == paths.name(path).lower() for name in self._tree.entries(folders[-1]))
+        return not is_twin and all(tree.kind(folder) in (None, "folder") for folder in folders)
+
+    def _put(self, files: Iterable[PlannedFile]) -> None:
+        for file in files:
+            self._tree.put(file.outline.path, self._measurer.whole(file).content)
+
+    def _times_loaded(self) -> dict[Agent, Counter[str]]:
+        """How often each agent gets each real file in one session. A copy counts as its text."""
+        folders = {text.folder for text in self._texts if text.folder}
+        folders.update(found.folder for found in self._source.in_place.found.values())
+        everywhere = Session(
+            files=tuple(paths.child(folder, "*") for folder in sorted(folders)), any_file=True
+        )
+        times: dict[Agent, Counter[str]] = {}
+        for agent in self._source.agents:
+            sessions = [everywhere]
+            if agent.reader.nested == "if-started-there":
+                sessions += map(Session, folders)
+            times[agent] = Counter()
+            for session in sessions:
+                loads = (load for load in agent.reader.load(self._tree, session) if load.arrives != "never")
+                files = (self._tree.file(load.path) or "" for load in loads)
+                for path, count in Counter(self._copied.get(each, each) for each in files).items():
+                    times[agent][path] = max(count, times[agent][path])
+        return times
+
+    def _telling_lines(self, path: str) -> set[str]:
+        return {line for line in lines_of(self._tree.read_leniently(path)) if len(line) >= SHORTEST_REPEAT}
+
+    def _shared_lines(self, agent: Agent, text: _Text) -> Counter[str]:
+        """For each other file that the agent gets for the same files, how many lines of the text it has."""
+        holders = (path for line in self._lines[text.path] for path in self._holders[line][:_MOST_HOLDERS])
+        shared = Counter(path for path in holders if path != text.path and self._times[agent][path])
+        return Counter(
+            {
+                path: count
+                for path, count in shared.items()
+                if _one_holds_the_other(self._scopes[path], text.scope)
+            }
+        )
+
+    def _would_repeat(self, agent: Agent, text: _Text) -> bool:
+        return any(
+            self._scopes[path] == text.scope or count >= _MOSTLY * len(self._lines[text.path])
+            for path, count in self._shared_lines(agent, text).items()
+        )
+
+    def _misses(self, agent: Agent, text: _Text) -> bool:
+        has_twin = max(self._shared_lines(agent, text).values(), default=-1) == len(self._lines[text.path])
+        return not self._times[agent][text.path] and not has_twin
+
+
+def _only_leads_on(document: Document) -> bool:
+    """Whether it says nothing but to read another entry file."""
+    text = document.body.text
+    return not text or any(only_leads_to(text, name) for name in ENTRY_NAMES)
+
+
+def _one_holds_the_other(one: Scope, other: Scope) -> bool:
+    return one.covers(other) or other.covers(one)

@@ -1,0 +1,115 @@
+"""Documents in place: hand-written instruction files that `in_place` names, read where they stand."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from instructc.compiler.source.activation import ActivationReader, whole
+from instructc.compiler.source.finding import Finder, Found, real_file
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
+from instructc.schemas.document import Document, FrontMatter
+from instructc.schemas.kinds import DocumentType
+from instructc.schemas.output import ANY_BANNER
+from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
+from instructc.schemas.syntax.markdown import Markdown, conflict_line
+from instructc.schemas.syntax.marked_block import START, cut_at_markers
+from instructc.schemas.syntax.text import trim
+from instructc.targets.registry import AGENTS
+from instructc.targets.shared.rule_header import read_header
+
+
+@dataclass(frozen=True)
+class InPlace:
+    base: Tree
+    """The repository as agents would find it in a fresh clone, if no build had written anything."""
+    paths: Mapping[str, str] = field(default_factory=dict)
+    """For each such file and each link to one, the real file."""
+    found: Mapping[str, Found] = field(default_factory=dict)
+    """By its id, which is its real path, what kind of file a document is."""
+    documents: Sequence[Document] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.paths)
+
+
+def load_in_place(tree: Tree, wanted: Scope, skipped: Scope, faults: list[Diagnostic]) -> InPlace:
+    if not wanted or tree.home:
+        return InPlace(tree)
+    finder = Finder(tree, lambda _: None)
+    everything = [each for each in finder.find() if not each.is_other_source]
+    written = {each: real for each in everything if (real := _hand_written_file(tree, each))}
+    named = {
+        real for each, real in written.items() if wanted.matches(each.path) and not skipped.matches(each.path)
+    }
+    files = {each: real for each, real in written.items() if real in named}
+    found: dict[str, Found] = {}
+    for each in sorted(files, key=_claim_to_stand_for_it):
+        found.setdefault(files[each], each)
+    changes: dict[str, Content] = dict.fromkeys(
+        [*finder.personal, *_not_in_a_fresh_clone(tree, everything, written)]
+    )
+    documents, activations = [], ActivationReader(tree, [], widens=False)
+    for real, each in sorted(found.items()):
+        try:
+            own = changes[real] = cut_at_markers(tree.read_source(real), real).own
+            documents.append(_document(real, each, own, activations))
+        except InputError as fault:
+            faults.append(fault.diagnostic)
+    for each, real in files.items():
+        if tree.kind(each.path) == "file" and each.path != real:  # Git has checked a link out as text.
+            changes[each.path] = Symlink(paths.relative(real, paths.parent(each.path)))
+    aliases = {each.path: real for each, real in files.items()} | {real: real for real in found}
+    return InPlace(Overlay(tree, changes), aliases, found, documents)
+
+
+def _hand_written_file(tree: Tree, found: Found) -> str:
+    """The real path, if a person wrote the file and every checkout has it; else empty."""
+    real = real_file(tree, found.path)
+    if real is None or found.is_hidden or tree.is_private(real) or paths.within(real, paths.SOURCE):
+        return ""
+    above_block, marker, _ = tree.read_leniently(real).partition(START)
+    if ANY_BANNER.search(above_block) or not (above_block.strip() or marker):
+        return ""
+    return real
+
+
+def _not_in_a_fresh_clone(
+    tree: Tree, everything: Sequence[Found], written: Container[Found]
+) -> Iterator[str]:
+    yield from (each.path for each in everything if each not in written)
+    names = {name for agent in AGENTS.values() for name in agent.reader.first_of}
+    for folder in {"", *(each.folder for each in everything)}:
+        present = (paths.child(folder, name) for name in names.intersection(tree.entries(folder)))
+        yield from filter(tree.is_private, present)
+    for agent in AGENTS.values():
+        if agent.ignore_file and agent.ignore_file.is_ours(tree):
+            yield agent.ignore_file.path
+
+
+def _claim_to_stand_for_it(found: Found) -> tuple[bool, int, bool]:
+    """Among the names of one file, the one with the widest reach."""
+    return found.kind != "entry", len(found.folder), bool(found.agent)
+
+
+def _document(path: str, found: Found, text: str, activations: ActivationReader) -> Document:
+    """Raises InputError."""
+    line = conflict_line(text)
+    if line:
+        raise InputError(
+            error("merge-conflict", Location(path, line), "this file has conflict markers", "Resolve them.")
+        )
+    activation, body = whole(found.folder), text
+    if found.kind == "rule":
+        activation, body = activations.of_rule(found, text), read_header(text).body
+    markdown = Markdown(trim(body))
+    meta = FrontMatter(
+        scope=activation.patterns or None, when=activation.when or None, summary=activation.summary or None
+    )
+    if not markdown.headings:
+        meta.title = paths.name(found.name) or path
+    kind: DocumentType = "rule" if found.kind == "rule" else "guide"
+    body_line = text.count("\n", 0, len(text) - len(body.lstrip())) + 1
+    return Document(
+        path, path, kind, "active", activation.scope, meta, markdown, body_line, {}, is_in_place=True
+    )

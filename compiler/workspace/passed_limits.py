@@ -1,0 +1,76 @@
+"""Judges the limits that the files pass after a build.
+
+Where documents in place count against a limit, passing it is an error, unless they had passed it when they
+were adopted. The lock remembers those limits.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from instructc.compiler.pipeline import Compiled
+from instructc.compiler.verify import budgets
+from instructc.compiler.workspace.ownership.lock import AcceptedLimits, Lock
+from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error
+from instructc.schemas.output import blocks_of
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.text import count_lines
+from instructc.targets.budget import Budget
+from instructc.targets.loading import Session
+
+
+class PassedLimits:
+    def __init__(self, compiled: Compiled, built: Tree, measured: Sequence[Budget], lock: Lock) -> None:
+        self._outputs = compiled.outputs
+        self._source = source = compiled.readable_project().source
+        self._built = built
+        passed = [budget for budget in measured if budget.is_over]
+        self._in_place = [
+            budget for budget in passed if any(map(self._holds_a_document_in_place, budget.files))
+        ]
+        self._others = [budget for budget in passed if budget not in self._in_place]
+        self.accepted: AcceptedLimits | None = None
+        """For the lock."""
+        if source.config.in_place:
+            self.accepted = lock.accepted_limits
+            adopted_as = [*source.config.agents, *source.config.in_place]
+            if self.accepted.adopted_as != adopted_as:
+                past = sorted({_name(budget, budget.files[-1]) for budget in self._in_place})
+                self.accepted = AcceptedLimits(adopted_as, past)
+
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        yield from budgets.overruns(self._others, self._outputs)
+        accepted = set(self.accepted.past_limits if self.accepted else ())
+        reported: set[str] = set()
+        for budget in self._in_place:
+            names = {_name(budget, path) for path in budget.files}
+            if not reported.isdisjoint(names):  # A folder's chain holds that of its parent.
+                continue
+            reported.add(_name(budget, budget.files[-1]))
+            if accepted.isdisjoint(names) and not budget.only_warns:
+                yield self._passed(budget)
+            elif not budget.is_advisory:
+                yield demoted(self._passed(budget))
+
+    def _holds_a_document_in_place(self, path: str) -> bool:
+        documents = self._source.in_place.found
+        return self._built.file(path) in documents or any(
+            block.id in documents for block in blocks_of(self._outputs.get(path))
+        )
+
+    def _passed(self, budget: Budget) -> Diagnostic:
+        longest = max(budget.files, key=lambda path: len(self._built.read_leniently(path)))
+        at, message, fix = Location(longest), budget.describe(), "Shorten the text, or run `instructc slim`."
+        if budget.is_advisory:
+            fix += f" Or raise `limits.{budget.agent}.{budget.key}` in config.yaml."
+        agent = next(each for each in self._source.agents if each.name == budget.agent)
+        for load in agent.reader.load(self._built, Session(paths.parent(budget.files[-1]), any_file=True)):
+            if load.lost and load.path in budget.files:
+                at = Location(load.path, load.text.count("\n") + 1)
+                message += (
+                    f". It drops lines {at.line} to {count_lines(load.text + load.lost)} of {load.path}"
+                )
+        return error("over-limit", at, message, fix)
+
+
+def _name(budget: Budget, path: str) -> str:
+    return f"{budget.agent} {budget.key} {path}"
