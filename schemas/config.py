@@ -21,8 +21,11 @@ class SourceFolder:
 
 @dataclass(frozen=True)
 class ClaudeOptions:
-    entry: Literal["import", "symlink", "inline"] | None = key(
-        None, "How Claude Code gets the text of AGENTS.md. Default: an import, and a link for subfolders."
+    entry: Literal["import", "symlink", "inline"] = key(
+        "import", "How Claude Code gets the text of AGENTS.md."
+    )
+    subfolder_link: bool = key(
+        False, "With `import`: whether a link gives it that text when it starts in a subfolder."
     )
 
 
@@ -76,7 +79,7 @@ class Config:
         None, "The versions of instructc that may read this, such as `>=0.2`."
     )
     title: Text | None = key(None, "The first heading of AGENTS.md.")
-    agents: tuple[Name, ...] = key(("claude", "codex", "cursor"), "AGENTS.md is always written.")
+    agents: tuple[Name, ...] = key(("claude", "codex", "cursor"), "The agents to build for.")
     overflow: Literal["low", "fit", "error"] = key(
         "low", "What a pointer may replace to meet a limit: `priority: low`, all but `must`, or nothing."
     )

@@ -11,6 +11,8 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import json_text
 
 Arrival = Literal["launch", "on-read", "on-request", "never"]
+ALREADY_LOADED = "the same text is already loaded"
+"""The reason of a load that an agent drops as a repeat."""
 Matcher = Callable[[Sequence[str], str], bool]
 """Whether a rule's patterns match a path, in one agent's dialect."""
 

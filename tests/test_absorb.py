@@ -59,7 +59,7 @@ def test_an_edit_in_a_part_of_a_long_rule(repo):
     [
         ("AGENTS.md", ["AGENTS.md"]),
         ("lib/AGENTS.md", [".claude/rules/lib.md", "lib/AGENTS.md"]),
-        ("CLAUDE.md", [".claude/rules/claude-only.md"]),
+        ("CLAUDE.md", ["AGENTS.md"]),
         (".claude/rules/py.md", [".claude/rules/deploys.md", ".cursor/rules/deploys.mdc"]),
     ],
 )

@@ -89,7 +89,7 @@ def test_a_section_moved_below_the_pointers(built):
 
 @pytest.mark.parametrize(
     ("output", "key"),
-    [("lib/AGENTS.md", 'scope: ["lib/**"]'), (".claude/rules/py.md", "*.py"), ("CLAUDE.md", "[claude]")],
+    [("lib/AGENTS.md", 'scope: ["lib/**"]'), (".claude/rules/py.md", "*.py")],
 )
 def test_a_section_moved_to_another_output_takes_its_reach(built, output, key):
     rearrange(built, "bcd", {}).append(output, "\n" + section("a").replace("signs", "stamps"))

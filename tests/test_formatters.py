@@ -41,7 +41,7 @@ def patterns(repo, path=IGNORE):
 def test_the_block_follows_the_outputs_and_hides_no_skill_of_a_persons(repo):
     repo.write({"AGENTS.md": "Text.\n", "lib/x": "", ".claude/skills/mine/SKILL.md": "Mine.\n"})
     repo.write({".prettierrc": "{}"}).run("init", "--agents", "claude,codex")
-    assert patterns(repo) == ["/.instructions/", "/AGENTS.md", "/CLAUDE.md"]
+    assert patterns(repo) == ["/.claude/CLAUDE.md", "/.instructions/", "/AGENTS.md", "/CLAUDE.md"]
     repo.add("a", scope="lib/**").add("skills/s/SKILL", name="s", description="Do it.").build()
     assert {"/lib/AGENTS.md", "/.claude/rules/", "/.claude/skills/s/"} < set(patterns(repo))
     assert "/.claude/skills/" not in patterns(repo)

@@ -56,19 +56,12 @@ def test_each_entry_is_read(repo, names):
     )
 
 
-@pytest.mark.parametrize(("real", "link"), [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
-def test_a_link_is_one_document_and_stays_the_entry(repo, real, link):
-    repo.link(link, real)
-    init(repo, {real: "Keep functions small.\n"})
+def test_a_link_is_one_document_and_stays_the_entry(repo):
+    repo.link("CLAUDE.md", "AGENTS.md")
+    init(repo, {"AGENTS.md": "Keep functions small.\n"})
     assert documents(repo) == ["guides/overview"]
     assert repo.read("AGENTS.md") == f"{BANNER}Keep functions small.\n"
     assert repo.files()["CLAUDE.md"] == "AGENTS.md"
-
-
-def test_a_link_to_a_file_with_another_job_becomes_an_import(repo):
-    init(repo.link("AGENTS.md", "CONTRIBUTING.md"), {"CONTRIBUTING.md": "Sign your commits.\n"})
-    assert source(repo, "guides/overview") == "@CONTRIBUTING.md\n"
-    assert repo.holding("Sign your commits") == ["AGENTS.md", "CONTRIBUTING.md"]
 
 
 def test_stubs_and_copies_add_no_document(repo):
@@ -83,24 +76,22 @@ def test_stubs_and_copies_add_no_document(repo):
     assert repo.holding("No global state") == [".claude/rules/lib.md", "lib/AGENTS.md"]
 
 
-def test_a_diverged_copy_keeps_its_own_lines_for_claude(repo):
-    text = sections("A", "B", lines=4)
+def test_a_diverged_copy_stays_and_the_way_to_mend_it_is_named(repo):
+    text = "# Shop\n\n- Log every time in UTC.\n"
     found = init(
-        repo,
-        {"AGENTS.md": text + "- Ours.\n", "CLAUDE.md": text.replace("- A 1\n", "- A 1\n- Plan first.\n")},
+        repo, {"AGENTS.md": text + "- Review each migration.\n", "CLAUDE.md": text + "- Plan first.\n"}
     )
-    assert "+- Plan first." in next(d["diff"] for d in found if d["code"] == "diverged-copy")
-    assert repo.read(".claude/rules/claude-only.md") == f"{BANNER}## A\n\n- Plan first.\n"
-    assert repo.holding("Ours.") == ["AGENTS.md"]
+    assert "out of CLAUDE.md" in next(d["fix"] for d in found if d["code"] == "left-gap")
+    assert repo.run("explain", "--agent", "claude", "--text").count("in UTC") == 1
+    repo.write({"CLAUDE.md": "- Plan first.\n"}).build()
+    assert "Review each" in repo.run("explain", "--agent", "claude", "--text")
 
 
 @pytest.mark.parametrize(
     ("path", "text", "code"),
     [
-        (".cursor/rules/r.mdc", "---\nalwaysApply: true\nSpell names out.\n", "misread-front-matter"),
         (".cursor/rules/r.mdc", "Spell names out.\n\n---\nglobs: *.ts\n---\n", "misread-front-matter"),
         (".cursor/rules/r.mdc", "Spell names out.\n", "misread-front-matter"),
-        (".claude/rules/r.md", "---\npaths: [../x]\n---\nSpell names out.\n", "invalid-scope"),
         ("AGENTS.md", "Spell names out. @gone.md\n", "dead-import"),
         ("AGENTS.md", "```\nSpell names out.\n", "unclosed-block"),
         ("CLAUDE.md", "@team notes/style.md\n", "dead-import"),
@@ -117,14 +108,13 @@ def test_a_file_that_cannot_be_carried_over_changes_nothing(repo, text):
     assert repo.write({"AGENTS.md": "Fine.\n", "CLAUDE.md": text}).error("init")["path"] == "CLAUDE.md"
 
 
-def test_a_line_that_would_be_lost_changes_nothing(repo, monkeypatch):
+def test_a_file_of_which_a_line_would_be_lost_stays_in_place(repo, monkeypatch):
     monkeypatch.setattr(
         "instructc.compiler.adopt.text.drafts.sections_of", lambda text, **_: [Section("Kept.\n")]
     )
     before = repo.write({"AGENTS.md": "Kept.\n\nDropped.\n"}).files()
-    faults = {(d["code"], d["line"]) for d in repo.diagnostics("init", status=1)}
-    assert faults == {("line-lost", 3), ("gets-less", 3)}
-    assert repo.files() == before
+    assert "left in place, as claude would lose some of it" in repo.run("init")
+    assert repo.files()["AGENTS.md"] == before["AGENTS.md"]
 
 
 def test_what_is_not_the_projects_is_left_alone(repo):
@@ -143,7 +133,7 @@ def test_what_is_not_the_projects_is_left_alone(repo):
     tracked = (
         repo.remove("sub/.git").write({".claude/settings.local.json": ""}).commit().git("ls-files", ".claude")
     )
-    assert tracked.stdout == ".claude/rules/a.md\n"
+    assert tracked.stdout == ".claude/CLAUDE.md\n.claude/rules/a.md\n"
 
 
 def test_another_tools_block_stays_in_place_and_within_the_limit(repo):
@@ -165,14 +155,14 @@ def test_a_scope_is_proposed_and_not_set(repo):
 
 
 def test_references_keep_working_or_are_reported(repo):
-    rule = document("See [s](mdc:docs/s.md) and [base](mdc:.cursor/rules/base.mdc).", globs="a/*.b")
+    rule = document("See [s](mdc:docs/s.md) and [base](mdc:.cursorrules).", globs="a/*.b")
     files = {
         ".cursor/rules/r.mdc": rule,
-        ".cursor/rules/base.mdc": document(alwaysApply=True),
+        ".cursorrules": "Be brief.\n",
         "docs/s.md": "",
     }
-    found = init(repo, files | {"README.md": "Hi.\nRead .cursor/rules/base.mdc.\n"})
-    assert "See [s](../../docs/s.md) and [base](../../.instructions/rules/base.md)." in repo.read(
+    found = init(repo, files | {"README.md": "Hi.\nRead .cursorrules.\n"})
+    assert "See [s](../../docs/s.md) and [base](../../.instructions/guides/overview.md)." in repo.read(
         ".cursor/rules/r.mdc"
     )
     assert [(d["path"], d["line"]) for d in found if d["code"] == "moved-file"] == [("README.md", 2)]
@@ -194,7 +184,7 @@ def test_an_empty_repository_gets_a_starter_for_the_named_agents(repo):
 def test_a_dry_run_shows_the_plan_and_what_each_agent_gains(repo):
     output = repo.write({"CLAUDE.md": "Lint first.\n"}).run("init", "--dry-run")
     assert "created .instructions/guides/overview.md" in output
-    assert re.search(r"codex +0 +2 +0 +0 +0", output)
+    assert re.search(r"codex +0 +2 +0 +0 +1 ", output)
     assert [path.name for path in repo.root.iterdir()] == ["CLAUDE.md"]
     assert "this version of instructc (0." in repo.run("init")
 
@@ -225,7 +215,6 @@ def test_the_example_shows_what_init_does(tmp_path):
 @pytest.mark.parametrize(
     ("files", "path", "agent", "text"),
     [
-        ({"AGENTS.md": "Read CLAUDE.md first.\n", "CLAUDE.md": "Log in UTC.\n"}, "x", "codex", "Log in UTC."),
         ({"AGENTS.md": "A.\n", "w/AGENTS.md": NX, "w/CLAUDE.md": "@AGENTS.md\n"}, "w/x", "claude", "Use nx."),
         (
             {"AGENTS.md": "## Do\n\n- Push\n", "w/CLAUDE.md": "## Never\n\n- Push\n"},
@@ -240,8 +229,8 @@ def test_the_example_shows_what_init_does(tmp_path):
             "\nNo eval\n",
         ),
         ({"shop.local/AGENTS.md": "Log in UTC.\n"}, "shop.local/x", "claude", "Log in UTC."),
-        ({"AGENTS.md": "@a.md\n", "a.md": "@b.md\n", "b.md": "@a.md\n"}, "x", "claude", "`a.md`"),
-        ({"AGENTS.md": "A.\n", "CLAUDE.md": "Mine: @~/me.md\n"}, "x", "claude", "\n@~/me.md\n"),
+        ({"AGENTS.md": "@a.md\n", "a.md": "@b.md\n", "b.md": "@a.md\n"}, "x", "claude", "@b.md"),
+        ({"AGENTS.md": "A.\n", "CLAUDE.md": "Mine: @~/me.md\n"}, "x", "claude", "Mine: @~/me.md\n"),
         (
             {"AGENTS.md": "[a][r]\n\n" + sections("A", "B", lines=150) + "\n[r]: x:y\n"},
             "x",

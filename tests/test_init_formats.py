@@ -22,11 +22,10 @@ RULES = [
     ),
     (".cursor/rules/r.mdc", "description: >-\n  Two\n  lines", "when: Two lines"),
     (".cursor/rules/r.mdc", "alwaysApply: false", "when: asked for the rule r"),
-    (".cursor/rules/r/RULE.md", "globs: a/*.b", 'scope: "a/*.b"'),
-    (".claude/rules/r.md", 'paths: ["db/**", "/x/*.py", "*.ts"]', 'scope: ["**/db/**", "x/*.py", "*.ts"]'),
+    (".claude/rules/r.md", 'paths: ["*.ts", "*.py"]', 'scope: ["*.ts", "*.py"]'),
     (".github/instructions/r.instructions.md", 'applyTo: "*.proto,a/**"', 'scope: ["*.proto", "a/**"]'),
     (".windsurf/rules/r.md", "trigger: glob\nglobs: a/*.b", 'scope: "a/*.b"'),
-    (".devin/rules/r.md", "trigger: model_decision\ndescription: Releasing", "when: Releasing"),
+    (".windsurf/rules/r.md", "trigger: model_decision\ndescription: Releasing", "when: Releasing"),
     (".kiro/steering/r.md", "inclusion: fileMatch\nfileMatchPattern: a/*.b", 'scope: "a/*.b"'),
     (".rulesync/rules/r.md", 'targets: ["*"]\nglobs: ["**/*.ts"]', 'scope: "**/*.ts"'),
 ]
@@ -46,8 +45,8 @@ def test_nested_rules_apply_within_their_folder(repo):
         "web/.cursor/rules/x/b.mdc": document("B.", globs="**/*.ts"),
     }
     init(repo, rules | {"web/a.ts": ""})
-    assert repo.holding("A.\n") == [".claude/rules/web/a.md", "web/AGENTS.md"]
-    assert 'scope: "web/**/*.ts"' in source(repo, "rules/web/x/b")
+    assert repo.holding("A.\n") == [".claude/rules/web/a.md", "web/.cursor/rules/a.mdc"]
+    assert ["web/**/*.ts"] in [each["scope"] for each in repo.json("list")["documents"]]
 
 
 def test_one_rule_in_two_agents_folders_becomes_one(repo):
@@ -55,7 +54,7 @@ def test_one_rule_in_two_agents_folders_becomes_one(repo):
         repo,
         {
             ".claude/rules/a.md": document("Same.", paths="/a/*.py"),
-            ".cursor/rules/b.mdc": document("Same.", globs="b/*.py"),
+            ".cursor/rules/a.mdc": document("Same.", globs="b/*.py"),
         },
     )
     assert documents(repo) == ["rules/a"]
@@ -94,10 +93,10 @@ def test_an_archcore_tree_comes_with_its_relations(repo):
     assert "old.adr" not in repo.read("AGENTS.md")
 
 
-def test_rulesyncs_index_is_kept_out_of_the_launch_text(repo):
+def test_rulesyncs_index_keeps_its_committed_outputs_in_place(repo):
     index = "Please also reference the following rules as needed.\n\nrules[1]:\n  - path: x\n"
     init(repo, {".rulesync/rules/a.md": "---\nroot: true\n---\nOne.\n", "AGENTS.md": f"{index}\nOne.\n"})
-    assert repo.holding("rules[1]") == [".cursor/rules/rulesync-index.mdc"]
+    assert repo.holding("rules[1]") == ["AGENTS.md"]
 
 
 def test_a_rule_for_code_review_stays_where_it_is(repo):

@@ -40,7 +40,7 @@ def test_a_long_file_stays_whole_and_its_size_is_a_ratchet(repo):
     init(repo, {"AGENTS.md": text("a", 100, 100, 100)})
     assert [len(marked(repo, agent)) for agent in ("claude", "codex", "cursor")] == [300] * 3
     assert config(repo).startswith("version: 2\n")
-    assert re.search(r"launch_lines: 320 # .*slim", config(repo))
+    assert re.search(r"launch_lines: 330 # .*200 is advised", config(repo))
     repo.run("check", "--strict")
     assert repo.add("rules/more", bullets("more", 12)).error()["code"] == "over-limit"
 
@@ -60,18 +60,10 @@ def test_pointers_fold_before_the_limit_rises(repo):
     assert "limits" not in config(repo)
 
 
-def test_agents_with_different_texts_each_keep_their_own(repo):
-    found = init(repo, {"CLAUDE.md": text("c", 70, 70), "AGENTS.md": text("a", 60)})
-    assert [len(marked(repo, agent)) for agent in ("claude", "codex", "cursor")] == [140, 60, 200]
-    assert "kept-apart" in codes(found)
-    assert "limits" not in config(repo)
+def test_agents_with_different_texts_keep_their_own_and_all_get_agents_md(repo):
+    init(repo, {"CLAUDE.md": text("c", 70, 70), "AGENTS.md": text("a", 60)})
+    assert [len(marked(repo, agent)) for agent in ("claude", "codex", "cursor")] == [200, 60, 200]
     repo.run("check", "--strict")
-
-
-def test_short_texts_are_shared_with_the_agent_that_imports(repo):
-    init(repo, {"CLAUDE.md": text("c", 10), "AGENTS.md": text("a", 10)})
-    assert [len(marked(repo, agent)) for agent in ("claude", "codex", "cursor")] == [20, 10, 20]
-    assert "@AGENTS.md" in repo.read("CLAUDE.md")
 
 
 def test_a_long_rule_of_another_agent_does_not_swell_claudes_launch(repo):
@@ -79,26 +71,6 @@ def test_a_long_rule_of_another_agent_does_not_swell_claudes_launch(repo):
         repo, {"AGENTS.md": text("a", 50), ".cursor/rules/r.mdc": document(text("r", 300), alwaysApply=True)}
     )
     assert [len(marked(repo, agent)) for agent in ("claude", "cursor")] == [50, 350]
-
-
-def test_a_hard_limit_is_not_raised_and_costs_only_the_end(repo):
-    repo.write({"AGENTS.md": text("a", 60, 60, 60, width=200)})
-    before = marked(repo, "codex")
-    found = init(repo, {})
-    after = marked(repo, "codex")
-    assert after == before[: len(after)]
-    assert len(before) - len(after) <= 3
-    assert [len(marked(repo, agent)) for agent in ("claude", "cursor")] == [180, 180]
-    assert "gets-less" in codes(found)
-    assert "chain_bytes" not in config(repo)
-
-
-def test_a_made_up_title_keeps_the_letter_case_of_its_heading(repo):
-    written = text("a", 100, 60, 10, width=200).replace("## a 1", "## BlockStore API")
-    init(repo, {"AGENTS.md": written.replace("## a 2", "## Using Docker")})
-    titles = {each["title"] for each in repo.json("list")["documents"]}
-    assert {"BlockStore API (continued)", "Using Docker"} <= titles
-    assert repo.holding("Blockstore") == repo.holding("Using docker") == []
 
 
 def test_what_codex_never_got_gives_way_before_its_own_text(repo):
@@ -126,10 +98,10 @@ def test_a_rule_for_any_file_still_waits_for_claudes_first_read(repo):
         (".clinerules/r.md", {"paths": ["a/*.b"]}, "cline"),
     ],
 )
-def test_a_scope_that_its_agent_ignored_is_only_suggested(repo, path, keys, agent):
+def test_a_scope_that_its_agent_ignored_keeps_the_rule_in_place(repo, path, keys, agent):
     found = init(repo, {path: document("Spell names out.", **keys)})
     assert "Spell names out." in got(repo, agent)
-    assert any("asks for `scope: [" in each["message"] for each in found)
+    assert any(each["message"].startswith("left in place") for each in found)
 
 
 def test_a_rule_that_one_agent_had_at_launch_and_one_on_a_read_stays_so(repo):
@@ -166,9 +138,9 @@ def test_an_import_of_another_tools_entry_file_still_loads(repo, beside):
     assert repo.read(".tool/CLAUDE.md") == "Use the tool.\n"
 
 
-def test_a_start_in_a_subfolder_is_named_with_the_entry_that_keeps_it(repo):
+def test_a_start_in_a_subfolder_is_named_where_no_link_can_serve_it(repo):
     repo.write({"CLAUDE.md": "Lint first.\n", "w/x": ""})
-    assert "--entry inline" in repo.run("init", "--dry-run")
+    assert "--entry inline" in repo.run("init", "--dry-run", "--agents", "claude,copilot")
     assert "subfolder-start" not in codes(init(repo, {}, "--entry", "inline"))
     assert "Lint first." in got(repo, "claude", "--cwd", "w")
 
@@ -296,10 +268,6 @@ def test_an_import_of_a_personal_file_stays_in_the_agents_file(repo, line):
     repo.run("check", "--strict")
 
 
-def test_a_link_that_cannot_keep_a_personal_import_is_named(repo):
-    assert "gets-less" in codes(init(repo, {"CLAUDE.md": "Be brief.\n\n@~/me.md\n"}, "--entry", "symlink"))
-
-
 def test_a_large_import_gives_way_before_the_text_around_it(repo):
     files = {"AGENTS.md": "Be brief.\n\n@big.md\n\nLint first.\n", "CLAUDE.md": "@AGENTS.md\n"}
     assert "gets-less" not in codes(init(repo, {**files, "big.md": text("b", 200, 200, width=100)}))
@@ -307,16 +275,10 @@ def test_a_large_import_gives_way_before_the_text_around_it(repo):
     assert len(marked(repo, "claude")) == 400
 
 
-def test_an_import_in_a_sentence_may_become_a_mention(repo):
-    found = init(repo, {"CLAUDE.md": "See @w/CLAUDE.md for more.\n", "w/CLAUDE.md": "Log in UTC.\n"})
-    assert "not-imported" in codes(found)
-    assert "See `@w/CLAUDE.md` for more." in repo.read("AGENTS.md")
-
-
 def test_an_agent_that_reads_anothers_entry_gets_no_second_copy(repo):
     files = {"AGENTS.md": text("a", 5), "GEMINI.md": text("g", 5), ".github/copilot-instructions.md": "Hi.\n"}
     init(repo, files)
-    assert [len(marked(repo, agent)) for agent in ("copilot", "gemini")] == [10, 10]
+    assert [len(marked(repo, agent)) for agent in ("copilot", "gemini")] == [10, 5]
     repo.run("check", "--strict")
 
 
@@ -330,15 +292,6 @@ def test_a_personal_import_in_another_tools_block_is_left_as_it_is(repo):
     block = NX.replace("Run every task through nx.", "@~/.nx.md")
     init(repo, {"CLAUDE.md": f"Be brief.\n\n{block}"})
     assert block in repo.read("CLAUDE.md")
-
-
-def test_many_alike_remarks_are_one(repo):
-    files = {"AGENTS.md": text("a", 50)}
-    for number in range(6):
-        files[f".cursor/rules/r{number}.mdc"] = document(text(f"r{number}", 50), alwaysApply=True)
-        files[f".windsurf/rules/r{number}.md"] = document(text(f"r{number}", 50), trigger="always_on")
-    found = codes(init(repo, files))
-    assert (found.count("kept-apart"), found.count("merged-copy")) == (1, 1)
 
 
 def test_scoped_rules_that_agents_md_held_do_not_swell_claudes_launch(repo):

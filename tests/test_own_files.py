@@ -19,7 +19,7 @@ AT_LAUNCH, ON_READ = ("launch", 1), ("on-read", 1)
         ("gemini", ".gemini/GEMINI.md", PLAIN, AT_LAUNCH),
         ("cline", ".cline/rules/ledger.md", PLAIN, AT_LAUNCH),
         ("cline", ".cline/rules/ledger.txt", PLAIN, AT_LAUNCH),
-        ("kilo", ".kilo/rules/ledger.md", PLAIN, AT_LAUNCH),
+        ("kilo", ".kilo/rules/ledger.md", PLAIN, ("never", 0)),
         ("kilo", ".kilocode/rules/ledger.md", PLAIN, AT_LAUNCH),
         ("qwen", "QWEN.md", PLAIN, AT_LAUNCH),
         ("qwen", "src/QWEN.md", PLAIN, ON_READ),
@@ -31,7 +31,7 @@ AT_LAUNCH, ON_READ = ("launch", 1), ("on-read", 1)
             "augment",
             ".augment/rules/ledger.md",
             document(TEXT, type="agent_requested", description="Booking"),
-            ("pointer", 0),
+            ("on-request", 0),
         ),
         ("antigravity", ".agents/rules/ledger.md", document(TEXT, trigger="always_on"), AT_LAUNCH),
         ("antigravity", ".agent/rules/ledger.md", document(TEXT, trigger="glob", globs="src/*.py"), ON_READ),
@@ -42,10 +42,8 @@ def test_init_adopts_the_file_and_its_agent_gets_the_text(repo, agent, path, tex
     repo.write({"AGENTS.md": "Build with make.\n", "src/a.py": "", path: text}).run("init")
     repo.run("check")
     assert agent in repo.read(".instructions/config.yaml")
-    assert not repo.has(path) or repo.read(path) != text
-    sources = [name for name, data in repo.files().items() if TEXT.encode() in data]
-    (source,) = set(sources) - set(repo.holding(TEXT))
-    id = source.removeprefix(".instructions/").removesuffix(".md")
+    listed = repo.json("list")["documents"]
+    (id,) = (each["id"] for each in listed if TEXT in repo.read(each["path"]))
     assert arrivals(repo, agent, "src/a.py")[id] == arrives
 
 

@@ -81,7 +81,7 @@ def test_a_file_that_git_ignores_is_private_too(repo, ignore_file):
     repo.write({".mcp.json": json.dumps({"mcpServers": {"db": {"command": "db"}}})}).commit()
     own = {"mcpServers": {"db": {"command": "db", "env": {"WHO": "hunter"}}}}
     repo.write({ignore_file: ".cursor/mcp.json\n", ".cursor/mcp.json": json.dumps(own)}).run("init", "--all")
-    assert [name for name, data in repo.files().items() if b"hunter" in data] == [".cursor/mcp.json"]
+    assert [name for name, data in repo.files().items() if "hunter" in str(data)] == [".cursor/mcp.json"]
 
 
 def test_a_skill_or_subagent_that_may_hold_a_secret_stays(home):

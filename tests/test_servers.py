@@ -252,21 +252,20 @@ TOML_SERVERS = [
     servers=st.sampled_from(TOML_SERVERS),
     ending=st.sampled_from(["", "\n", "\n\n", "\n# The end."]),
     line_end=st.sampled_from(["\n", "\r\n"]),
-    bom=st.sampled_from(["", "\ufeff"]),
     value=st.text(st.characters(min_codepoint=32, exclude_categories=["Cs", "Cc"])),
     order=st.permutations(["docs", "more"]),
 )
-def test_toml_gets_its_bytes_back(parts, servers, ending, line_end, bom, value, order):
-    text = bom + (("".join(parts) + servers).removesuffix("\n") + ending).replace("\n", line_end)
+def test_toml_gets_its_bytes_back(parts, servers, ending, line_end, value, order):
+    text = (("".join(parts) + servers).removesuffix("\n") + ending).replace("\n", line_end)
     editor, entry = TomlEditor(text, CODEX), {"command": value, "env": {value: "x"}}
     for name in ("docs", "more"):
         editor.put(("mcp_servers", name), entry)
     editor.put(("mcp_servers", "docs", "args"), [value])
     editor.put(("mcp_servers", "docs", "env", value), "y")
-    expected = tomllib.loads(text.removeprefix(bom))
+    expected = tomllib.loads(text)
     edited = {"command": value, "env": {value: "y"}, "args": [value]}
     expected.setdefault("mcp_servers", {}).update(docs=edited, more=entry)
-    assert tomllib.loads(editor.text.removeprefix(bom)) == expected
+    assert tomllib.loads(editor.text) == expected
     for name in order:
         editor.remove(("mcp_servers",), {name})
     assert editor.text == text

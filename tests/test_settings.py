@@ -33,7 +33,7 @@ def lift(repo):
 
 
 def value(repo, path=CLAUDE):
-    return parse(repo.read(path), path).value
+    return parse(repo.read(path).removeprefix("\ufeff"), path).value
 
 
 def groups(repo):

@@ -103,8 +103,7 @@ def test_a_section_leaves_one_big_document_and_the_rest_keeps_its_bytes(repo):
     assert moves(repo, 50) == [("when", "Glossary")]
     assert repo.read(".instructions/big.md") == "\ufeff" + (start + end).replace("\n", "\r\n")
     assert "part_of: big\r\n" in repo.read(".instructions/glossary.md")
-    assert "when you meet a term of this project that you do not know" in repo.read("AGENTS.md")
-    assert "Orders and Stock" in repo.read("AGENTS.md")
+    assert "glossary.md`: Glossary: Orders, Stock\n" in repo.read("AGENTS.md")
 
 
 def test_the_smallest_section_that_is_enough_goes(repo):
@@ -174,7 +173,7 @@ def test_a_skill_takes_its_parts_along_and_its_links_still_lead_there(repo):
     repo.add("rules/notes", section("Notes", 200, 3), part_of="release")
     assert moves(repo, 200) == [("skill", "Releasing")]
     skill = repo.read(".claude/skills/releasing-2/SKILL.md")
-    assert "Use when releasing." in skill
+    assert "description: 'Releasing: Notes'" in skill
     assert "Notes point 199" in skill
     assert "(../../../docs/tags.md)" in skill
     assert not repo.has(".instructions/rules/notes.md")
@@ -326,6 +325,6 @@ def test_sections_of_one_title_are_told_apart_by_the_heading_above(repo):
     repo.build()
     moved = repo.json("slim", "--to", "30")["moves"]
     assert {(move["path"].removeprefix(".instructions/"), move["detail"]) for move in moved} == {
-        ("examples.md", "writing or running tests (examples)"),
-        ("ci-cd-examples.md", "changing CI, or a CI job fails (examples)"),
+        ("examples.md", "Testing > Examples"),
+        ("ci-cd-examples.md", "CI/CD > Examples"),
     }

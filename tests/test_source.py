@@ -111,7 +111,7 @@ def test_an_ambiguous_reference_lists_the_candidates(repo):
 
 
 def test_too_many_documents_are_refused(repo, monkeypatch):
-    monkeypatch.setattr("instructc.compiler.source.loading.discovery.MAX_DOCUMENTS", 2)
+    monkeypatch.setattr("instructc.compiler.source.discovery.MAX_DOCUMENTS", 2)
     assert repo.add("a").add("b").add("c").error()["code"] == "too-many-documents"
 
 

@@ -1,7 +1,7 @@
 """Runs and checks `instructc init` on each archive of a corpus.
 
 For each agent it prints the lines at launch before and after, from `explain --text`, and how many are lost or
-doubled. CORPUS/audit.py finds lines that are in no file any more. Each loss that fails nothing gets a note.
+doubled. CORPUS/audit.py finds lines that are in no file any more.
 With `--all` it runs `init --all` on CORPUS/setups, which setup_audit.py checks.
 """
 
@@ -18,10 +18,6 @@ from functools import partial
 from pathlib import Path
 
 import yaml
-
-from instructc.compiler.adopt.text.reading import RULESYNCS_INDEX
-from instructc.compiler.source import stubs
-from instructc.schemas.syntax.text import split_front_matter
 
 PROJECT = Path(__file__).resolve().parent.parent
 INSTRUCTC = str(Path(sys.executable).with_name("instructc"))
@@ -109,23 +105,6 @@ def some(label, lines):
     return [f"{label}: {line[:120]}" for line in sorted(lines)[:MOST_SHOWN]]
 
 
-def dropped_on_purpose(files):
-    """By what they are, the lines of these files that `init` does not carry over as text."""
-    dropped = {"a stub's": [], "rulesync's index": [], "front matter": []}
-    for text in map(read, files):
-        if stubs.only_leads_to(text, "AGENTS.md"):
-            dropped["a stub's"] += text.splitlines()
-        dropped["front matter"] += (split_front_matter(text).header or "").splitlines()
-        dropped["rulesync's index"] += "".join(RULESYNCS_INDEX.findall(text)).splitlines()
-    return dropped
-
-
-def past_a_hard_limit(repo):
-    """The lines that `init` had to let step down. They count as lost, but fail nothing."""
-    texts = map(read, repo.glob(".instructions/**/*.md"))
-    return {line for text in texts if "\npriority: low\n" in text for line in wordings(text)}
-
-
 def problems_after_init(repo, *flags):
     if run(repo, INSTRUCTC, "check").returncode:
         yield "check fails"
@@ -133,7 +112,8 @@ def problems_after_init(repo, *flags):
         result = json.loads(run(repo, INSTRUCTC, *command, "--format", "json").stdout)
         if result["changes"]:
             yield f"{command[0]} changes {result['changes'][0]['path']}"
-    yield from (f"over a limit: {budget}" for budget in result["budgets"] if budget["used"] > budget["limit"])
+    if "in_place" not in read(repo / ".instructions/config.yaml"):  # Else a person's file may be past one.
+        yield from (f"over a limit: {each}" for each in result["budgets"] if each["used"] > each["limit"])
     yield from (d["message"] for d in result["diagnostics"] if d["code"] == "ignored-output")
 
 
@@ -163,35 +143,26 @@ def onboard_setup(audit, folder, archive):
     return [row, *notes], [*problems, *problems_after_init(repo, "--all")]
 
 
-def onboard(audit, measure, folder, archive):
+def onboard(audit, measure, flags, folder, archive):
     """Returns the repository's row of the table with its notes, and its problems."""
     repo = unpack(archive, folder)
     receipts = measure(repo)
     before = {agent: receipts.launch(agent) for agent in measure.agents}
-    dropped = dropped_on_purpose(audit["instruction_files"](repo))
-    done, _, missing, _ = audit["audit"](repo, [INSTRUCTC, "init"])
+    done, _, missing, _ = audit["audit"](repo, [INSTRUCTC, "init", *flags])
     problems = [done.stdout + done.stderr] if done.returncode else []
     notes = []
     # The audit reads `@a`'s and @a's as different words.
     unquoted = "\n".join(map(read, audit["instruction_files"](repo))).replace("`", "") if missing else ""
     for path, line in missing:
-        if line in dropped["a stub's"]:
-            notes.append(f"(dropped from the stub {path}: {line[:80]})")
-        elif line.replace("`", "") in unquoted:
+        if line.replace("`", "") in unquoted:
             notes.append(f"(kept, but for backticks: {line[:80]})")
         else:
             problems.append(f"in no file: {path}: {line[:120]}")
-    excuses = {"past its hard limit": past_a_hard_limit(repo)}
-    excuses |= {what: wordings("\n".join(lines)).keys() for what, lines in dropped.items()}
     row = f"{repo.name:40}"
     for agent, old in before.items():
         new = receipts.launch(agent)
         lost, doubled = old.keys() - new.keys(), {line for line in old if new[line] > old[line]}
         row += f"{old.total():8} {new.total():5} {len(lost):4} {len(doubled):4}"
-        for excuse, lines in excuses.items():
-            if lost & lines:
-                notes.append(f"({agent}, {len(lost & lines)} lost: {excuse})")
-                lost -= lines
         problems += some(f"{agent} loses", lost)
         problems += some(f"{agent} gets twice", doubled)
     problems += receipts.problems
@@ -213,6 +184,7 @@ def main(scratch):
     parser.add_argument(
         "--all", action="store_true", help="run `init --all` on CORPUS/setups; starts no client"
     )
+    parser.add_argument("--in-place", action="store_true", help="run `init --in-place`")
     options = parser.parse_intermixed_args()
     measure = Modelled
     if options.real:
@@ -234,7 +206,13 @@ def main(scratch):
     else:
         print(f"{'':40}" + "".join(f"{agent:>24}" for agent in measure.agents))
         print(f"{'':40}" + "  before after lost  dbl" * len(measure.agents))
-        onboard_one = partial(onboard, runpy.run_path(corpus / "audit.py"), measure, options.keep.resolve())
+        onboard_one = partial(
+            onboard,
+            runpy.run_path(corpus / "audit.py"),
+            measure,
+            ["--in-place"] * options.in_place,
+            options.keep.resolve(),
+        )
     has_failed = False
     with ThreadPoolExecutor(2) as pool:
         for report, problems in pool.map(onboard_one, archives):

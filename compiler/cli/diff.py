@@ -50,6 +50,7 @@ def _as_json(review: "Review", commit: str) -> dict[str, object]:
         "base": {"commit": commit or None, "has_source": review.had_source},
         "deliveries": [each._asdict() for each in review.changes],
         "renames": [each._asdict() for each in review.renames],
+        "dropped_lines": review.dropped_lines,
         "texts": [each._asdict() for each in review.texts],
         "budgets": [each._asdict() for each in review.budgets],
     }

@@ -80,6 +80,10 @@ def _verdict(review: Review, commit: str) -> str:
     if review.changes:
         changed = f"{count(len({each.id for each in review.changes}), 'document')} changed"
     summary = f"Since {commit}, {changed or 'only page templates changed'}."
+    if review.dropped_lines:
+        summary += f" {count(len(review.dropped_lines), 'line')} went or got other words."
+    elif review.changes:
+        summary += " Every line is still in a document."
     if not review.losses:
         return f"{summary} No document arrives worse."
     agents = ", ".join(dict.fromkeys(each.agent for each in review.losses))

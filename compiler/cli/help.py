@@ -3,8 +3,8 @@
 import click
 
 from instructc.compiler.cli.options import Place, in_repository
-from instructc.compiler.cli.terminal import echo, table
-from instructc.schemas.catalogue.codes import codes
+from instructc.compiler.cli.terminal import echo, echo_text, table
+from instructc.schemas.catalogue.codes import catalogue_file, codes
 from instructc.schemas.diagnostic import suggest
 
 
@@ -16,7 +16,13 @@ def _complete_code(context: click.Context, parameter: click.Parameter, start: st
 @click.argument("code", required=False, shell_complete=_complete_code)
 @in_repository
 def help_command(place: Place, code: str | None) -> None:
-    """Explain a diagnostic's code or a command, or list the codes."""
+    """Explain a diagnostic's code or a command, or list the codes.
+
+    `help curating` says how to split, type, scope and relate a source tree.
+    """
+    if code and code.lower() == "curating":
+        echo_text(catalogue_file("curating.md"))
+        return
     known = codes()
     if code is None:
         rows = [(entry.name, entry.summary) for entry in known.values()]

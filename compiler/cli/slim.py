@@ -19,7 +19,7 @@ _RESULTS = {
     "repeat": "dropped what repeats {detail}",
     "scope": "scope: {detail}",
     "skill": "now the skill {path}",
-    "when": "when: {detail}",
+    "when": "behind a pointer, in {path}",
 }
 _GO_LAST = {"commands": "commands", "prohibitions": "prohibitions or security text"}
 _LONGEST_TITLE = 40
@@ -74,6 +74,10 @@ def describe_moves(moves: Sequence["Move"]) -> str:
         number = sum(move.need == need for move in moves)
         if number:
             notes.append(f"To reach the target, {count(number, 'section')} with {words} had to move too.")
+    if any(move.kind in ("when", "skill") for move in moves):
+        notes.append(
+            "Each new `when` and `description` only repeats headings. Say there when to read the text."
+        )
     if any(move.kind != "repeat" for move in moves):
         notes.append(
             "An agent may not fetch what has moved. To keep a text at launch, give it `priority: must` first."

@@ -140,6 +140,7 @@ def _adopt(
         *trial.faults,
         *trial.server_remarks,
         *trial.adoption.marker_remarks(),
+        *remarks.starts_in_subfolders(start.agents, start.before, preview.after),
         *remarks.staying(trial, were_named=bool(options.only)),
         *remarks.left_alone(trial),
         *could_inject(preview.compiled.plan),

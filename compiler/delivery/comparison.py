@@ -1,6 +1,6 @@
 """The one comparison of what agents get from two trees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +10,9 @@ from instructc.compiler.delivery.inventory import KINDS, names_of
 from instructc.compiler.delivery.pairing import pair_documents
 from instructc.compiler.delivery.setup_changes import changed_setup
 from instructc.compiler.delivery.text_changes import TextChange, Texts
-from instructc.compiler.source.lines import SHORTEST_REPEAT
+from instructc.compiler.source.lines import SHORTEST_REPEAT, words_of
 from instructc.schemas.document import Document
+from instructc.schemas.syntax.secrets import masked
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
 from instructc.targets.loading import Session
@@ -73,6 +74,8 @@ class Review:
     renames: Sequence[Rename]
     texts: Sequence[TextChange]
     budgets: Sequence[BudgetChange]
+    dropped_lines: Sequence[str]
+    """Those that a live document had, and that none has now in these words."""
 
     @property
     def losses(self) -> list[DocumentChange]:
@@ -113,7 +116,14 @@ class Comparison:
             *changed_setup(before, after),
         ]
         renames = [Rename(old.id, new.id) for old, new, _ in pairs if old and new and old.id != new.id]
-        return Review(before.compiled.project is not None, changes, renames, texts.changes(), self._budgets())
+        return Review(
+            before.compiled.project is not None,
+            changes,
+            renames,
+            texts.changes(),
+            self._budgets(),
+            _dropped_lines(before, after),
+        )
 
     def _budgets(self) -> list[BudgetChange]:
         # A tree without sources is measured as the other's agents read its hand-written files.
@@ -141,3 +151,15 @@ def _documents(deliveries: Deliveries) -> Sequence[Document]:
 
 def _by_limit(budgets: Sequence[Budget]) -> dict[tuple[str, str], Budget]:
     return {(budget.agent, budget.key): budget for budget in budgets}
+
+
+def _dropped_lines(before: Deliveries, after: Deliveries) -> list[str]:
+    def lines(deliveries: Deliveries) -> Iterator[str]:
+        project = deliveries.compiled.project
+        for instruction in project.live.values() if project else ():
+            yield from instruction.document.body.lines
+
+    old, new = dict.fromkeys(lines(before)), set(lines(after))
+    gone = [line for line in old if line not in new]
+    kept = set(map(words_of, new)) | {""} if gone else set()
+    return [masked(line.strip()) for line in gone if words_of(line) not in kept]

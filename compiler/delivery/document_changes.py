@@ -36,6 +36,7 @@ def changed_documents(
 ) -> Iterator[DocumentChange]:
     agents = after.configured | before.configured
     denials = {agent: (Denials(before, agent), Denials(after, agent)) for agent in agents}
+    lines_as_early = cache(partial(_lines_as_early, after))
     for pair in pairs:
         text_changed = texts.differ(pair)
         for agent, (denied, still_denied) in denials.items():
@@ -50,6 +51,14 @@ def changed_documents(
             if not reason and not text_changed:
                 continue
             is_less = old.is_more_than(new) and old.is_more_than(_successors_coverage(after, pair, agent))
+            if (
+                is_less
+                and pair.before
+                and pair.before.is_in_place
+                and pair.after is None
+                and agent in after.configured
+            ):
+                is_less = not lines_of(pair.before.body.text).keys() <= lines_as_early(agent, old.arrives)
             yield DocumentChange(
                 id=pair.latest.id,
                 agent=agent,
@@ -67,7 +76,7 @@ def changed_files(before: Deliveries, after: Deliveries) -> Iterator[DocumentCha
     """A hand-written file that arrives worse is no loss if its lines now come from elsewhere."""
     for name in filter(before.configured.__contains__, after.configured):
         old, new = _hand_written(before, name), _hand_written(after, name)
-        lines_as_early = cache(partial(_lines_as_early, after.overview(after.configured[name]).loads))
+        lines_as_early = cache(partial(_lines_as_early, after, name))
         for path in sorted(old | new):
             was, now = old.get(path, _ABSENT), new.get(path, _ABSENT)
             if was.arrives != now.arrives:
@@ -83,7 +92,8 @@ def _hand_written(deliveries: Deliveries, name: str) -> dict[str, Load]:
     return {load.path: load for load in loads if not load.hop and not deliveries.contents.blocks(load.path)}
 
 
-def _lines_as_early(loads: Sequence[Load], arrives: str) -> set[str]:
+def _lines_as_early(deliveries: Deliveries, name: str, arrives: str) -> set[str]:
+    loads = deliveries.overview(deliveries.configured[name]).loads
     return {line for load in loads if not is_worse(load.arrives, arrives) for line in lines_of(load.text)}
 
 
@@ -123,6 +133,8 @@ def _why_gone(after: Deliveries, pair: Pair, agent: str, new: Coverage) -> str:
         return "removed"
     if agent not in after.configured:
         return "the agent is no longer enabled"
+    if pair.after.is_in_place:
+        return after.overview(after.configured[agent]).by_id[pair.after.id].reason
     if new.planned.why == "not-live":
         return after.compiled.readable_project().describe_status(pair.after)
     if new.planned.why == "other-agents":

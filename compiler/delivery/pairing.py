@@ -42,7 +42,8 @@ def pair_documents(before: Sequence[Document], after: Sequence[Document]) -> lis
     matcher.match_by(prose)
     matcher.match_similar(cache(lambda document: set(prose(document).split())))
     removed = [Pair(document, None) for document in matcher.old.values()]
-    added = list(_added(matcher.new.values(), matcher.pairs))
+    moved_out = [pair for pair in removed if pair.latest.is_in_place]
+    added = list(_added(matcher.new.values(), [*matcher.pairs, *moved_out]))
     return sorted([*matcher.pairs, *removed, *added], key=lambda pair: pair.latest.id)
 
 
@@ -50,8 +51,9 @@ def _added(documents: Collection[Document], pairs: Sequence[Pair]) -> Iterator[P
     """The new documents. A section that was split off must not pass for new text."""
     former_owners: dict[str, Document] = {}
     for pair in pairs if documents else ():
-        if pair.before and pair.after and pair.before.body.text != pair.after.body.text:
-            former_owners |= dict.fromkeys(_lines(pair.before) - _lines(pair.after), pair.before)
+        if pair.before and (pair.after is None or pair.before.body.text != pair.after.body.text):
+            kept = _lines(pair.after) if pair.after else set()
+            former_owners |= dict.fromkeys(_lines(pair.before) - kept, pair.before)
     for document in documents:
         lines = _lines(document)
         owners = Counter(former_owners[line] for line in sorted(lines) if line in former_owners)

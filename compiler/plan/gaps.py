@@ -5,7 +5,7 @@ gives some agent a text that the agent lacked, and gives no agent a text twice.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from instructc.schemas.repo.tree import Overlay
 from instructc.targets import templates
 from instructc.targets.agent import Agent
 from instructc.targets.emitters import EntryFile, Trigger
-from instructc.targets.loading import Session
+from instructc.targets.loading import ALREADY_LOADED, Load, Session
 from instructc.targets.registry import ENTRY_NAMES
 
 _MOSTLY = 0.5
@@ -58,6 +58,11 @@ class GapFiller:
         """By the path of each copy, that of its text."""
         self._put(planned)
         self._texts = list(self._shared_texts(planned))
+        folders = [
+            *(text.folder or "" for text in self._texts),
+            *(each.folder for each in self._source.in_place.found.values()),
+        ]
+        self._folders = sorted({"", *folders})
         self._lines = {text.path: self._telling_lines(text.path) for text in self._texts}
         self._scopes = {each.path: each.scope for each in self._source.in_place.documents}
         self._scopes |= {text.path: text.scope for text in self._texts}
@@ -75,11 +80,13 @@ class GapFiller:
             [each for each in leading if each.folder],
         ):
             for agent in self._source.agents:
-                self._try(agent, texts, self._link)
+                self._try(agent, texts, partial(self._link, paths.AGENTS_MD))
             for agent in self._source.agents:
                 names = sorted(agent.own_files.entry_paths if agent.entries else (), key=len)
                 for name in (each for each in names if paths.name(each) != paths.AGENTS_MD):
                     self._try(agent, texts, partial(self._import, name))
+                if agent.entries:  # Another agent may follow an import, and yet know a link for a repeat.
+                    self._try(agent, texts, partial(self._link, agent.entries.name))
         for outline in self._layout.shared.values():
             loaders = (agent for agent in self._source.agents if self._times[agent][outline.path])
             outline.imported_by.update(agent.name for agent in loaders if agent.reader.nested == "never")
@@ -92,11 +99,15 @@ class GapFiller:
 
     def remarks(self) -> Iterator[Diagnostic]:
         for agent in self._source.agents:
-            missed = [text.path for text in self._texts if text.scope and self._misses(agent, text)]
-            if missed:
-                message = f"{agent.name} does not get all of {listing(missed, 3)}"
-                fix = "Only an edit of your files, or a second copy for some agent, would change that."
-                yield info("left-gap", self._source.config_at["in_place"], message, fix)
+            missed = [text for text in self._texts if text.scope and self._misses(agent, text)]
+            if not missed:
+                continue
+            message = f"{agent.name} does not get all of {listing((text.path for text in missed), 3)}"
+            fix = "That would take an edit of your files, a second copy for some agent, or a higher limit."
+            if self._would_repeat(agent, missed[0]):
+                other, _ = self._shared_lines(agent, missed[0]).most_common(1)[0]
+                fix = f"It would get lines twice. Take those of {missed[0].path} out of {other}, and build."
+            yield info("left-gap", self._source.config_at["in_place"], message, fix)
 
     def _shared_texts(self, planned: Sequence[PlannedFile]) -> Iterator[_Text]:
         """An agent's own entry beside an AGENTS.md is for that agent alone."""
@@ -116,8 +127,10 @@ class GapFiller:
                 led.add(found.folder)
                 yield _Text(id, instruction.scope, found.folder, instruction)
 
-    def _link(self, agent: Agent, text: _Text) -> Outline | None:
-        path = paths.child(text.folder or "", paths.AGENTS_MD)
+    def _link(self, name: str, agent: Agent, text: _Text) -> Outline | None:
+        if text.instruction is None:
+            return None
+        path = paths.child(text.folder or "", name)
         entry = EntryFile(path, link=paths.relative(text.path, text.folder or ""))
         return self._entry(agent, text, entry)
 
@@ -166,17 +179,18 @@ class GapFiller:
     ) -> None:
         """Adds a file for each text that the agent lacks, and takes back those that do not serve."""
         trials: dict[_Text, PlannedFile] = {}
+        tried: set[str] = set()
         for text in texts:
-            if self._times[agent][text.path] or self._would_repeat(agent, text):
+            if self._times[agent][text.path] or self._would_repeat(agent, text, tried):
                 continue
             outline = outline_for(agent, text)
-            if outline and self._is_free(outline.path):
-                file = PlannedFile(outline, outline.bodies, ())
-                if outline.trigger is None or self._measurer.oversize_in(file) is None:
-                    trials[text] = file
-                    self._put([file])
-                    if outline.bodies:
-                        self._copied[outline.path] = text.path
+            if (
+                outline
+                and self._is_free(outline.path)
+                and (file := self._put_if_it_fits(agent, text, outline))
+            ):
+                trials[text] = file
+                tried.add(text.path)
         if not trials:
             return
         times = self._times_loaded()
@@ -189,6 +203,31 @@ class GapFiller:
                 self._tree.put(file.outline.path, None)
                 self._copied.pop(file.outline.path, None)
         self._times = self._times_loaded()
+
+    def _put_if_it_fits(self, agent: Agent, text: _Text, outline: Outline) -> PlannedFile | None:
+        """A file that an earlier build wrote stays, so that text which outgrows a limit fails the build."""
+        file = PlannedFile(outline, outline.bodies, ())
+        if outline.trigger and self._measurer.oversize_in(file):
+            return None
+        self._put([file])
+        if not self._source.tree.kind(outline.path) and self._crowds_out(agent, text, outline):
+            self._tree.put(outline.path, None)
+            return None
+        if outline.bodies:
+            self._copied[outline.path] = text.path
+        return file
+
+    def _crowds_out(self, agent: Agent, text: _Text, outline: Outline) -> bool:
+        """Whether a copy takes the launch past its advised size, or a file makes the agent cut another."""
+        if not outline.loads_at_launch:
+            return False
+        below = (folder for folder in self._folders if paths.within(folder, text.folder or ""))
+        for folder in below if outline.entry else [""]:
+            for budget in agent.reader.launch_budgets(self._tree, folder):
+                is_harmed = bool(outline.bodies) if budget.is_advisory else len(budget.files) > 1
+                if budget.is_over and is_harmed and outline.path in budget.files:
+                    return True
+        return False
 
     def _is_free(self, path: str) -> bool:
         tree = self._source.tree
@@ -206,31 +245,34 @@ class GapFiller:
 
     def _times_loaded(self) -> dict[Agent, Counter[str]]:
         """How often each agent gets each real file in one session. A copy counts as its text."""
-        folders = {text.folder for text in self._texts if text.folder}
-        folders.update(found.folder for found in self._source.in_place.found.values())
-        everywhere = Session(
-            files=tuple(paths.child(folder, "*") for folder in sorted(folders)), any_file=True
-        )
+        everywhere = Session(files=tuple(paths.child(folder, "*") for folder in self._folders), any_file=True)
         times: dict[Agent, Counter[str]] = {}
         for agent in self._source.agents:
             sessions = [everywhere]
             if agent.reader.nested == "if-started-there":
-                sessions += map(Session, folders)
+                sessions += map(Session, self._folders)
             times[agent] = Counter()
             for session in sessions:
-                loads = (load for load in agent.reader.load(self._tree, session) if load.arrives != "never")
-                files = (self._tree.file(load.path) or "" for load in loads)
-                for path, count in Counter(self._copied.get(each, each) for each in files).items():
-                    times[agent][path] = max(count, times[agent][path])
+                loads = list(agent.reader.load(self._tree, session))
+                times[agent] |= self._count(load for load in loads if load.arrives != "never")
+                times[agent] |= Counter(
+                    set(self._count(load for load in loads if load.reason == ALREADY_LOADED))
+                )
         return times
+
+    def _count(self, loads: Iterable[Load]) -> Counter[str]:
+        files = (self._tree.file(load.path) or "" for load in loads)
+        return Counter(self._copied.get(each, each) for each in files)
 
     def _telling_lines(self, path: str) -> set[str]:
         return {line for line in lines_of(self._tree.read_leniently(path)) if len(line) >= SHORTEST_REPEAT}
 
-    def _shared_lines(self, agent: Agent, text: _Text) -> Counter[str]:
+    def _shared_lines(self, agent: Agent, text: _Text, also: Container[str] = ()) -> Counter[str]:
         """For each other file that the agent gets for the same files, how many lines of the text it has."""
         holders = (path for line in self._lines[text.path] for path in self._holders[line][:_MOST_HOLDERS])
-        shared = Counter(path for path in holders if path != text.path and self._times[agent][path])
+        shared = Counter(
+            path for path in holders if path != text.path and (self._times[agent][path] or path in also)
+        )
         return Counter(
             {
                 path: count
@@ -239,10 +281,10 @@ class GapFiller:
             }
         )
 
-    def _would_repeat(self, agent: Agent, text: _Text) -> bool:
+    def _would_repeat(self, agent: Agent, text: _Text, also: Container[str] = ()) -> bool:
         return any(
             self._scopes[path] == text.scope or count >= _MOSTLY * len(self._lines[text.path])
-            for path, count in self._shared_lines(agent, text).items()
+            for path, count in self._shared_lines(agent, text, also).items()
         )
 
     def _misses(self, agent: Agent, text: _Text) -> bool:

@@ -134,7 +134,10 @@ class Layout:
         for agent in self.project.source.agents:
             if agent.entries:
                 for entry in agent.entries.for_folders(list(self.shared)):
-                    if not (entry.is_optional and self._is_a_persons(entry)):
+                    if not (
+                        entry.is_optional
+                        and (agent.entries.name in self._in_place.paths or self._is_a_persons(entry))
+                    ):
                         outlines[entry.path] = Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
         return outlines
 

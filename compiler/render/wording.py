@@ -84,6 +84,10 @@ def item_for(
     contents = ""
     if not has_summary and (subject.parts or is_about_the_whole_file):
         contents = _contents(subject)
+    if pointer.kind.group == "situations" and subject.whens == (document.meta.summary,):
+        return ListItem(
+            section, Block("pointer", subject.id, f"{start}: {about}\n")
+        )  # It names no situation.
     if pointer.kind.group == "situations":
         occasion = _situations(subject)
         if len(occasion) > _TELLING_SITUATION and not has_summary and not contents:

@@ -52,6 +52,10 @@ class Chooser:
         """Each with the lines that it saves."""
         self.short: dict[str, int] = {}
         """The agents whose target is out of reach, each with the lines that it would stay over."""
+        self._over_at_first = self._agents_over
+        """The other agents keep their text, unless a hard limit leaves no choice."""
+        if any(amount > 0 for (_, unit), amount in excess.items() if unit == "bytes"):
+            self._over_at_first = {agent for agent, _ in excess}
         self._departures: dict[LaunchSection, Departure] = {}
         self._sections = [section for top in tops for section in top.walk()]
         self._unused_repeats = iter(list(find_repeats(self._sections)))
@@ -97,13 +101,8 @@ class Chooser:
         self._undo_needless()
 
     def _make_lossy_moves(self) -> None:
-        # While only some agents are over, their own text goes before that which the others read too.
-        for spares_others in (True, False):
-            self._take(self._as_skill, Need.CAUTION, spares_others=spares_others)
-            for need in (each for each in Need if each <= Need.CAUTION):
-                self._take(self._as_best, need, spares_others=spares_others)
-        for need in (each for each in Need if each > Need.CAUTION):
-            self._take(self._as_best, need, spares_others=True)
+        self._take(self._as_skill, Need.CAUTION)
+        for need in Need:
             self._take(self._as_best, need)
 
     def need(self, section: LaunchSection) -> Need:
@@ -151,17 +150,11 @@ class Chooser:
             count = len(self._departures)
             self._take(self._as_scope, Need.CAUTION)
 
-    def _take(
-        self, way: Callable[[LaunchSection], Departure | None], most: Need, *, spares_others: bool = False
-    ) -> None:
-        """Moves sections of up to this need: the largest first, and last the smallest that is enough.
-
-        `spares_others` keeps what any agent reads that is within the target as this step begins.
-        """
+    def _take(self, way: Callable[[LaunchSection], Departure | None], most: Need) -> None:
+        """Moves sections of up to this need: the largest first, and last the smallest that is enough."""
         if self.is_done:
             return
-        over = self._agents_over
-        movable = [each for each in self._movable(most) if not spares_others or each.readers <= over]
+        movable = [each for each in self._movable(most) if each.readers <= self._over_at_first]
         offers = {section: way(section) for section in movable}
         departures = {section: departure for section, departure in offers.items() if departure}
         gains = {section: self._gain(section, departure) for section, departure in departures.items()}

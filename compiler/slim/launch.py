@@ -48,14 +48,13 @@ class Launch:
         return plan is not None and any(isinstance(move, StepDown) for move in plan.moves)
 
     @cached_property
-    def _built(self) -> Tree:
-        return Overlay(self.tree, self.surveyed.writes)
+    def built(self) -> Deliveries:
+        return Deliveries(Overlay(self.tree, self.surveyed.writes), self.surveyed.compiled)
 
     @cached_property
     def lines(self) -> dict[str, int]:
         """By agent. They are counted as for `launch_lines`, with comments and front matter."""
-        deliveries = Deliveries(self._built)
-        return {agent.name: deliveries.lines_at_launch(agent, uncut=True) for agent in self.source.agents}
+        return {agent.name: self.built.lines_at_launch(agent, uncut=True) for agent in self.source.agents}
 
     @cached_property
     def budgets(self) -> list[Budget]:
@@ -67,7 +66,7 @@ class Launch:
         budgets = []
         for agent in self.source.agents:
             own = {each.key: each.used for each in agent.reader.launch_budgets(ours, "")}
-            for budget in agent.reader.launch_budgets(self._built, ""):
+            for budget in agent.reader.launch_budgets(self.built.tree, ""):
                 if budget.unit in ("lines", "bytes"):
                     budgets.append(
                         budget._replace(used=max(budget.used, own.get(budget.key, 0) + budget.reserved))

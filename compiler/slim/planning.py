@@ -67,7 +67,7 @@ def _attempt(current: Launch, whole: Launch, to: int, excess: Excess, scoper: Sc
     compiled, plan = current.surveyed.compiled, whole.surveyed.compiled.plan
     if plan is None:
         return Slimming(diagnostics=compiled.errors)
-    tops = launch_sections(plan)
+    tops = launch_sections(plan, whole.built)
     chooser = Chooser(plan, tops, excess, whole.room_for_skills, scoper)
     chooser.choose()
     remarks = list(_out_of_reach(tops, to, chooser.short))
@@ -137,7 +137,7 @@ def _out_of_reach(tops: Sequence[LaunchSection], to: int, short: Mapping[str, in
         f"{sizes.total():,} lines that are {reason} ({listing((id for id, _ in sizes.most_common()), 3)})"
         for reason, sizes in pinned.items()
     ]
-    causes.append("pointers, short sections, and text outside the source tree, which `explain` lists")
+    causes.append("pointers, short sections, and text that agents within the target read too")
     message = (
         f"{to:,} lines are out of reach for {listing(short)}, so only harmless moves were made for that. "
         f"With every move, {least:,} would remain: {'; '.join(causes)}"

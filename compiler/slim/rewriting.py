@@ -15,6 +15,7 @@ from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
+from instructc.schemas.syntax.marked_block import Marked, cut_at_markers
 from instructc.schemas.syntax.text import split_front_matter, trim
 from instructc.targets.registry import SKILL_FOLDERS
 
@@ -46,6 +47,7 @@ class Rewriter:
         """New files first, so that text is in its new place before it leaves the old one."""
         self.moves: list[Move] = []
         self._tree = source.tree
+        self._agents = {agent.name for agent in source.agents}
         self._chooser = chooser
         self._departures = chooser.departures
         self._keys: dict[LaunchSection, dict[str, Any]] = {}
@@ -77,13 +79,16 @@ class Rewriter:
     def _depart(self, section: LaunchSection, departure: Departure) -> None:
         parts = self._chooser.parts(section)
         if departure.kind == "skill":
-            detail = wording.description(section, parts)
+            detail = wording.summary(section, parts)[:1000]
             path = self._add_skill(section, parts, detail)
         else:
-            detail = departure.scope or wording.situation(section, parts)
+            summary = wording.summary(section, parts)
+            if section.is_document and section.document.meta.summary:
+                summary = section.document.meta.summary
+            detail = departure.scope or summary
             keys: dict[str, Any] = {departure.kind: detail}
             if not (section.is_document and section.document.meta.summary):
-                keys["summary"] = wording.summary(section, parts, detail)
+                keys["summary"] = summary
             if _needs_title(section):
                 keys["title"] = section.title
             path = section.document.path
@@ -100,13 +105,18 @@ class Rewriter:
         inherited: dict[str, Any] = {"type": meta.type, "order": meta.order, "tags": list(meta.tags)}
         if meta.lint:
             inherited["lint"] = {"ignore": list(meta.lint.ignore)}
-        if _top_of(section).heading:
+        folder, text = paths.parent(document.path), self._text_of(section)
+        if document.is_in_place:
+            folder = f"{paths.SOURCE}/guides"
+            text = self._for_folder(section, folder)
+            if section.readers != self._agents:
+                inherited["agents"] = sorted(section.readers)
+        elif _top_of(section).heading:
             inherited["part_of"] = document.id
         else:
             inherited["agents"] = sorted(section.instruction.agents or ())
             if section.instruction.priority != "normal":
                 inherited["priority"] = section.instruction.priority
-        folder = paths.parent(document.path)
         name = next(
             name
             for name in _names_for_section(section)
@@ -114,7 +124,7 @@ class Rewriter:
         )
         self._names.add(name)
         path = f"{folder}/{name}.md"
-        self._put(path, document, editing.new_document(inherited | keys, self._text_of(section)))
+        self._put(path, document, editing.new_document(inherited | keys, text))
         return path
 
     def _add_skill(self, section: LaunchSection, parts: Sequence[LaunchSection], description: str) -> str:
@@ -132,7 +142,7 @@ class Rewriter:
         self._in_skills.update(parts)
         folder = f"{paths.SOURCE}/skills/{name}"
         tops = [section, *(part for part in parts[1:] if part.is_document)]
-        body = "\n".join(self._for_skill(top, folder) for top in tops)
+        body = "\n".join(self._for_folder(top, folder) for top in tops)
         keys = {"name": name, "description": description}
         text = editing.new_document(keys, body)
         if section.is_document:
@@ -142,8 +152,8 @@ class Rewriter:
         self._put(f"{folder}/{paths.SKILL_MD}", document, text)
         return f"{folder}/{paths.SKILL_MD}"
 
-    def _for_skill(self, section: LaunchSection, folder: str) -> str:
-        """Its text, with links that lead to the same files from a skill's folder."""
+    def _for_folder(self, section: LaunchSection, folder: str) -> str:
+        """Its text, with links that lead to the same files from another folder."""
         old = paths.parent(section.document.path)
         return links.with_links(
             self._text_of(section),
@@ -152,6 +162,11 @@ class Rewriter:
 
     def _rewrite_document(self, top: LaunchSection) -> None:
         path, body = top.document.path, self._text_of(top)
+        if top.document.is_in_place:
+            marked = cut_at_markers(self._tree.read_source(path), path)
+            block = marked.inside and trim(marked.inside)
+            self._put(path, top.document, Marked(body).holding(block))
+            return
         if top in self._in_skills or not body:
             self.edits[path] = None
             return

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render import links
@@ -85,9 +86,9 @@ def can_be_cut(document: Document) -> bool:
     return not document.meta.template and not has_definitions
 
 
-def launch_sections(plan: Plan) -> list[LaunchSection]:
+def launch_sections(plan: Plan, built: Deliveries) -> list[LaunchSection]:
     """The outermost sections of the text that applies everywhere, in reading order."""
-    reader = _SectionReader(plan)
+    reader = _SectionReader(plan, built)
     project = plan.project
     everywhere = [each for each in project.instructions if each.scope.is_everywhere]
     documents = {}
@@ -120,7 +121,8 @@ def _looks_like_a_part(following: LaunchSection, section: LaunchSection) -> bool
 class _SectionReader:
     """Cuts documents at their headings."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, built: Deliveries) -> None:
+        self._built = built
         self._plan = plan
         self._project = plan.project
         self._source = plan.project.source
@@ -130,9 +132,7 @@ class _SectionReader:
     def read(self, instruction: Instruction) -> LaunchSection | None:
         """None if no agent gets its text at launch."""
         document = instruction.document
-        carrier = (instruction.carrier or instruction).document
-        placements = {agent.name: self._plan.placement(carrier, agent) for agent in self._source.agents}
-        files = {name: each.path for name, each in placements.items() if each.arrives == "launch"}
+        files = self._files_at_launch(instruction)
         if not files:
             return None
         body, pinned_by = document.body, self._pinned_by(instruction)
@@ -158,10 +158,23 @@ class _SectionReader:
             section.parent = next(each for each in (last, *last.ancestors()) if _holds(each, heading))
             section.parent.children.append(section)
             last = section
-        if not top.lines:  # Only a row of headings: no title could name it, and its file cannot be empty.
+        if document.is_in_place:  # The file stays, and so does each import, for the agents that follow it.
+            for section in top.walk():
+                imports = (
+                    span for each in section.walk() for span in each.body.references if span.kind == "mention"
+                )
+                section.can_leave = section is not top and not any(imports)
+        elif not top.lines:  # Only a row of headings: no title could name it, and its file cannot be empty.
             top.can_leave = False
             top.children[0].can_leave = not top.is_referred_to and not instruction.parts
         return top
+
+    def _files_at_launch(self, instruction: Instruction) -> dict[str, str]:
+        """By agent, the file in which it gets the text."""
+        rows = {
+            agent.name: self._built.overview(agent).by_id[instruction.id] for agent in self._source.agents
+        }
+        return {name: row.file or "" for name, row in rows.items() if row.arrives == "launch"}
 
     def _pinned_by(self, instruction: Instruction) -> str:
         document = instruction.document
@@ -173,6 +186,8 @@ class _SectionReader:
             return "required by another document"
         if document.meta.enforce:
             return "the reason for an `enforce`"
+        if document.is_in_place and document.type == "guide":
+            return ""
         if self._source.tree.resolve(document.path) != document.path or not paths.within(
             document.path, paths.SOURCE
         ):
@@ -191,7 +206,11 @@ class _SectionReader:
 
     def _is_referred_to(self, instruction: Instruction) -> bool:
         document, graph = instruction.document, self._project.graph
-        if document.path in self._linked or paths.name_in_id(document.id) in self._linked:
+        if (
+            document.is_in_place
+            or document.path in self._linked
+            or paths.name_in_id(document.id) in self._linked
+        ):
             return True
         if document.meta.template or document.meta.metadata or document.meta.id:
             return True

@@ -43,9 +43,7 @@ def _listed(files: Mapping[str, str]) -> str:
 @cache
 def of_file(name: str) -> Mapping[str, Code]:
     """The codes that one file of the catalogue explains, by name."""
-    from importlib import resources  # Deferred: slow to import.
-
-    text = resources.files(__package__).joinpath(name).read_text("utf-8")
+    text = catalogue_file(name)
     _preamble, *entries = re.split(_ENTRY_START, text)
     return {code.name: code for code in map(_parse_entry, entries)}
 
@@ -85,3 +83,9 @@ def as_markdown() -> str:
         "silences any that is no error.\n\n"
         f"## Of lint\n\n{table('lint.txt')}\n## Of the other commands\n\n{table('commands.txt')}"
     )
+
+
+def catalogue_file(name: str) -> str:
+    from importlib import resources  # Deferred: slow to import.
+
+    return resources.files(__package__).joinpath(name).read_text("utf-8")

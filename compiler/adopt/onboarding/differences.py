@@ -13,7 +13,7 @@ from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
 from instructc.compiler.source.lines import LAUNCH, lines_of
-from instructc.schemas.output import blocks_of
+from instructc.schemas.output import ANY_BANNER, blocks_of
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -51,7 +51,7 @@ class Differences:
     def after(self, trial: Trial, preview: Preview) -> list[Difference]:
         """Only lines that a person wrote count, and not our pointers or titles."""
         comparison = compare(self._before, Deliveries(preview.after))
-        generated = _generated_lines(trial, self._start.before.compiled, preview.compiled)
+        uncounted = _uncounted_lines(trial, self._start.before.compiled, preview.compiled)
         found = (
             comparison.lines(agent, session)
             for agent in agents_in(self._start.tree).values()
@@ -59,10 +59,10 @@ class Differences:
         )
         return [
             each._replace(
-                lost=each.lost - generated,
-                gained=each.gained - generated,
-                doubled=each.doubled - generated,
-                moved=each.moved - generated,
+                lost=each.lost - uncounted,
+                gained=each.gained - uncounted,
+                doubled=each.doubled - uncounted,
+                moved=each.moved - uncounted,
             )
             for each in found
         ]
@@ -97,14 +97,17 @@ class Differences:
         yield Session(files=tuple(self._files), any_file=True)
 
 
-def _generated_lines(trial: Trial, *builds: Compiled) -> set[str]:
-    """The lines that instructc or another generator words, now or in an earlier build."""
+def _uncounted_lines(trial: Trial, *builds: Compiled) -> set[str]:
+    """The lines that instructc or another generator words, and those of files that are left alone."""
+    start, originals = trial.start, trial.adoption.originals
     blocks = (block for build in builds for output in build.outputs.values() for block in blocks_of(output))
     lines = {line for block in blocks if block.role != "body" for line in lines_of(block.text)}
-    originals = trial.adoption.originals
+    files = [path for path in start.left_alone if not ANY_BANNER.search(start.tree.read_leniently(path))]
     for original in originals:
-        if original.is_generated or original.found.path in trial.start.kept_out or trial.start.tree.home:
-            lines.update(lines_of(trial.start.tree.read_leniently(original.found.path)))
+        path = original.found.path
+        if original.is_generated or original.real != path or path in start.kept_out or start.tree.home:
+            files.append(path)
+    lines.update(line for path in files for line in lines_of(start.tree.read_leniently(path)))
     texts = (text for each in originals for text in (each.written, *(marker.text for marker in each.markers)))
     return lines.difference(*map(lines_of, texts))
 

@@ -100,6 +100,10 @@ def _inexact(trial: Trial, preview: Preview, differences: Differences) -> Iterat
         (each.path, "a line of it would be in no document")
         for each in lost_lines(preview, trial.adoption.written)
     )
+    origins = {draft.path: draft.origin for draft in trial.drafts}
+    for fault in preview.diagnostics:
+        if fault.code == "agent-leak" and origins.get(fault.path):
+            yield origins[fault.path], "it is for one agent, and another reads that file too"
     changed = list(_changed_deliveries(trial, differences.after(trial, preview)))
     yield from reversed(changed)  # So that the first reason counts.
     if not any(found.is_other_source for found in trial.start.files):

@@ -7,14 +7,16 @@ from itertools import groupby
 
 from instructc.compiler.adopt.onboarding.trial import Start, Trial
 from instructc.compiler.adopt.text.drafts import Draft
-from instructc.compiler.delivery.comparison import Difference, Inventory
+from instructc.compiler.delivery.comparison import Difference, Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
-from instructc.compiler.source.lines import words_of
+from instructc.compiler.source.lines import LAUNCH, words_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
+from instructc.targets.agent import Agent
+from instructc.targets.loading import Session
 
 _MOST_ALIKE = 3
 _SUMMARIES = {
@@ -74,6 +76,25 @@ def _place_of(lines: set[str], change: Difference, before: Deliveries) -> Locati
             if words_of(line) in lines:
                 return Location(load.path, number)
     return Location(paths.AGENTS_MD)
+
+
+def starts_in_subfolders(agents: Sequence[Agent], before: Deliveries, after: Tree) -> Iterator[Diagnostic]:
+    """A warning for an agent that had the root's text when started below it, and now skips an import."""
+    comparison = compare(before, Deliveries(after))
+    for agent in agents:
+        if not (agent.entries and agent.entries.styles):
+            continue
+        lost = comparison.lines(agent, Session(cwd="subfolder")).lost
+        if lost & comparison.after.lines(agent, LAUNCH).keys():
+            message = (
+                f"started headless in a subfolder, {agent.name} skips `@{paths.AGENTS_MD}`, "
+                "so it no longer gets the root text there"
+            )
+            fix = (
+                "`instructc init --entry inline` keeps it, as does `--entry symlink`. "
+                f"After `init`, add `{agent.entries.styles.as_copy}` to config.yaml and build."
+            )
+            yield warning("subfolder-start", Location(paths.SOURCE), message, fix)
 
 
 def summarised(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +11,13 @@ from instructc.compiler.plan.overflow import rounded_up
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.finding import Found
 from instructc.compiler.verify import budgets
-from instructc.schemas.config import VERSION
+from instructc.schemas.config import VERSION, Config
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax import editing
 from instructc.targets.budget import Budget
-from instructc.targets.registry import AGENTS, ENTRIES
+from instructc.targets.registry import AGENTS, ENTRIES, configured
 
 _ADVISORY = ("launch_lines", "rule_lines")
 _UNLIMITED = 1_000_000
@@ -35,6 +36,8 @@ class Settings:
     title: str = ""
     in_place: Sequence[str] = ()
     limits: Limits = field(default_factory=dict)
+    flags: Sequence[tuple[str, str]] = ()
+    """The keys to set to true."""
 
     def text(self) -> str:
         """A new config.yaml."""
@@ -44,6 +47,7 @@ class Settings:
         lines.append(f"agents: [{', '.join(self.agents)}]")
         if self.entry:
             lines += (entries.styles.setting_for(self.entry) for entries in ENTRIES if entries.styles)
+        lines += (f"{outer}: {{{inner}: true}}" for outer, inner in self.flags)
         if self.sources:
             lines += [
                 "sources:",
@@ -61,7 +65,7 @@ class Settings:
             yield f"  {agent}:"
             for key, value in limits.items():
                 advised = AGENTS[agent].limits[key]
-                yield f"    {key}: {value} # today's size; {advised} is advised (`instructc slim`)"
+                yield f"    {key}: {value} # the size at `init`; {advised} is advised"
 
     def edits(self, tree: Tree) -> dict[str, Content]:
         """A config that is there only gains patterns, and limits that are higher. Raises InputError."""
@@ -79,10 +83,12 @@ class Settings:
         def change(keys: Any) -> None:
             if patterns != list(config.in_place):
                 editing.setting({"in_place": patterns})(keys)
+            for outer, inner in self.flags:
+                editing.mapping_at(keys, outer).setdefault(inner, True)
             for agent, key, value in raised:
                 editing.setting({key: value})(editing.mapping_at(editing.mapping_at(keys, "limits"), agent))
 
-        if patterns == list(config.in_place) and not raised:
+        if patterns == list(config.in_place) and not (raised or self.flags):
             return {}
         return {paths.CONFIG: editing.edited_config(tree, change)}
 
@@ -112,7 +118,7 @@ def patterns_for(files: Iterable[Found], *, by_name: bool) -> list[str]:
     for found in files:
         inner = paths.relative(found.path, found.folder)
         if found.kind == "rule":
-            inner = inner[: inner.rindex(found.name)]
+            inner = "/".join(inner.split("/")[: -found.name.count("/") - 1]) + "/"
         is_anchored = "/" in inner.rstrip("/") and found.folder
         patterns.add(globs.escape(paths.child(found.folder, inner) if is_anchored else inner))
     return sorted(patterns, key=lambda pattern: (pattern != paths.AGENTS_MD, pattern))
@@ -122,3 +128,14 @@ def _scalar(text: str) -> str:
     if re.fullmatch(r"[\w/][\w./-]*|\.[a-z]{2,}[\w.-]*/[\w./-]*", text):
         return text
     return json.dumps(text, ensure_ascii=False)
+
+
+def links_for_subfolders(tree: Tree, names: Sequence[str]) -> list[tuple[str, str]]:
+    """The flags that make a difference for these agents. Windows may not allow a link."""
+    if sys.platform == "win32" or tree.home:
+        return []
+    flags = []
+    for agent in (configured(name, Config(agents=tuple(names))) for name in names):
+        if agent.entries and agent.entries.styles and not agent.entries.private_file:
+            flags.append(agent.entries.styles.for_subfolders)
+    return flags

@@ -69,7 +69,8 @@ def setup_changes(
 def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Diagnostic]) -> Start:
     finder = Finder(tree, tree.git.kept_out)
     skip = list(options.skip)
-    files = [found for found in finder.find() if not skipped.matches(found.path)]
+    everything_found = finder.find()
+    files = [found for found in everything_found if not skipped.matches(found.path)]
     shipped = {each.path: each.reason for each in shipped_files(tree, files)}
     for path, reason in shipped.items():
         skip.append(f"/{globs.escape(path)}")
@@ -108,6 +109,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
         setup,
         project_edits(tree, options, faults),
         kept_out,
+        {found.path for found in everything_found}.difference(found.path for found in files),
         options.in_place,
     )
     if options.servers:

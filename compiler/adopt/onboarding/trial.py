@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from instructc.compiler.adopt.onboarding import project_files, settings
-from instructc.compiler.adopt.onboarding.personal import keep_with_their_readers
+from instructc.compiler.adopt.onboarding.audiences import add_other_readers, keep_with_their_readers
 from instructc.compiler.adopt.onboarding.settings import Settings
 from instructc.compiler.adopt.text import archcore
 from instructc.compiler.adopt.text.adopt import Adoption
@@ -59,6 +59,8 @@ class Start:
     project_files: Mapping[str, Content]
     kept_out: Collection[str]
     """The files that git ignores and does not track."""
+    left_alone: Collection[str]
+    """The files that are skipped, or that the product ships."""
     is_in_place: bool = False
     """`--in-place`."""
     add_servers: Callable[[ChangeSet, list[Diagnostic]], None] | None = None
@@ -81,15 +83,14 @@ class Trial:
         self.staying = staying
         """By path, why a file stays. The reason is empty if nobody asked for it to move."""
         self.faults: list[Diagnostic] = []
+        audiences = keep_with_their_readers if start.tree.home else add_other_readers
         self.adoption = Adoption(
             start.tree,
             [found for found in start.files if found.path not in staying],
             start.documents,
             start.settings.agents,
             self.faults,
-            audiences=partial(keep_with_their_readers, start.before, start.agents)
-            if start.tree.home
-            else None,
+            audiences=partial(audiences, start.before, start.agents),
             may_set_title=not start.tree.kind(paths.CONFIG),
         )
         self._in_place = [
@@ -105,6 +106,10 @@ class Trial:
         self.settings = replace(start.settings, title=self.adoption.title)
         if self.drafts:
             self.settings.limits = settings.no_advisory_limits(self.settings.agents)
+        if not self.settings.entry and any(
+            each.is_primary and not each.found.folder for each in self.adoption.originals
+        ):
+            self.settings.flags = settings.links_for_subfolders(start.tree, self.settings.agents)
         if start.is_in_place or self._in_place:
             self.settings.in_place = self._patterns()
         if not self.drafts:
@@ -141,17 +146,24 @@ class Trial:
         """Raises the advisory limits just enough for the text that moves. The lock knows of the rest."""
         if not self.settings.limits:
             return unlimited
-        moves_to_launch = any(
-            not (each.keys.get("scope") or each.keys.get("when") or each.keys.get("part_of"))
-            for each in self.drafts
-        )
         outputs = unlimited.compiled.outputs
-        measured = [
-            each
-            for each in unlimited.survey.budgets
-            if (moves_to_launch if each.key == "launch_lines" else each.files[-1] in outputs)
+        rules = [
+            each for each in unlimited.survey.budgets if each.key == "rule_lines" and each.files[0] in outputs
         ]
-        self.settings.limits = settings.limits_for(measured)
+        self.settings.limits = settings.limits_for(rules)
+        limited = self.preview()
+        keys = ("scope", "when", "part_of")
+        if all(any(map(draft.keys.get, keys)) for draft in self.drafts) and not limited.compiled.overruns:
+            return limited
+        # Pointers can fold, so the least size shows only under the default limit.
+        plan = limited.compiled.plan
+        has_pointers = plan is not None and any(file.pointers or file.folded for file in plan.shared)
+        at_launch = [each.budget for each in limited.compiled.overruns]
+        at_launch += (each for each in limited.survey.budgets if each.is_over or not has_pointers)
+        limits = settings.limits_for([*rules, *(each for each in at_launch if each.key == "launch_lines")])
+        if limits == self.settings.limits:
+            return limited
+        self.settings.limits = limits
         return self.preview()
 
     def preview(self, final: Compiled | None = None) -> Preview:

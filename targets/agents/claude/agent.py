@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from instructc.schemas.config import Config
+from instructc.schemas.config import ClaudeOptions, Config
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -136,14 +136,14 @@ def _line_in_listing(skill: Load) -> str:
     return f"- {header.text('name')}: {header.text('description')}{header.text('when_to_use')}\n"
 
 
-def _entry_files(style: str | None, *, beside_copilot: bool) -> list[EntryFile]:
-    if style == "symlink":
+def _entry_files(options: ClaudeOptions, *, beside_copilot: bool) -> list[EntryFile]:
+    if options.entry == "symlink":
         return [EntryFile(_ENTRY, link=paths.AGENTS_MD)]
-    if style == "inline":
+    if options.entry == "inline":
         return [EntryFile(_INNER_ENTRY, copies_root=True)]
     path = _INNER_ENTRY if beside_copilot else _ENTRY
     importing = EntryFile(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}\n")
-    if style == "import" or beside_copilot:
+    if beside_copilot or not options.subfolder_link:
         return [importing]
     # With this link it has the root text in a subfolder too. It loads one file only once.
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
@@ -178,7 +178,7 @@ def describe(config: Config) -> Agent:
     limits = limits_of(_NAME, _LIMITS, config)
     # Copilot reads a root CLAUDE.md and `.claude/rules`, but not `.claude/CLAUDE.md`.
     beside_copilot = "copilot" in config.agents
-    files = _entry_files(config.claude.entry, beside_copilot=beside_copilot)
+    files = _entry_files(config.claude, beside_copilot=beside_copilot)
     entries = Entries(
         _ENTRY,
         for_folders=lambda _: files,
@@ -188,6 +188,7 @@ def describe(config: Config) -> Agent:
             as_link="claude: {entry: symlink}",
             as_import="claude: {entry: import}",
             as_copy="claude: {entry: inline}",
+            for_subfolders=(_NAME, "subfolder_link"),
         ),
     )
     return Agent(

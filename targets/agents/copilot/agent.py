@@ -33,7 +33,7 @@ from instructc.targets.emitters import (
     Rules,
     Trigger,
 )
-from instructc.targets.loading import Arrival, Load, Session, load_file
+from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
 from instructc.targets.reader import Mention, Reader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.inlining import Inliner
@@ -102,7 +102,7 @@ class _Reader(Reader):
                 # At launch it drops equal texts; later, only links to one file.
                 key = load.text if arrives == "launch" else (tree.file(load.path),)
                 if key in seen:
-                    yield load._replace(arrives="never", reason="the same text is already loaded")
+                    yield load._replace(arrives="never", reason=ALREADY_LOADED)
                 elif paths.name(load.path) == "GEMINI.md":
                     yield load
                 else:

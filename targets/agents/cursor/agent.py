@@ -32,7 +32,7 @@ from instructc.targets.emitters import (
     Rules,
     Trigger,
 )
-from instructc.targets.loading import Arrival, Load, Session, cut_at, load_file
+from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, cut_at, load_file
 from instructc.targets.reader import Reader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.loads import load_rules
@@ -95,7 +95,7 @@ class _Reader(Reader):
                     yield load
                     continue
                 if load.text.strip() in seen:
-                    yield load._replace(arrives="never", reason="the same text is already loaded")
+                    yield load._replace(arrives="never", reason=ALREADY_LOADED)
                 else:
                     yield cut_at(load, _FILE_BYTES)
                 seen.add(load.text.strip())

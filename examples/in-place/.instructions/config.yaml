@@ -1,0 +1,6 @@
+version: 2
+agents: [claude, codex, cursor]
+in_place:
+  - AGENTS.md
+  - .cursor/rules/
+  - CLAUDE.md
