@@ -32,8 +32,8 @@ class EntryStyles(NamedTuple):
     as_link: str
     as_import: str
     as_copy: str
-    for_subfolders: tuple[str, str]
-    """The keys of the flag that adds a link to the import, for a start in a subfolder."""
+    for_subfolders: str
+    """Adds a link to the import, for a start in a subfolder."""
 
     def setting_for(self, mode: str) -> str:
         """The line of config.yaml for a value of `init --entry`."""

@@ -123,3 +123,6 @@ def texts_in(value: object) -> list[str]:
     if not isinstance(value, list):
         value = [value]
     return [item for item in value if isinstance(item, str)]
+
+
+LAUNCH = Session()

@@ -263,3 +263,20 @@ def test_two_branches_that_edit_one_document_merge_and_need_no_command(repo, tmp
 
 def test_help_prints_the_page_on_curating(repo):
     assert "instructc diff --strict" in repo.run("help", "curating")
+
+
+def test_moving_agents_md_later_keeps_a_link_to_it_and_makes_no_makefile(repo):
+    adopt(repo.link("CLAUDE.md", "AGENTS.md"), {"AGENTS.md": ROOT})
+    repo.run("init", f"{repo.root}/AGENTS.md")
+    assert (repo.files()["CLAUDE.md"], repo.has("Makefile")) == ("AGENTS.md", False)
+    assert repo.has(".instructions/guides/overview.md")
+
+
+def test_no_link_takes_the_room_of_a_folders_text(repo):
+    files = {"CLAUDE.md": ROOT, "api/AGENTS.md": "x" * 32_760 + "\n"}
+    assert "AGENTS.md" not in adopt(repo, files)
+
+
+def test_an_empty_file_in_place_stays(repo):
+    adopt(repo, {"AGENTS.md": ROOT, ".cursor/rules/later.mdc": ""})
+    assert repo.json("absorb")["changes"] == []

@@ -22,7 +22,6 @@ RULES = [
     ),
     (".cursor/rules/r.mdc", "description: >-\n  Two\n  lines", "when: Two lines"),
     (".cursor/rules/r.mdc", "alwaysApply: false", "when: asked for the rule r"),
-    (".claude/rules/r.md", 'paths: ["*.ts", "*.py"]', 'scope: ["*.ts", "*.py"]'),
     (".github/instructions/r.instructions.md", 'applyTo: "*.proto,a/**"', 'scope: ["*.proto", "a/**"]'),
     (".windsurf/rules/r.md", "trigger: glob\nglobs: a/*.b", 'scope: "a/*.b"'),
     (".windsurf/rules/r.md", "trigger: model_decision\ndescription: Releasing", "when: Releasing"),
@@ -37,6 +36,11 @@ def test_a_rule_keeps_its_name_and_its_reach(repo, path, header, keys):
     init(repo, code | {path: f"---\n{header}\n---\nPin tags.\n"})
     assert source(repo, "rules/r") == f"---\n{keys}\n---\nPin tags.\n"
     assert repo.has(".cursor/rules/r.mdc")
+
+
+def test_a_claude_rule_keeps_the_meaning_of_its_patterns(repo):
+    init(repo, {".claude/rules/r.md": document("Pin tags.", paths=["db/**", "/x/*.py", "*.ts"])})
+    assert repo.json("list")["documents"][0]["scope"] == ["**/db/**", "x/*.py", "*.ts"]
 
 
 def test_nested_rules_apply_within_their_folder(repo):

@@ -113,7 +113,7 @@ def test_a_rule_that_one_agent_had_at_launch_and_one_on_a_read_stays_so(repo):
     }
     init(repo, files)
     assert [len(marked(repo, agent)) for agent in ("claude", "copilot")] == [0, 5]
-    assert [len(marked(repo, agent, "a/b.py")) for agent in ("claude", "copilot")] == [5, 5]
+    assert [len(marked(repo, agent, "a/b.py")) for agent in ("claude", "copilot")] == [5, 10]  # It read both.
 
 
 def test_a_block_that_another_tool_keeps_in_both_entries_arrives_once(repo):

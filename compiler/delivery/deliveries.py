@@ -11,11 +11,11 @@ from instructc.compiler.delivery.contents import Contents
 from instructc.compiler.delivery.rows import Row, RowBuilder, TextSize
 from instructc.compiler.delivery.server_files import ListedServer, find_servers
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
-from instructc.compiler.source.lines import LAUNCH, lines_of
+from instructc.compiler.source.lines import lines_of
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.verify.pointers import could_inject
-from instructc.compiler.workspace.ownership.changes import compare
+from instructc.compiler.workspace.ownership.changes import changed_outputs
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
 from instructc.schemas.repo import paths
@@ -23,7 +23,7 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
-from instructc.targets.loading import Load, Session
+from instructc.targets.loading import LAUNCH, Load, Session
 from instructc.targets.registry import AGENTS, COMMON_AGENTS, configured, folder_served_by
 from instructc.targets.shared.prompt_loads import load_prompts
 
@@ -206,7 +206,9 @@ class Deliveries:
         return reportable(project.source, found)
 
     def _stale_outputs(self) -> Iterator[Diagnostic]:
-        changes = compare(self.tree, self.compiled.outputs, self.contents.lock, self.contents.in_place)
+        changes = changed_outputs(
+            self.tree, self.compiled.outputs, self.contents.lock, self.contents.in_place
+        )
         stale = [change.path for change in changes if change.state != "link-as-text"]
         if stale:
             message = f"this shows the files on disk, but a build would change {listing(stale, 3)}"

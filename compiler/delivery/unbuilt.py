@@ -6,13 +6,13 @@ from typing import cast
 
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.pipeline import Compiled
-from instructc.compiler.source.lines import LAUNCH
 from instructc.compiler.workspace.ownership.lock import read_lock
 from instructc.compiler.workspace.settings import entries
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.targets.loading import LAUNCH
 from instructc.targets.registry import READ_SERVER_FILES, SETTINGS_FILES
 
 

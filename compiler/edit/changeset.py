@@ -17,6 +17,7 @@ from instructc.compiler.workspace.reporting import describe_all, usage_of
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info
 from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.output import BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree, Verbatim
 
@@ -105,7 +106,7 @@ class ChangeSet:
         for path in self.taken:
             folder = paths.parent(path)
             if paths.name(path) == paths.AGENTS_MD and folder and is_consumed(self.tree, folder):
-                vacated[path] = ""
+                vacated[path] = BANNER
         return vacated
 
 

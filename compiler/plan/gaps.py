@@ -184,11 +184,7 @@ class GapFiller:
             if self._times[agent][text.path] or self._would_repeat(agent, text, tried):
                 continue
             outline = outline_for(agent, text)
-            if (
-                outline
-                and self._is_free(outline.path)
-                and (file := self._put_if_it_fits(agent, text, outline))
-            ):
+            if outline and self._is_free(outline.path) and (file := self._put_if_it_fits(text, outline)):
                 trials[text] = file
                 tried.add(text.path)
         if not trials:
@@ -204,13 +200,15 @@ class GapFiller:
                 self._copied.pop(file.outline.path, None)
         self._times = self._times_loaded()
 
-    def _put_if_it_fits(self, agent: Agent, text: _Text, outline: Outline) -> PlannedFile | None:
+    def _put_if_it_fits(self, text: _Text, outline: Outline) -> PlannedFile | None:
         """A file that an earlier build wrote stays, so that text which outgrows a limit fails the build."""
         file = PlannedFile(outline, outline.bodies, ())
         if outline.trigger and self._measurer.oversize_in(file):
             return None
         self._put([file])
-        if not self._source.tree.kind(outline.path) and self._crowds_out(agent, text, outline):
+        if not self._source.tree.kind(outline.path) and any(
+            self._crowds_out(each, text, outline) for each in self._source.agents
+        ):
             self._tree.put(outline.path, None)
             return None
         if outline.bodies:

@@ -174,7 +174,7 @@ class Rewriter:
         if not top.document.meta.template and body != trim(split_front_matter(text).body):
             text = editing.with_body(text, body)
         if top in self._keys:
-            text = editing.with_texts(text, self._keys[top], path)
+            text = editing.with_keys(text, self._keys[top], path)
         self._put(path, top.document, text)
 
     def _text_of(self, section: LaunchSection) -> str:

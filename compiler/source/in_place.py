@@ -68,10 +68,8 @@ def _hand_written_file(tree: Tree, found: Found) -> str:
     real = real_file(tree, found.path)
     if real is None or found.is_hidden or tree.is_private(real) or paths.within(real, paths.SOURCE):
         return ""
-    above_block, marker, _ = tree.read_leniently(real).partition(START)
-    if ANY_BANNER.search(above_block) or not (above_block.strip() or marker):
-        return ""
-    return real
+    above_block, _, _ = tree.read_leniently(real).partition(START)
+    return "" if ANY_BANNER.search(above_block) else real
 
 
 def _not_in_a_fresh_clone(

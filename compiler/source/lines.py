@@ -4,10 +4,8 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from instructc.targets.loading import Session
 from instructc.targets.shared.rule_header import read_header
 
-LAUNCH = Session()
 SHORTEST_REPEAT = 15
 """In characters of wording. Shorter lines recur by chance."""
 _COMMENT = re.compile(r"(?s)<!--.*?-->")

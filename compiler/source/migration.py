@@ -99,5 +99,5 @@ def _typed_rules(tree: Tree, stored: Tree, top: str) -> dict[str, Content]:
             text = tree.read_source(path)
             keys = read_yaml(split_front_matter(text).header or "", Location(path)).value or {}
             if isinstance(keys, dict) and not keys.get(editing.key_in(keys, "type")):
-                edits[real] = editing.as_saved(tree, real, editing.with_texts(text, {"type": "rule"}, path))
+                edits[real] = editing.as_saved(tree, real, editing.with_keys(text, {"type": "rule"}, path))
     return edits

@@ -9,7 +9,7 @@ from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.git import unignoring
-from instructc.compiler.workspace.ownership.changes import Change, compare
+from instructc.compiler.workspace.ownership.changes import Change, changed_outputs
 from instructc.compiler.workspace.ownership.lock import Lock, format_lock, is_recorded, read_lock
 from instructc.compiler.workspace.ownership.moved_outputs import renamed_folders
 from instructc.compiler.workspace.passed_limits import PassedLimits
@@ -101,7 +101,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         outputs, in_place = dict(compiled.outputs), compiled.project.source.in_place
         compared = [
             *_compared(tree, outputs, lock, in_place.paths),
-            *exclusions.compare(
+            *exclusions.changed_exclusions(
                 tree,
                 [path for path in outputs if is_recorded(outputs[path])],
                 compiled.project.source.skipped,
@@ -172,7 +172,7 @@ def _compared(
     sides = {path: side for path in shared if (side := one_side(tree, path, patches.get(path), lock))}
     view = Overlay(tree, sides) if sides else tree
     outputs |= {path: entries.claimed(view, patch, lock) for path, patch in patches.items()}
-    changes = {change.path: change for change in compare(view, outputs, lock, in_place)}
+    changes = {change.path: change for change in changed_outputs(view, outputs, lock, in_place)}
     for path, side in sides.items():
         new = changes[path].new if path in changes else side
         changes[path] = Change(path, "conflicted", tree.read_leniently(path), new)

@@ -222,7 +222,7 @@ def edit_front_matter(text: str, change: Callable[[Any], None], path: str) -> st
     return _with_header(text, header)
 
 
-def with_texts(text: str, values: Mapping[str, str | None], path: str) -> str:
+def with_keys(text: str, values: Mapping[str, str | None], path: str) -> str:
     """A document's text with keys set to texts, and those without a value removed. Raises InputError.
 
     New keys below plain ones are only appended, which is much faster than an edit.

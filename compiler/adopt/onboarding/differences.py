@@ -12,13 +12,13 @@ from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
-from instructc.compiler.source.lines import LAUNCH, lines_of
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.output import ANY_BANNER, blocks_of
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Session
+from instructc.targets.loading import LAUNCH, Session
 from instructc.targets.registry import COMMON_AGENTS, agents_in
 
 _MOST_FILES_TRIED = 100

@@ -13,11 +13,12 @@ from instructc.compiler.adopt.text.adopt import lost_lines
 from instructc.compiler.delivery.comparison import Difference
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.source.finding import Found, real_file
-from instructc.compiler.source.lines import LAUNCH, lines_of
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import has_errors
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path
+from instructc.targets.loading import LAUNCH
 from instructc.targets.registry import AGENTS
 
 _MOSTLY = 0.5

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.source.finding import project_folders
-from instructc.compiler.source.lines import LAUNCH, lines_of
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
+from instructc.targets.loading import LAUNCH
 
 _TEXT_FILES = re.compile(r"(?i)(\.(mdx?|mdc|rst|txt|ya?ml|toml|sh)|Makefile|package\.json|CODEOWNERS)$")
 _MOST_FILES_SEARCHED = 5000

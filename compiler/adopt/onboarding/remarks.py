@@ -10,13 +10,13 @@ from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.delivery.comparison import Difference, Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
-from instructc.compiler.source.lines import LAUNCH, words_of
+from instructc.compiler.source.lines import words_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Session
+from instructc.targets.loading import LAUNCH, Session
 
 _MOST_ALIKE = 3
 _SUMMARIES = {

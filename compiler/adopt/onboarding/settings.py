@@ -12,10 +12,12 @@ from instructc.compiler.source.config import load_config
 from instructc.compiler.source.finding import Found
 from instructc.compiler.verify import budgets
 from instructc.schemas.config import VERSION, Config
+from instructc.schemas.diagnostic import Location
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax import editing
+from instructc.schemas.syntax.yaml_text import read_yaml, with_typed_scalars
 from instructc.targets.budget import Budget
 from instructc.targets.registry import AGENTS, ENTRIES, configured
 
@@ -36,8 +38,8 @@ class Settings:
     title: str = ""
     in_place: Sequence[str] = ()
     limits: Limits = field(default_factory=dict)
-    flags: Sequence[tuple[str, str]] = ()
-    """The keys to set to true."""
+    flags: Sequence[str] = ()
+    """Further lines, for the default entry."""
 
     def text(self) -> str:
         """A new config.yaml."""
@@ -45,9 +47,7 @@ class Settings:
         if self.title:
             lines.append(f"title: {json.dumps(self.title, ensure_ascii=False)}")
         lines.append(f"agents: [{', '.join(self.agents)}]")
-        if self.entry:
-            lines += (entries.styles.setting_for(self.entry) for entries in ENTRIES if entries.styles)
-        lines += (f"{outer}: {{{inner}: true}}" for outer, inner in self.flags)
+        lines += self._entry_lines()
         if self.sources:
             lines += [
                 "sources:",
@@ -60,6 +60,11 @@ class Settings:
             lines += ["limits:", *self._limit_lines()]
         return "\n".join(lines) + "\n"
 
+    def _entry_lines(self) -> list[str]:
+        if self.entry:
+            return [entries.styles.setting_for(self.entry) for entries in ENTRIES if entries.styles]
+        return list(self.flags)
+
     def _limit_lines(self) -> Iterator[str]:
         for agent, limits in self.limits.items():
             yield f"  {agent}:"
@@ -68,7 +73,7 @@ class Settings:
                 yield f"    {key}: {value} # the size at `init`; {advised} is advised"
 
     def edits(self, tree: Tree) -> dict[str, Content]:
-        """A config that is there only gains patterns, and limits that are higher. Raises InputError."""
+        """A config that is there only gains patterns, an entry and higher limits. Raises InputError."""
         if not tree.kind(paths.CONFIG):
             return {paths.CONFIG: self.text()}
         config, _ = load_config(tree, [])
@@ -83,12 +88,13 @@ class Settings:
         def change(keys: Any) -> None:
             if patterns != list(config.in_place):
                 editing.setting({"in_place": patterns})(keys)
-            for outer, inner in self.flags:
-                editing.mapping_at(keys, outer).setdefault(inner, True)
+            for line in self._entry_lines():
+                for outer, inner in with_typed_scalars(read_yaml(line, Location(paths.CONFIG)).value).items():
+                    editing.setting(inner)(editing.mapping_at(keys, outer))
             for agent, key, value in raised:
                 editing.setting({key: value})(editing.mapping_at(editing.mapping_at(keys, "limits"), agent))
 
-        if patterns == list(config.in_place) and not (raised or self.flags):
+        if patterns == list(config.in_place) and not (raised or self._entry_lines()):
             return {}
         return {paths.CONFIG: editing.edited_config(tree, change)}
 
@@ -130,7 +136,7 @@ def _scalar(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def links_for_subfolders(tree: Tree, names: Sequence[str]) -> list[tuple[str, str]]:
+def links_for_subfolders(tree: Tree, names: Sequence[str]) -> list[str]:
     """The flags that make a difference for these agents. Windows may not allow a link."""
     if sys.platform == "win32" or tree.home:
         return []

@@ -121,4 +121,8 @@ def project_edits(tree: Checkout, options: Options, faults: list[Diagnostic]) ->
     if tree.home:
         return {}
     faults += exclusions.out_of_reach(tree)
-    return project_files.makefile(tree, faults, may_create=not options.in_place) if options.makefile else {}
+    return (
+        project_files.makefile(tree, faults, may_create=not (options.in_place or options.only))
+        if options.makefile
+        else {}
+    )

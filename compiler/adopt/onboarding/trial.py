@@ -106,10 +106,10 @@ class Trial:
         self.settings = replace(start.settings, title=self.adoption.title)
         if self.drafts:
             self.settings.limits = settings.no_advisory_limits(self.settings.agents)
-        if not self.settings.entry and any(
-            each.is_primary and not each.found.folder for each in self.adoption.originals
-        ):
+        if any(each.is_primary and not each.found.folder for each in self.adoption.originals):
             self.settings.flags = settings.links_for_subfolders(start.tree, self.settings.agents)
+        elif start.tree.kind(paths.CONFIG):
+            self.settings.entry = ""
         if start.is_in_place or self._in_place:
             self.settings.in_place = self._patterns()
         if not self.drafts:

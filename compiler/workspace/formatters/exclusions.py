@@ -23,7 +23,7 @@ from instructc.schemas.syntax.text import conflict_sides
 from instructc.targets.registry import folder_served_by, is_entry_path
 
 
-def compare(tree: Tree, outputs: Collection[str], skipped: Scope) -> Iterator[Change]:
+def changed_exclusions(tree: Tree, outputs: Collection[str], skipped: Scope) -> Iterator[Change]:
     """A change for each file whose exclusions are out of date. `skipped` are the files to leave alone."""
     files = {path: tool for path, tool in _files(tree, outputs).items() if not skipped.matches(path)}
     # We cannot lay out our entries as each tool would, so the JSON files that we edit are excluded too.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from instructc.compiler.workspace.home.places import HomeWorkspace
-from instructc.compiler.workspace.ownership.changes import NEEDS_FORCE, Change, compare
+from instructc.compiler.workspace.ownership.changes import NEEDS_FORCE, Change, changed_outputs
 from instructc.compiler.workspace.ownership.lock import Lock
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.output import Output
@@ -76,7 +76,7 @@ def _left_behind(tree: Tree, home: HomeWorkspace, lock: Lock, faults: list[Diagn
         former = f"{FORMER}/{path}"
         try:
             changes = list(
-                compare(_AsLastBuilt(tree), {}, replace(lock, records={path: lock.records[path]}), {})
+                changed_outputs(_AsLastBuilt(tree), {}, replace(lock, records={path: lock.records[path]}), {})
             )
         except InputError as fault:
             message = f"{former} is in a former place, and stays: {fault.diagnostic.message}"

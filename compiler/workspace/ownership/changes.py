@@ -120,7 +120,7 @@ class _History(NamedTuple):
     """Why git could not tell."""
 
 
-def compare(
+def changed_outputs(
     tree: Tree, outputs: Mapping[str, Output], lock: Lock, in_place: Mapping[str, str]
 ) -> Iterator[Change]:
     """The changes to the outputs, and to the files that were outputs, in the order of their paths.

@@ -188,7 +188,7 @@ def describe(config: Config) -> Agent:
             as_link="claude: {entry: symlink}",
             as_import="claude: {entry: import}",
             as_copy="claude: {entry: inline}",
-            for_subfolders=(_NAME, "subfolder_link"),
+            for_subfolders="claude: {subfolder_link: true}",
         ),
     )
     return Agent(
