@@ -280,3 +280,46 @@ def test_no_link_takes_the_room_of_a_folders_text(repo):
 def test_an_empty_file_in_place_stays(repo):
     adopt(repo, {"AGENTS.md": ROOT, ".cursor/rules/later.mdc": ""})
     assert repo.json("absorb")["changes"] == []
+
+
+def test_one_repeated_line_takes_no_import_away(repo):
+    shared = "- Run the tests before each commit.\n"
+    adopt(repo, {"AGENTS.md": bullets("A rule of some length", 20) + "\n", "CLAUDE.md": shared})
+    repo.append("AGENTS.md", shared).run("check")
+
+
+def test_a_folders_rule_keeps_its_scope_where_its_agents_md_links_to_the_roots(repo):
+    adopt(repo.link("web/AGENTS.md", "../AGENTS.md"), {"AGENTS.md": ROOT})
+    repo.add("css", "Name classes by role.", scope="web/**", summary="CSS").build()
+    assert [times(repo, "claude", "by role", path) for path in ("x", "web/x")] == [0, 1]
+
+
+def test_an_underlined_heading_is_no_lost_line(repo):
+    repo.write({"AGENTS.md": f"# A\n\nOne.\n\n# B\n\n{bullets('b', 200)}\n\nUnder\n-----\n\nText.\n"}).run(
+        "init"
+    )
+    assert "in_place" not in repo.read(CONFIG)
+
+
+def test_a_rule_can_get_a_scope_beside_a_file_that_just_fits(repo):
+    adopt(repo, {"AGENTS.md": bullets("rule", 199) + "\n"})
+    repo.add("python", scope="*.py").build()
+
+
+def test_a_file_that_moves_later_keeps_its_place_and_the_relations_to_it(repo):
+    adopt(repo, {"AGENTS.md": ROOT})
+    repo.add("rules/push", "# Push\n\nNever to main.", related="AGENTS.md").build()
+    repo.run("init", f"{repo.root}/AGENTS.md")
+    assert "guides/overview" in repo.read(".instructions/rules/push.md")
+    assert repo.read("AGENTS.md").split("\n", 1)[1].startswith(ROOT)
+
+
+def test_text_that_is_left_when_the_markers_go_is_reported(repo):
+    adopt(repo, {"AGENTS.md": f"{ROOT}\nNever push to the main branch.\n"})
+    assert "loaded-twice" in repo.add("push", "Never push to the main branch.").codes("build")
+
+
+def test_a_link_that_leads_nowhere_or_is_text_is_reported(repo):
+    adopt(repo, {"CLAUDE.md": ROOT, "web/CLAUDE.md": WEB})
+    repo.remove("web/CLAUDE.md").remove("AGENTS.md").write({"AGENTS.md": "CLAUDE.md"})
+    assert {"dead-import", "link-as-text"} <= set(repo.codes("check"))

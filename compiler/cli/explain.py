@@ -165,7 +165,9 @@ def _overview(deliveries: Sequence["Delivery"]) -> str:
     lines = [head]
     for id in ids:
         rows = [column.get(id) for column in columns]
-        reason = _most_notable_reason([row for row in rows if row])
+        reason = _most_notable_reason(
+            {each.agent.name: row for each, row in zip(deliveries, rows, strict=True) if row}
+        )
         lines.append([id, *map(_arrival_cell, rows), reason])
     lines.append([""] * len(head))
     notes = "\n".join(filter(None, map(_hook_note, deliveries)))
@@ -205,12 +207,12 @@ def _arrival_cell(row: "Row | None") -> str:
     return row.arrives
 
 
-def _most_notable_reason(rows: Sequence["Row"]) -> str:
+def _most_notable_reason(rows: Mapping[str, "Row"]) -> str:
     """Why some agent gets the document twice or never; else the first agent's reason."""
-    for row in rows:
+    for agent, row in rows.items():
         if row.times > 1 or row.arrives == "never":
-            return row.reason
-    return rows[0].reason
+            return row.reason.replace("this agent", agent)
+    return next(iter(rows.values())).reason
 
 
 def _totals(deliveries: Sequence["Delivery"]) -> list[list[str]]:

@@ -143,9 +143,13 @@ class Fitter:
         for limit, budget in self._budgets.items():
             # A folder's chain holds that of its parent, so one error stands for both.
             is_reported = any((limit.agent, folder) in failed for folder in paths.chain(limit.folder))
-            if budget.is_over and not budget.only_warns and not is_reported:
+            if budget.is_over and not (budget.only_warns or is_reported or self._is_over_by_pointers(budget)):
                 failed.add((limit.agent, limit.folder))
                 yield overflow.Overrun(budget, self._costs_within(budget))
+
+    def _is_over_by_pointers(self, budget: Budget) -> bool:
+        """Beside a document in place, the few lines of folded pointers do not count against advice."""
+        return bool(self._source.in_place) and budget.is_advisory and not self._costs_within(budget)
 
     def _costs_within(self, budget: Budget) -> list[overflow.Cost]:
         outlines = self._outlines_in(budget)

@@ -104,7 +104,7 @@ class GapFiller:
                 continue
             message = f"{agent.name} does not get all of {listing((text.path for text in missed), 3)}"
             fix = "That would take an edit of your files, a second copy for some agent, or a higher limit."
-            if self._would_repeat(agent, missed[0]):
+            if self._would_repeat(agent, missed[0], ""):
                 other, _ = self._shared_lines(agent, missed[0]).most_common(1)[0]
                 fix = f"It would get lines twice. Take those of {missed[0].path} out of {other}, and build."
             yield info("left-gap", self._source.config_at["in_place"], message, fix)
@@ -181,10 +181,15 @@ class GapFiller:
         trials: dict[_Text, PlannedFile] = {}
         tried: set[str] = set()
         for text in texts:
-            if self._times[agent][text.path] or self._would_repeat(agent, text, tried):
+            outline = None if self._times[agent][text.path] else outline_for(agent, text)
+            if (
+                outline is None
+                or not self._is_free(outline.path)
+                or self._would_repeat(agent, text, outline.path, tried)
+            ):
                 continue
-            outline = outline_for(agent, text)
-            if outline and self._is_free(outline.path) and (file := self._put_if_it_fits(text, outline)):
+            file = self._put_if_it_fits(text, outline)
+            if file:
                 trials[text] = file
                 tried.add(text.path)
         if not trials:
@@ -192,7 +197,10 @@ class GapFiller:
         times = self._times_loaded()
         for text, file in trials.items():
             gainers = [each for each in times if times[each][text.path] > self._times[each][text.path]]
-            is_harmful = any(times[each][text.path] > 1 or self._would_repeat(each, text) for each in gainers)
+            is_harmful = any(
+                times[each][text.path] > 1 or self._would_repeat(each, text, file.outline.path)
+                for each in gainers
+            )
             if agent in gainers and not is_harmful:
                 self.files[file.outline.path] = file
             else:
@@ -279,9 +287,11 @@ class GapFiller:
             }
         )
 
-    def _would_repeat(self, agent: Agent, text: _Text, also: Container[str] = ()) -> bool:
+    def _would_repeat(self, agent: Agent, text: _Text, new_path: str, also: Container[str] = ()) -> bool:
+        """One shared line keeps a new file out. It does not take a whole text from an agent that has it."""
+        is_new = self._source.tree.kind(new_path) not in ("file", "link")
         return any(
-            self._scopes[path] == text.scope or count >= _MOSTLY * len(self._lines[text.path])
+            (is_new and self._scopes[path] == text.scope) or count >= _MOSTLY * len(self._lines[text.path])
             for path, count in self._shared_lines(agent, text, also).items()
         )
 

@@ -111,9 +111,13 @@ class Layout:
         tree = self.project.source.tree
         if paths.within(folder, paths.SOURCE) or is_agents_folder(folder) or not tree.is_ours(folder):
             return False
-        if self.project.source.skipped.matches(paths.child(folder, paths.AGENTS_MD)):
+        path = paths.child(folder, paths.AGENTS_MD)
+        is_a_link_to_another_folders = (
+            path in self._in_place.paths and self._in_place.found[self._real(path)].folder != folder
+        )
+        if self.project.source.skipped.matches(path) or is_a_link_to_another_folders:
             return False
-        if not tree.kind(paths.child(folder, paths.AGENTS_MD)) and is_consumed(tree, folder):
+        if not tree.kind(path) and is_consumed(tree, folder):
             return False
         # On macOS and Windows, `agents.md` would be the same file.
         return all(name == paths.AGENTS_MD for name in tree.entries(folder) if name.lower() == "agents.md")

@@ -15,7 +15,8 @@ from instructc.compiler.render.headings import Headings
 from instructc.compiler.render.pages import Page, Passage
 from instructc.compiler.render.templates import Templates
 from instructc.compiler.render.wording import ListItem
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
+from instructc.compiler.source.lines import SHORTEST_REPEAT
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.document import Document
 from instructc.schemas.output import Block, FileOutput, LinkOutput, MarkdownOutput, Output, blocks_of
 from instructc.schemas.repo import paths
@@ -84,6 +85,17 @@ class Renderer:
             message = "this code fence is never closed, so it would take in the text that instructc adds"
             raise InputError(error("broken-block", at, message, "Close it."))
         blocks = tuple(self._templates.lay_out(page))
+        for block in blocks:
+            if (
+                block.role == "body"
+                and len(block.text) > SHORTEST_REPEAT
+                and block.text.strip() in marked.own
+            ):
+                at = Location(page.path, marked.own.count("\n", 0, marked.own.index(block.text.strip())) + 1)
+                message = f"{page.path} has the text of {block.id} outside instructc's block too"
+                self._faults.append(
+                    warning("loaded-twice", at, message, "Remove it here, or remove that document.")
+                )
         ours = "".join(block.text for block in blocks)
         return MarkdownOutput(page.path, marked.holding(ours), blocks, ours)
 

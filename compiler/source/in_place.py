@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from instructc.compiler.source.activation import ActivationReader, whole
 from instructc.compiler.source.finding import Finder, Found, real_file
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import ANY_BANNER
@@ -59,6 +59,13 @@ def load_in_place(tree: Tree, wanted: Scope, skipped: Scope, faults: list[Diagno
     for each, real in files.items():
         if tree.kind(each.path) == "file" and each.path != real:  # Git has checked a link out as text.
             changes[each.path] = Symlink(paths.relative(real, paths.parent(each.path)))
+            message = f"this is a link to {real} that was checked out as text, so agents get no text from it"
+            faults.append(warning("link-as-text", Location(each.path), message, "Set git's `core.symlinks`."))
+    for each in everything:
+        if wanted.matches(each.path) and tree.kind(each.path) == "link" and not tree.file(each.path):
+            faults.append(
+                warning("dead-import", Location(each.path), "this link leads to no file", "Remove it.")
+            )
     aliases = {each.path: real for each, real in files.items()} | {real: real for real in found}
     return InPlace(Overlay(tree, changes), aliases, found, documents)
 

@@ -11,6 +11,7 @@ SHORTEST_REPEAT = 15
 _COMMENT = re.compile(r"(?s)<!--.*?-->")
 # A heading goes where its text goes, and an import is reworded when its file is put in its place.
 _NOT_COMPARED = re.compile(r"^\s*#|(^|[\s*_(])@\S")
+_UNDERLINED = re.compile(r"(?m)^(?![-*+>|] ).+\n(=+|-+)[ \t]*$")
 
 
 @lru_cache(maxsize=4096)
@@ -19,7 +20,11 @@ def lines_of(text: str) -> Counter[str]:
     header = read_header(text)
     if header.keys:
         text = header.body
-    lines = (line for line in _without_comments(text).split("\n") if not _NOT_COMPARED.search(line))
+    lines = (
+        line
+        for line in _UNDERLINED.sub("", _without_comments(text)).split("\n")
+        if not _NOT_COMPARED.search(line)
+    )
     return Counter(filter(None, map(words_of, lines)))
 
 

@@ -10,7 +10,7 @@ from instructc.compiler.pipeline import Compiled
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.ownership.lock import AcceptedLimits, Lock
 from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error
-from instructc.schemas.output import blocks_of
+from instructc.schemas.output import MarkdownOutput, blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
@@ -23,7 +23,7 @@ class PassedLimits:
         self._outputs = compiled.outputs
         self._source = source = compiled.readable_project().source
         self._built = built
-        passed = [budget for budget in measured if budget.is_over]
+        passed = [budget for budget in measured if budget.used - self._pointer_lines(budget) > budget.limit]
         self._in_place = [
             budget for budget in passed if any(map(self._holds_a_document_in_place, budget.files))
         ]
@@ -50,6 +50,21 @@ class PassedLimits:
                 yield self._passed(budget)
             elif not budget.is_advisory:
                 yield demoted(self._passed(budget))
+
+    def _pointer_lines(self, budget: Budget) -> int:
+        """Of a block with no text. They do not count against advice, so a rule can always get a scope."""
+        lines = 0
+        for path in budget.files if budget.is_over and budget.is_advisory else ():
+            output = self._outputs.get(self._built.file(path) or "")
+            if (
+                isinstance(output, MarkdownOutput)
+                and output.marked_block
+                and all(block.role != "body" for block in output.blocks)
+            ):
+                lines += count_lines(output.text) - count_lines(
+                    self._source.in_place.base.read_leniently(path)
+                )
+        return lines
 
     def _holds_a_document_in_place(self, path: str) -> bool:
         documents = self._source.in_place.found

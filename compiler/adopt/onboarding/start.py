@@ -15,7 +15,7 @@ from instructc.compiler.adopt.setup.skills import adopt_skills
 from instructc.compiler.adopt.text import at_home
 from instructc.compiler.delivery.server_files import find_servers
 from instructc.compiler.edit.changeset import ChangeSet
-from instructc.compiler.source.finding import Finder
+from instructc.compiler.source.finding import Finder, Found
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.formatters import exclusions
@@ -81,6 +81,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
     with_a_setup = everything.agents_with_a_setup(tree, skipped) if options.everything else ()
     agents = options.agents or agents_in_use(tree, files, with_a_setup)
     documents: Sequence[Document] = ()
+    in_place: list[Found] = []
     if tree.kind(paths.SOURCE):  # A person has begun the source tree.
         source = load_source(tree, faults)
         documents = [each for each in source.documents if not each.is_in_place]
@@ -110,6 +111,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
         project_edits(tree, options, faults),
         kept_out,
         {found.path for found in everything_found}.difference(found.path for found in files),
+        {found.path for found in in_place},
         options.in_place,
     )
     if options.servers:

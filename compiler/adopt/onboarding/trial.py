@@ -14,11 +14,12 @@ from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import ChangeSet, Preview
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.finding import Finder, Found
-from instructc.compiler.source.loading import load_source
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.document import Document
+from instructc.schemas.kinds import RELATIONS
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.syntax.editing import as_saved, edit_front_matter, setting
 from instructc.targets.agent import Agent
 from instructc.targets.registry import agents_in
 
@@ -61,6 +62,8 @@ class Start:
     """The files that git ignores and does not track."""
     left_alone: Collection[str]
     """The files that are skipped, or that the product ships."""
+    in_place: Collection[str]
+    """The files that are documents in place already."""
     is_in_place: bool = False
     """`--in-place`."""
     add_servers: Callable[[ChangeSet, list[Diagnostic]], None] | None = None
@@ -91,6 +94,7 @@ class Trial:
             start.settings.agents,
             self.faults,
             audiences=partial(audiences, start.before, start.agents),
+            in_place=start.in_place,
             may_set_title=not start.tree.kind(paths.CONFIG),
         )
         self._in_place = [
@@ -122,7 +126,7 @@ class Trial:
         """The new place of each file that is gone and that a draft may link to."""
 
     def _patterns(self) -> list[str]:
-        known = load_source(self.start.tree, []).in_place.paths if self.start.tree.kind(paths.CONFIG) else {}
+        known = self.start.in_place
         files = [found for found in self._in_place if found.path not in known]
         if known and not files:
             return []
@@ -134,6 +138,25 @@ class Trial:
         known = {document.meta.title for document in self.start.documents}
         drafts = archcore.archcore_drafts(self.start.tree, self.adoption.names, self.faults)
         return [draft for draft in drafts if draft.keys["title"] not in known]
+
+    @cached_property
+    def _renamed_relations(self) -> dict[str, Content]:
+        """The documents whose relations name a file that moves, with its new id. Raises InputError."""
+        tree, new_ids = self.start.tree, {draft.origin: draft.id for draft in reversed(self.drafts)}
+        edits: dict[str, Content] = {}
+        for document in self.start.documents:
+            names: dict[str, Sequence[str]] = {
+                relation: getattr(document.meta, relation) for relation in RELATIONS
+            }
+            keys = {
+                key: [new_ids.get(name, name) for name in old]
+                for key, old in names.items()
+                if new_ids.keys() & old
+            }
+            if keys and not document.pack:
+                text = edit_front_matter(tree.read_source(document.path), setting(keys), document.path)
+                edits[document.path] = as_saved(tree, document.path, text)
+        return edits
 
     def first_preview(self) -> Preview:
         preview = self.preview()
@@ -176,7 +199,7 @@ class Trial:
         changes = ChangeSet(start.tree, taken={**linked_folders, **self.adoption.taken, **start.setup.taken})
         sources = self.settings.edits(start.tree)
         sources |= {draft.path: draft.text(self._moved) for draft in self.drafts}
-        sources |= {**start.setup.edits, **self.later_edits}
+        sources |= {**self._renamed_relations, **start.setup.edits, **self.later_edits}
         files = [paths.CONFIG, paths.LOCK, *sources, *(found.path for found in self._in_place)]
         remarks: list[Diagnostic] = []
         if final:

@@ -1,6 +1,6 @@
 """From found files to new documents, with proof that no line is lost. `init` and `absorb` share it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from instructc.compiler.adopt.text.drafts import Drafter
 from instructc.compiler.adopt.text.merging import merge
@@ -22,6 +22,8 @@ from instructc.targets.registry import ENTRIES
 from instructc.targets.shared.rule_header import read_header
 
 _SHORT_ENOUGH_TO_IMPORT = 150
+_ORDERS_BEFORE = 1010
+"""Room for a hundred sections ahead of a document."""
 
 
 class Adoption:
@@ -36,14 +38,16 @@ class Adoption:
         faults: list[Diagnostic],
         *,
         audiences: Callable[[Sequence[Original]], None] | None = None,
+        in_place: Container[str] = (),
         may_set_title: bool = False,
     ) -> None:
-        """`audiences` may set the `agents` of the originals."""
+        """`audiences` may set the `agents` of the originals. The text of a file `in_place` stays first."""
         self._tree = tree
         self._faults = faults
         self.names = Names(tree)
         self.originals = list(self._read(everything))
-        self._assign_readers(agents, {each.scope.folder for each in documents if not each.is_record})
+        first = {each.folder for each in everything if each.path in in_place and each.kind == "entry"}
+        self._assign_readers(agents, {each.scope.folder for each in documents if not each.is_record} - first)
         if audiences:
             audiences(self.originals)
         texts = {original: original.text for original in self.originals}
@@ -55,6 +59,11 @@ class Adoption:
             if original.text and original.real not in own_files:
                 self._leave_in_place(original, is_whole=original not in self.shortened)
         orders = {each.scope.folder: each.meta.order for each in documents if each.scope.folder is not None}
+        for document in documents:
+            if document.scope.folder in first:
+                orders[document.scope.folder] = min(
+                    orders[document.scope.folder], document.meta.order - _ORDERS_BEFORE
+                )
         drafter = Drafter(self.names, orders, may_set_title=may_set_title)
         self.drafts = drafter.drafts_of(self.originals)
         self.title = drafter.title
