@@ -108,7 +108,9 @@ def some(label, lines):
 def problems_after_init(repo, *flags):
     if run(repo, INSTRUCTC, "check").returncode:
         yield "check fails"
-    for command in (("init", *flags), ("absorb",), ("build",)):
+    # `--in-place` leaves another generator's sources, which `absorb` would then move.
+    absorb = [] if "--in-place" in flags else [("absorb",)]
+    for command in (("init", *flags), *absorb, ("build",)):
         result = json.loads(run(repo, INSTRUCTC, *command, "--format", "json").stdout)
         if result["changes"]:
             yield f"{command[0]} changes {result['changes'][0]['path']}"
@@ -167,7 +169,7 @@ def onboard(audit, measure, flags, folder, archive):
         problems += some(f"{agent} gets twice", doubled)
     problems += receipts.problems
     if measure is Modelled and (repo / ".instructions").is_dir():
-        problems += problems_after_init(repo)
+        problems += problems_after_init(repo, *flags)
     return [row, *notes], problems
 
 
