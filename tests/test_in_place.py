@@ -101,6 +101,18 @@ def test_a_gap_that_would_take_a_second_copy_is_left_and_named(repo):
     assert times(repo, "claude", "in UTC") == 1
 
 
+def test_no_link_is_made_whose_imports_would_repeat_a_rule(repo):
+    rule = "Annotate each function with types.\n"
+    files = {
+        ".github/copilot-instructions.md": ROOT + "\nSee @.github/instructions/py.instructions.md\n",
+        ".github/instructions/py.instructions.md": f"---\napplyTo: '**/*.py'\n---\n{rule}",
+        ".claude/rules/py.md": f"---\npaths: ['**/*.py']\n---\n{rule}",
+    }
+    adopt(repo, files)
+    assert times(repo, "claude", "Annotate", "a/b.py") == 1
+    assert times(repo, "claude", "in UTC") == 1
+
+
 def test_an_import_stays_with_the_agents_that_had_it(repo):
     repo.write(
         {"AGENTS.md": ROOT, "api/CLAUDE.md": "See @../docs/big.md\n", "docs/big.md": bullets("big", 900)}

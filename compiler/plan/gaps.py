@@ -196,17 +196,29 @@ class GapFiller:
             return
         times = self._times_loaded()
         for text, file in trials.items():
-            gainers = [each for each in times if times[each][text.path] > self._times[each][text.path]]
+            brought = [text, *self._mentioned_in(text)] if file.outline.entry else [text]
+            gains = [
+                (reader, each)
+                for reader in times
+                for each in brought
+                if times[reader][each.path] > self._times[reader][each.path]
+            ]
             is_harmful = any(
-                times[each][text.path] > 1 or self._would_repeat(each, text, file.outline.path)
-                for each in gainers
+                times[reader][each.path] > 1 or self._would_repeat(reader, each, file.outline.path)
+                for reader, each in gains
             )
-            if agent in gainers and not is_harmful:
+            if (agent, text) in gains and not is_harmful:
                 self.files[file.outline.path] = file
             else:
                 self._tree.put(file.outline.path, None)
                 self._copied.pop(file.outline.path, None)
         self._times = self._times_loaded()
+
+    def _mentioned_in(self, text: _Text) -> Iterator[_Text]:
+        """The other texts that it may import, and so bring to an agent that gains it."""
+        for span in text.instruction.document.body.references if text.instruction else ():
+            if span.kind == "mention":
+                yield from (each for each in self._texts if paths.name(each.path) in span.text)
 
     def _put_if_it_fits(self, text: _Text, outline: Outline) -> PlannedFile | None:
         """A file that an earlier build wrote stays, so that text which outgrows a limit fails the build."""
