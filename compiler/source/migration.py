@@ -1,6 +1,6 @@
 """Brings a source tree that an earlier release stored up to today's format, with the same deliveries.
 
-No other module knows a format's version. StatusReading goes through `opened`, which changes nothing on disk.
+No other module knows a format's version. Reading goes through `opened`, which changes nothing on disk.
 The first command that writes makes the edits for good.
 """
 

@@ -180,9 +180,7 @@ def _require_free_folder(tree: Tree, name: str) -> None:
     folder = paths.pack_folder(name)
     if not tree.kind(paths.PACKS_LOCK) and digests_of_copy(tree, name):
         message = f"{folder}/ holds files of this repository, where the pack's copy belongs"
-        raise InputError(
-            error("pack-conflict", Location(folder), message, "PinChange them to another folder.")
-        )
+        raise InputError(error("pack-conflict", Location(folder), message, "Move them to another folder."))
 
 
 def _require_known(tree: Tree, name: str, names: Sequence[str]) -> None:
