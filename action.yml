@@ -49,5 +49,10 @@ runs:
             page="No comparison with the base: the log says why. If the base is missing, set \`fetch-depth: 0\`."
           fi
           printf '\n%s\n' "$page" >> "$GITHUB_STEP_SUMMARY" || true
+          if page=$(instructc affected -C "$DIRECTORY" --format markdown -- "$BASE"); then
+            printf '\n%s\n' "$page" >> "$GITHUB_STEP_SUMMARY" || true
+          else
+            echo "$page"
+          fi
         fi
         exit "$status"

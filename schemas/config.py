@@ -17,6 +17,7 @@ HookEvent = Literal["session-start", "before-command", "after-edit", "stop"]
 class SourceFolder:
     path: Text = field(metadata={"description": "A folder or file, from the repository root."})
     type: DocumentType = key("decision", "The type of the documents there.")
+    listed: bool = key(True, "Whether agents are told of these records. The graph has them either way.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A source document and its front matter."""
 
 import datetime
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -17,6 +18,8 @@ from instructc.schemas.syntax.markdown import Markdown
 
 _NOT_PROSE = ("@", "![", "[![")
 """How an import, an image and a badge start."""
+_NUMBERED = re.compile(r"(?i)(?:([a-z]{2,10})[-_]?)?(?!\d{4}-\d\d-\d\d)0*(\d{1,6})(?![^-_. ])")
+"""`0007-x`, `ADR-7` or `ARCH-002-x`. A date is no number."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class FrontMatter:
     metadata: Any = None
     requires: tuple[Text, ...] = key((), "Documents that go wherever this one does.")
     implements: tuple[Text, ...] = key((), "The decisions or specs behind this one.")
+    confirmed: tuple[Text, ...] = key(
+        (), "Written by `confirm`: hashes of the texts that it was read against."
+    )
     supersedes: tuple[Text, ...] = key((), "Documents that this one replaces.")
     overrides: tuple[Text, ...] = key((), "Wider documents that this one is an exception to.")
     conflicts: tuple[Text, ...] = key((), "Documents that must not apply to the same file.")
@@ -92,6 +98,15 @@ class Skill:
     """Its supporting files, by their paths in its folder."""
 
 
+class RecordNumber(NamedTuple):
+    """The number in a record's name."""
+
+    series: str
+    """The letters before it, in lower case; else `adr` or `spec`."""
+    digits: str
+    """Without leading zeros."""
+
+
 @dataclass(eq=False)
 class Document:
     """One source file, parsed, with its defaults filled in."""
@@ -112,6 +127,12 @@ class Document:
     prompt: Prompt | None = None
     is_in_place: bool = False
     """Whether it is an agent's own instruction file, which people edit where it stands."""
+    members: Sequence[str] = ()
+    """Of a feature in another tool's layout: all the texts in its folder."""
+    is_listed: bool = True
+    """Whether agents are told of it."""
+    is_in_index: bool = False
+    """Whether its line stays out of what loads at launch, which then leads to an index."""
     pack: str = ""
     """The pack that it comes from, with which its id begins."""
     sealed_by: str = ""
@@ -143,6 +164,18 @@ class Document:
     def is_record(self) -> bool:
         """Whether agents get one line for it, and not its body."""
         return self.type in RECORD_TYPES
+
+    @property
+    def is_reason(self) -> bool:
+        """Whether other documents can implement it."""
+        return self.type in ("decision", "spec")
+
+    @cached_property
+    def number(self) -> RecordNumber | None:
+        found = _NUMBERED.match(paths.name_in_id(self.id)) if self.is_reason else None
+        if not found:
+            return None
+        return RecordNumber((found[1] or self.type.replace("decision", "adr")).lower(), found[2])
 
     @property
     def is_called_by_name(self) -> bool:

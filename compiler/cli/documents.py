@@ -1,8 +1,8 @@
 """`list` and `show`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from instructc.schemas.diagnostic import Location, count, listing
 from instructc.schemas.kinds import ALL_STATUSES, TYPES
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
+
+if TYPE_CHECKING:
+    from instructc.compiler.graph.project import Project
 
 
 @click.command("list")
@@ -31,7 +34,19 @@ from instructc.schemas.repo import paths
     help="Only those with this status.",
 )
 @click.option("--tag", "tags", multiple=True, help="Only those with this tag.")
-@click.option("--path", type=click.Path(path_type=Path), help="Only those whose scope has this file.")
+@click.option(
+    "--path",
+    "files",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="Only those whose scope has this file, or one of these.",
+)
+@click.option(
+    "--coverage",
+    "shows_coverage",
+    is_flag=True,
+    help="Show what is not tied to a rule, a reason, a check or a file.",
+)
 @format_option()
 @in_repository
 def list_command(
@@ -39,13 +54,14 @@ def list_command(
     kinds: Sequence[str],
     statuses: Sequence[str],
     tags: Sequence[str],
-    path: Path | None,
+    files: Sequence[Path],
+    shows_coverage: bool,
     style: str,
 ) -> None:
     """List the documents."""
     from instructc.compiler.delivery.describing import in_brief
 
-    compiled, project = place.compile()
+    compiled, project = place.read()
     documents = list(project.source.documents)
     if kinds:
         documents = [each for each in documents if each.type in kinds]
@@ -53,17 +69,30 @@ def list_command(
         documents = [each for each in documents if project.status_of(each) in statuses]
     if tags:
         documents = [each for each in documents if _lower_case(tags) <= _lower_case(each.meta.tags)]
-    if path:
-        file = place.file(path)
-        documents = [each for each in documents if project.live.get(each.id, each).scope.matches(file)]
+    if files:
+        inner = list(map(place.file, files))
+        documents = [
+            each for each in documents if any(map(project.live.get(each.id, each).scope.matches, inner))
+        ]
     briefs = [in_brief(project, document) for document in documents]
-    printing.finish(
-        place.root,
-        Outcome(compiled.errors),
-        style,
-        summary=_document_table(briefs),
-        more={"documents": briefs},
-    )
+    summary, more = _document_table(briefs), dict[str, object](documents=briefs)
+    if shows_coverage:
+        summary, more["coverage"] = _coverage(project, {each.id for each in documents})
+    printing.finish(place.root, Outcome(compiled.errors), style, summary=summary, more=more)
+
+
+def _coverage(project: "Project", shown: Container[str]) -> tuple[str, dict[str, list[str]]]:
+    """As text and as data."""
+    from instructc.compiler.graph.coverage import HEADINGS, coverage
+    from instructc.compiler.graph.found import add_found_edges
+
+    add_found_edges(project)
+    gaps = {name: [id for id in ids if id in shown] for name, ids in coverage(project)._asdict().items()}
+    paragraphs = [
+        "\n  ".join([click.style(f"{heading} ({len(ids):,})", bold=True), *map(plain, ids)])
+        for heading, ids in zip(HEADINGS, gaps.values(), strict=True)
+    ]
+    return "\n\n".join(paragraphs), gaps
 
 
 def _lower_case(tags: Iterable[str]) -> set[str]:
@@ -94,7 +123,7 @@ def show_command(place: Place, id: str, style: str) -> None:
     """Show a document's relations, scope and outputs."""
     from instructc.compiler.delivery.describing import in_full
 
-    compiled, project = place.compile()
+    compiled, project = place.read()
     document = project.source.ids.require(id, Location(paths.SOURCE))
     details = in_full(compiled, document, most_files=1000)
     lines = [click.style(plain(details["title"]), bold=True)]

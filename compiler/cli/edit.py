@@ -1,6 +1,6 @@
-"""`new`, `supersede` and `mv`: the commands that edit the source tree."""
+"""`new`, `supersede`, `confirm` and `mv`: the commands that edit the source tree."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -8,23 +8,22 @@ import click
 from instructc.compiler.cli import printing
 from instructc.compiler.cli.options import Place, complete_id, format_option, in_repository
 from instructc.schemas.kinds import TYPES, DocumentType
-from instructc.schemas.repo.tree import Content
 
 if TYPE_CHECKING:
-    from instructc.compiler.graph.project import Project
+    from instructc.compiler.commands.source_edits import Planner, Reviewer
 
 _BUILD = "Run `instructc build` to update the outputs."
 
 
 def edit_source(
-    place: Place, style: str, plan: Callable[["Project"], Mapping[str, Content]], advice: str
+    place: Place, style: str, plan: "Planner", advice: str, review: "Reviewer" = lambda _: ()
 ) -> None:
     """Makes the edits that `plan` works out, prints the outcome and exits. `advice` follows a change."""
     from instructc.compiler.commands.source_edits import apply
 
     context = click.get_current_context()
     arguments = {name: value for name, value in context.params.items() if name not in ("directory", "style")}
-    outcome = apply(place.workspace, f"{context.info_name} {sorted(arguments.items())}", plan)
+    outcome = apply(place.workspace, f"{context.info_name} {sorted(arguments.items())}", plan, review)
     if outcome.changes:
         summary = advice
     elif outcome.fails():
@@ -62,10 +61,16 @@ def new_command(
 @in_repository
 def supersede_command(place: Place, old: str, new: str, style: str) -> None:
     """Record that the document NEW replaces OLD."""
-    from instructc.compiler.commands.supersede import supersede
+    from instructc.compiler.commands.supersede import supersede, to_rewrite
 
     advice = f"While {new} is live, agents get it in place of {old}. {_BUILD}"
-    edit_source(place, style, lambda project: supersede(project, old, new), advice)
+    edit_source(
+        place,
+        style,
+        lambda project: supersede(project, old, new),
+        advice,
+        lambda after: to_rewrite(after, old),
+    )
 
 
 @click.command("mv")
@@ -78,3 +83,16 @@ def mv_command(place: Place, old: str, new: str, style: str) -> None:
     from instructc.compiler.commands.mv.command import move
 
     edit_source(place, style, lambda project: move(project, old, new), _BUILD)
+
+
+@click.command("confirm")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)
+@format_option()
+@in_repository
+def confirm_command(place: Place, ids: Sequence[str], style: str) -> None:
+    """Record that documents still agree with what they implement."""
+    from instructc.compiler.commands.confirm import confirm
+
+    edit_source(
+        place, style, lambda project: confirm(project, ids), "Commit this, so that it holds in every clone."
+    )

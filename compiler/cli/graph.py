@@ -21,7 +21,12 @@ from instructc.schemas.repo import paths
     metavar="N",
     help="How many relations away from ID. Default: 1.",
 )
-@click.option("--all", "with_delivery", is_flag=True, help="Add scopes and outputs as nodes.")
+@click.option(
+    "--all",
+    "with_delivery",
+    is_flag=True,
+    help="Add scopes, outputs, and the paths and symbols that texts name.",
+)
 @click.option(
     "--format",
     "style",
@@ -35,8 +40,8 @@ def graph_command(place: Place, id: str | None, depth: int, with_delivery: bool,
     from instructc.compiler.commands import graph as diagrams
     from instructc.compiler.graph.relations import SERVER
 
-    compiled, project = place.compile()
-    graph = diagrams.diagram(compiled, with_delivery=with_delivery)
+    compiled, project = place.read()
+    graph = diagrams.diagram(compiled, with_delivery=with_delivery, with_names=bool(id) or style == "json")
     if id and id.startswith(SERVER) and id in graph:
         graph = diagrams.around(graph, id, depth)
     elif id:

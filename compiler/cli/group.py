@@ -22,6 +22,8 @@ _COMMANDS = {
     "pack": "pack",
     "explain": "explain",
     "lint": "lint",
+    "affected": "affected",
+    "confirm": "edit",
     "help": "help",
     "new": "edit",
     "supersede": "edit",

@@ -11,7 +11,7 @@ import click
 from instructc.compiler.cli.terminal import echo
 from instructc.compiler.workspace.roots import find_root, root_notice
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import InputError, suggest
+from instructc.schemas.diagnostic import Diagnostic, InputError, suggest
 from instructc.schemas.repo import paths
 
 if TYPE_CHECKING:
@@ -75,6 +75,18 @@ class Place(NamedTuple):
 
         compiled = compile_source(Checkout(self.workspace))
         return compiled, compiled.readable_project()
+
+    def read(self) -> tuple["Compiled", "Project"]:
+        """As `compile`. Without a source tree, it reads instruction files and records where they stand."""
+        if os.path.lexists(self.workspace.locate(paths.SOURCE)):
+            return self.compile()
+        from instructc.compiler.pipeline import Compiled, load_project
+        from instructc.compiler.source.before_init import as_if_set_up
+        from instructc.compiler.workspace.checkout import Checkout
+
+        faults: list[Diagnostic] = []
+        project = load_project(as_if_set_up(Checkout(self.workspace)), faults)
+        return (Compiled(faults, project), project) if project.source.documents else self.compile()
 
     def pack_folder(self) -> Path | None:
         """Where a pack has its source tree at its top, if the command runs in one."""

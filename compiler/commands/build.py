@@ -11,7 +11,7 @@ from instructc.compiler.workspace.disk.snapshot import Snapshot
 from instructc.compiler.workspace.disk.transaction import keep_in_state, transaction
 from instructc.compiler.workspace.ownership.changes import NEEDS_FORCE
 from instructc.compiler.workspace.reporting import describe_all, usage_of
-from instructc.compiler.workspace.survey import survey
+from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import (
     Diagnostic,
@@ -72,8 +72,9 @@ def _build(tree: Checkout, *, force: bool, dry_run: bool) -> Built:
     if has_errors(diagnostics):
         return Built(Outcome(diagnostics), tree, {})
     saved = [change.path for change in surveyed.changes if change.needs_copy]
-    changes = ChangeSet(tree, surveyed.writes, saved=saved, rebuildable=surveyed.rebuildable)
     try:
+        writes = {**_superseded_records(surveyed), **surveyed.writes}
+        changes = ChangeSet(tree, writes, saved=saved, rebuildable=surveyed.rebuildable)
         files, copies = changes.commit(tree, dry_run=dry_run)
     except InputError as fault:
         return Built(Outcome([*diagnostics, fault.diagnostic]), tree, {})
@@ -81,6 +82,21 @@ def _build(tree: Checkout, *, force: bool, dry_run: bool) -> Built:
         diagnostics += (_saved_copy(path, copies) for path in saved)
     outcome = Outcome(diagnostics, sorted(files, key=_lock_last), usage_of(surveyed.budgets))
     return Built(outcome, tree, {} if dry_run else changes.edits, notices.standing(surveyed.compiled))
+
+
+def _superseded_records(surveyed: Survey) -> dict[str, Content]:
+    project = surveyed.compiled.readable_project()
+    if not project.successors:
+        return {}
+    from instructc.compiler.edit.succession import newly_superseded  # Deferred: slow to import.
+
+    if surveyed.lock.text:
+        were_live = {
+            mark.id for versions in surveyed.lock.records.values() for each in versions for mark in each
+        }
+    else:
+        were_live = {each.id for each in project.source.documents if paths.within(each.path, paths.SOURCE)}
+    return newly_superseded(project, were_live)
 
 
 def _lock_last(file: Touched) -> tuple[bool, str]:

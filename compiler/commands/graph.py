@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import networkx
 
+from instructc.compiler.graph.found import add_found_edges
 from instructc.compiler.pipeline import Compiled
 from instructc.schemas.syntax.inline import unescaped
 
@@ -32,9 +33,11 @@ _DOT_SHAPES = {
 }
 
 
-def diagram(compiled: Compiled, *, with_delivery: bool = False) -> Diagram:
+def diagram(compiled: Compiled, *, with_delivery: bool = False, with_names: bool = False) -> Diagram:
     """A view of the project's graph, whose nodes then have what a reader needs. Raises InputError."""
     project, network = compiled.readable_project(), compiled.graph.network
+    declared = set(network)
+    add_found_edges(project)
     networkx.set_node_attributes(network, True, "live")
     for document in project.source.documents:
         attributes = network.nodes[document.id]
@@ -43,7 +46,8 @@ def diagram(compiled: Compiled, *, with_delivery: bool = False) -> Diagram:
         attributes["status"] = project.status_of(document)
     if with_delivery:
         return network
-    return _view(network, lambda node: network.nodes[node]["type"] not in ("scope", "output"))
+    shown = _view(network, lambda node: network.nodes[node]["type"] not in ("scope", "output"))
+    return _view(shown, lambda node: with_names or node in declared)
 
 
 def around(graph: Diagram, id: str, depth: int) -> Diagram:

@@ -143,6 +143,7 @@ def _adopt(
         *remarks.starts_in_subfolders(start.agents, start.before, preview.after),
         *remarks.staying(trial, were_named=bool(options.only)),
         *remarks.left_alone(trial),
+        *remarks.found_records(trial, preview),
         *could_inject(preview.compiled.plan),
         *mentions.moved_entries(start.agents, preview),
         *mentions.stale_mentions(trial, preview),

@@ -16,6 +16,7 @@ from pydantic import Field
 
 from instructc import __version__
 from instructc.compiler.delivery.describing import in_brief, relations_of
+from instructc.compiler.delivery.governing import governing
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.documents import draft, draft_status
 from instructc.compiler.pipeline import load_project
@@ -101,16 +102,24 @@ class _Tools:
 
     def instructions_for_path(self, path: Words) -> dict[str, Any]:
         """The team's rules, decisions and notes that apply to a file, which need not exist yet."""
-        whole = (self._root / path).resolve()
-        if not whole.is_relative_to(self._root):
-            raise ToolError(f"{path} is outside the repository")
-        if whole.is_dir():
-            whole /= "*"
-        file = whole.relative_to(self._root).as_posix()
+        file = self._inside(path)
+        if (self._root / file).is_dir():
+            file = paths.child(file, "*")
         project = self.current().project
         found = [each for each in project.instructions if each.scope.matches(file)]
         found.sort(key=lambda each: (-PRIORITIES.index(each.priority), each.scope.is_everywhere))
         return {"documents": list(self._within_size_limit(each.document for each in found))}
+
+    def affected(self, paths: list[Words] | None = None, base: Words = "HEAD") -> dict[str, Any]:
+        """The rules, specs and decisions that govern these files, or the change since a git revision."""
+        self.current()
+        return governing(Checkout(self._workspace), base, list(map(self._inside, paths or ())), [])
+
+    def _inside(self, path: str) -> str:
+        whole = (self._root / path).resolve()
+        if not whole.is_relative_to(self._root):
+            raise ToolError(f"{path} is outside the repository")
+        return paths.join(whole.relative_to(self._root).as_posix())
 
     def _within_size_limit(self, documents: Iterable[Document]) -> Iterator[dict[str, str]]:
         """Each document with its text or, for a record and past the limit, with its summary."""
@@ -187,7 +196,13 @@ def serve(workspace: Workspace) -> None:
 
         return run
 
-    for tool in (tools.instructions_for_path, tools.search, tools.get_document, tools.propose_document):
+    for tool in (
+        tools.instructions_for_path,
+        tools.affected,
+        tools.search,
+        tools.get_document,
+        tools.propose_document,
+    ):
         hints = ToolAnnotations(
             read_only_hint=tool != tools.propose_document, destructive_hint=False, open_world_hint=False
         )

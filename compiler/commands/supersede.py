@@ -1,11 +1,16 @@
 """`supersede`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from instructc.compiler.edit.documents import editable
+from instructc.compiler.edit.succession import marked_superseded, with_status
+from instructc.compiler.graph.found import add_found_edges, resting_on
+from instructc.compiler.graph.network import MENTIONS
 from instructc.compiler.graph.project import Project
-from instructc.schemas.diagnostic import Location
-from instructc.schemas.kinds import LIVE, STATUSES
+from instructc.schemas.diagnostic import Diagnostic, Location, info
+from instructc.schemas.document import Document
+from instructc.schemas.kinds import LIVE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
@@ -25,12 +30,31 @@ def supersede(project: Project, old_name: str, new_name: str) -> dict[str, Conte
         else:
             editing.setting({"supersedes": old.id})(data)
 
-    texts = {}
+    edits: dict[str, Content] = {}
     if not any(edge.source is new for edge in project.graph.relations_to(old, "supersedes")):
-        texts[new.path] = editing.edit_front_matter(editable(project, new), add_relation, new.path)
-    has_status = "superseded" in STATUSES[old.type] and paths.within(old.path, paths.SOURCE) and not old.pack
-    # Until its successor is live, the old one holds.
-    if has_status and new.status in LIVE and old.status != "superseded" and old is not new:
-        retire = editing.setting({"status": "superseded"})
-        texts[old.path] = editing.edit_front_matter(editable(project, old), retire, old.path)
-    return {path: editing.as_saved(tree, path, text) for path, text in texts.items()}
+        if _are_records_side_by_side(old, new) and tree.kind(new.path) == "file":
+            text = with_status(tree, new, "Supersedes", old)
+        else:
+            text = editing.edit_front_matter(editable(project, new), add_relation, new.path)
+        edits[new.path] = editing.as_saved(tree, new.path, text)
+    # Until its successor is live, the old one holds. The build that finds it live marks the old one.
+    if new.status in LIVE and old is not new:
+        edits |= marked_superseded(tree, old, new)
+    return edits
+
+
+def _are_records_side_by_side(old: Document, new: Document) -> bool:
+    """Whether both are single files of one entry of `sources`, where a status can link to the other."""
+    is_read_in_place = new.is_reason and not new.members and not paths.within(new.path, paths.SOURCE)
+    return is_read_in_place and old is not new and paths.parent(old.path) == paths.parent(new.path)
+
+
+def to_rewrite(project: Project, old_name: str) -> Iterator[Diagnostic]:
+    """A remark on each live document that rests on the old one."""
+    old = project.source.ids.require(old_name, Location(paths.SOURCE))
+    add_found_edges(project)
+    for document, kind, target in resting_on(project, old):
+        if target == old.id and old.is_reason and document is not project.successors.get(old.id):
+            message = f"{document.id} {'cites' if kind == MENTIONS else 'rests on'} {old.id}"
+            fix = "Once the successor is live, each must be rewritten to agree with it, or retired."
+            yield info("needs-rewrite", document.at(kind), message, fix)

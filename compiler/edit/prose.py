@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from posixpath import commonpath
 
+from instructc.compiler.graph import references
 from instructc.compiler.source.lines import words_of
 from instructc.schemas.patterns.globs import composed
 from instructc.schemas.repo import paths
@@ -12,7 +13,6 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, Span
 from instructc.targets.registry import ENTRY_NAMES
 
-_PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)(?:/|:[\d-]+)?")
 _LONGEST_SLUG = 40
 _VAGUE_FOLDERS = ("src", "lib", "packages", "scripts", "test")
 _OCCASION = re.compile(
@@ -42,12 +42,7 @@ def slug(text: str, otherwise: str = "notes") -> str:
 
 def named_paths(body: Markdown) -> Iterator[tuple[Span, str]]:
     """The code spans that read as a path with a folder in it."""
-    for span in body.spans:
-        if span.kind != "code" or "/" not in span.text:
-            continue
-        found = _PATH.fullmatch(span.text.strip("` "))
-        if found:
-            yield span, found[1]
+    return ((span, path) for span, path in references.named_paths(body) if "/" in span.text)
 
 
 def only_folder(body: Markdown, tree: Tree) -> str:

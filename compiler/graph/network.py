@@ -1,8 +1,9 @@
 """The project's one networkx graph, and the queries on it.
 
-A document's node is its id. The other nodes are named `file:PATH`, `scope:PATTERNS`, `server:NAME` and
-`output:PATH`. An id has a colon only after the name of its pack, which cannot be one of those four words.
-An edge's key is its kind: a relation, `imports`, `applies-to`, `text-in` or `pointer-in`.
+A document's node is its id. The other nodes are named `file:PATH`, `scope:PATTERNS`, `server:NAME`,
+`output:PATH` and `symbol::NAME`. An id has one colon at most, after the name of its pack, which cannot be one
+of the first four words. An edge's key is its kind: a relation, `imports`, `applies-to`, `text-in`,
+`pointer-in`, `mentions` or `names`.
 
 networkx takes longer to import than a small tree takes to build. So the graph is made on first use, and the
 queries do not use it while there is neither a relation nor an import.
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from networkx import MultiDiGraph
 
 MAX_IMPORT_CHAIN = 100
+MENTIONS, NAMES = "mentions", "names"
+"""These are found in the texts, and change no output."""
 IMPORTS, APPLIES_TO, TEXT_IN, POINTER_IN = "imports", "applies-to", "text-in", "pointer-in"
 _ACYCLIC: tuple[Relation, ...] = ("requires", "supersedes", "overrides", "part_of")
 _LONGEST_SHOWN_PATH = 20
@@ -118,16 +121,16 @@ class Graph:
     def add_delivery(self, scopes: Mapping[str, Scope], outputs: Mapping[str, Output]) -> None:
         """Adds where each document applies, and the outputs that carry it."""
         for id, scope in scopes.items():
-            self.network.add_edge(id, self._add_node("scope", scope.describe().replace("`", "")), APPLIES_TO)
+            self.network.add_edge(id, self.add_node("scope", scope.describe().replace("`", "")), APPLIES_TO)
         for path, output in outputs.items():
             if isinstance(output, SettingsPatch):
                 for name in filter(None, (entry.name for entry in output.entries)):
-                    self.network.add_edge(SERVER + name, self._add_node("output", path), TEXT_IN)
+                    self.network.add_edge(SERVER + name, self.add_node("output", path), TEXT_IN)
             for block in blocks_of(output):
                 if block.role == "body":
-                    self.network.add_edge(block.id, self._add_node("output", path), TEXT_IN)
+                    self.network.add_edge(block.id, self.add_node("output", path), TEXT_IN)
                 elif block.role in ("pointer", "record"):
-                    self.network.add_edge(block.id, self._add_node("output", path), POINTER_IN)
+                    self.network.add_edge(block.id, self.add_node("output", path), POINTER_IN)
 
     def outputs_of(self, document: Document) -> dict[str, str]:
         """After `add_delivery`: each output that carries it, with TEXT_IN or else POINTER_IN."""
@@ -150,9 +153,10 @@ class Graph:
         ids.update(edge.source.id for edge in self.relations_to(document))
         return sorted({path for id in ids for path in self.outputs_of(self._source.ids.exact[id])})
 
-    def _add_node(self, kind: str, label: str) -> str:
-        self.network.add_node(f"{kind}:{label}", type=kind, label=label)
-        return f"{kind}:{label}"
+    def add_node(self, kind: str, label: str) -> str:
+        node = f"symbol::{label}" if kind == "symbol" else f"{kind}:{label}"
+        self.network.add_node(node, type=kind, label=label)
+        return node
 
     def _node_at(self, path: str) -> str:
         if path in self._source.ids.by_path:
@@ -175,7 +179,7 @@ class Graph:
             for each in imports:
                 for end in (path, each.path):
                     if end not in self._source.ids.by_path:
-                        self._add_node("file", end)
+                        self.add_node("file", end)
                 key = self._node_at(path), self._node_at(each.path), IMPORTS
                 if not self.network.has_edge(*key):
                     self.network.add_edge(*key, first=each)

@@ -130,7 +130,7 @@ class Project:
             yield warning("invalid-relation", edge.at, message, "Delete that file, and this relation.")
         if edge.relation in ("supersedes", "conflicts"):
             return
-        if edge.relation == "implements" and target.type not in ("decision", "spec"):
+        if edge.relation == "implements" and not target.is_reason:
             message = f"{source.id} implements {target.id}, which is a {target.type}, not a decision or spec"
             yield error("invalid-relation", edge.at, message, "Use `requires` or `related`.", target.at())
         elif target.id not in self.live:
@@ -155,7 +155,9 @@ class Project:
         status = self.describe_status(edge.target)
         message = f"`{edge.relation}` of {edge.source.id} names {edge.target.id}, which is {status}"
         fix = "Remove the relation, or make that document live."
-        if successor:
+        if successor and edge.target.is_reason:
+            fix = f"Rewrite this text to agree with {successor.id}, or retire it with `status: deprecated`."
+        elif successor:
             fix = f"Name {successor.id} instead."
         is_overturned = self.status_of(edge.target) in ("rejected", "superseded")
         if edge.relation == "requires" or (edge.relation == "implements" and is_overturned):
@@ -174,6 +176,8 @@ class Project:
 
     def _has_readers(self, instruction: Instruction) -> bool:
         document = instruction.document
+        if not document.is_listed:
+            return False
         if document.is_in_place:
             return bool(document.body.text)
         if not document.body.text and not document.is_record:

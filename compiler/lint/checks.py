@@ -8,6 +8,7 @@ from instructc.compiler.adopt.agents_in_use import agents_in_use
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.graph.project import Project
 from instructc.compiler.lint import leftovers, subjects, wording
+from instructc.compiler.lint.citations import retired_decisions
 from instructc.compiler.lint.commands.check import Commands
 from instructc.compiler.lint.history import LenientGit
 from instructc.compiler.lint.imports import double_imports
@@ -20,7 +21,10 @@ from instructc.compiler.lint.scopes import Scopes
 from instructc.compiler.lint.secrets import secrets
 from instructc.compiler.lint.servers import drifted_servers
 from instructc.compiler.lint.subjects import Finding, Subject
+from instructc.compiler.lint.symbols import missing_symbols
 from instructc.compiler.lint.versions.check import Versions
+from instructc.compiler.pipeline import load_project
+from instructc.compiler.source.before_init import as_if_set_up
 from instructc.compiler.source.finding import Finder, Found
 from instructc.compiler.source.loading import Source
 from instructc.compiler.verify.advice import scoped_musts
@@ -56,6 +60,8 @@ def run_checks(deliveries: Deliveries, workspace: Workspace, *, everything: bool
         *scopes.check(texts, git.whereabouts),
         *References(tree, index).check(texts, git.whereabouts, guesses=everything),
         *repetitions(texts, index, _excuse(project, has_generator)),
+        *retired_decisions(project or load_project(as_if_set_up(tree), []), texts),
+        *git.outdated(project, missing_symbols(tree, index.files, texts), texts),
     ]
     if project:
         findings += scopes.check_packs(texts, project.source)

@@ -82,7 +82,7 @@ class Subject:
     @property
     def is_instruction(self) -> bool:
         """Whether it speaks of today. Records tell of the past or future, so may name what is not there."""
-        return self.is_live and not (self.document and self.document.type in ("decision", "spec"))
+        return self.is_live and not (self.document and self.document.is_reason)
 
     @property
     def bases(self) -> list[str]:

@@ -26,6 +26,8 @@ class PointerKind(NamedTuple):
 
     group: Group
     is_must: bool
+    is_in_index: bool = False
+    """Whether they fold in a file that loads at launch, even if it has room."""
 
 
 class Pointer(NamedTuple):
@@ -38,7 +40,9 @@ class Pointer(NamedTuple):
     def to(cls, instruction: Instruction, group: Group) -> "Pointer":
         """A record's line has the group of its type."""
         group = RECORD_GROUPS.get(instruction.document.type, group)
-        return cls(instruction, PointerKind(group, instruction.priority == "must"))
+        return cls(
+            instruction, PointerKind(group, instruction.priority == "must", instruction.document.is_in_index)
+        )
 
 
 # These two are `Final` and not frozen, which would make each several times slower to create.
@@ -83,6 +87,12 @@ class Outline:
     def stand_ins(self) -> list[Pointer]:
         """The pointer that would stand for each body."""
         return [Pointer.to(instruction, "more") for instruction in self.bodies]
+
+    @cached_property
+    def always_folded(self) -> set[PointerKind]:
+        if self.folder or not self.loads_at_launch:
+            return set()
+        return {each.kind for each in self.pointers if each.kind.is_in_index}
 
 
 @dataclass(eq=False, slots=True)
@@ -167,7 +177,7 @@ class Moves:
         if stepped_down:
             pointers = [*(each for each in outline.stand_ins if each.subject in stepped_down), *pointers]
         folded: dict[Group, list[Pointer]] = {}
-        kinds = self._folded.get(outline)
+        kinds = self._folded.get(outline, set()) | outline.always_folded
         if kinds:
             folded = _indexes(pointers, kinds)
             pointers = [each for each in pointers if each.kind not in kinds or each.kind.group not in folded]
@@ -194,4 +204,6 @@ def _indexes(pointers: Sequence[Pointer], kinds: set[PointerKind]) -> dict[Group
         if pointer.kind in kinds:
             by_group.setdefault(pointer.kind.group, []).append(pointer)
     # An index of one line saves nothing.
-    return {group: hidden for group, hidden in by_group.items() if len(hidden) > 1}
+    return {
+        group: hidden for group, hidden in by_group.items() if len(hidden) > 1 or hidden[0].kind.is_in_index
+    }

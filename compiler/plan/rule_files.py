@@ -54,6 +54,8 @@ def _needs_rule(layout: Layout, moves: Moves, instruction: Instruction, agent: A
     host = layout.host_of(instruction)
     if host is None or (host.folder and host.nested_for(agent) == "never"):
         return True
+    if instruction.document.is_in_index and not host.folder:
+        return True
     has_body = instruction.scope.folder == host.folder and StepDown(host, instruction) not in moves
     return not (has_body or instruction.document.is_record)
 

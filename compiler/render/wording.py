@@ -177,7 +177,9 @@ def _record(instruction: Instruction, outline: Outline, path: str, folder: str) 
     """The line that lists a decision, a spec or a memory."""
     document, scope = instruction.document, instruction.scope
     conditions = []
-    if scope and scope.folder != outline.folder:
+    if document.members and document.meta.scope:  # A feature names too many files for one line.
+        conditions.append(f"for {listing(map(code_span, document.meta.scope), 3)}")
+    elif scope and scope.folder != outline.folder:
         conditions.append(f"for {scope.describe()}")
     if instruction.whens:
         conditions.append(_situations(instruction))

@@ -49,11 +49,16 @@ def load_documents(
     documents = [load(path, *_id_and_type(path, paths.SOURCE)) for path in own_files]
     for source, files in other_files:
         if source.type in RECORD_TYPES:
-            from instructc.compiler.source.records import parse_records  # Deferred: slow to import.
+            from instructc.compiler.source.records.layouts import read_source  # Deferred: slow to import.
 
-            documents += parse_records(tree, files, source.type, faults)
+            found = read_source(tree, source, files, faults)
         else:
-            documents += (load(path, paths.stem(path), source.type) for path in files)
+            found = [load(path, paths.stem(path), source.type) for path in files]
+        documents += found
+        if not found and not any(fault.is_error for fault in faults):
+            message = f"the source `{source.path}` has no {source.type}"
+            fix = "Name the folder that holds the .md files, or remove the entry."
+            faults.append(warning("empty-source", sources_at, message, fix))
     # Two sources may hold the same file.
     by_path = {document.path: document for document in documents}
     return list(by_path.values())
@@ -185,7 +190,11 @@ def _files_of(tree: Tree, source: SourceFolder, at: Location, faults: list[Diagn
         return refuse(problem, "Name a file that every checkout has.")
     if tree.kind(real) != "folder":
         return [real]
-    return [path for path in tree.walk(real) if _is_document(tree, path)]
+    return [
+        path
+        for path in tree.walk(real)
+        if is_record_file(path) and not is_output_path(path) and not tree.is_private(path)
+    ]
 
 
 def _holds_outputs(path: str) -> bool:
@@ -195,15 +204,8 @@ def _holds_outputs(path: str) -> bool:
 
 
 def is_record_file(path: str) -> bool:
-    """False for the templates and tables of contents that stand among records."""
-    return not re.search(
+    """Whether it is Markdown, and none of the templates and tables of contents that stand among records."""
+    return paths.extension(path) in (*_EXTENSIONS, "mdx") and not re.search(
         r"^(readme|index|_|\.)|^(\d+-)?(adr-)?(\w+-)?template(-\w+)*\.|^templates?\.",
         paths.name(path).lower(),
     )
-
-
-def _is_document(tree: Tree, path: str) -> bool:
-    """Whether a file in a folder of `sources` is read."""
-    if paths.extension(path) not in _EXTENSIONS or not is_record_file(path):
-        return False
-    return not is_output_path(path) and not tree.is_private(path)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, listing, suggest
-from instructc.schemas.document import Document
+from instructc.schemas.document import Document, RecordNumber
 from instructc.schemas.repo import paths
 
 # An id names files, on every system.
@@ -86,6 +86,20 @@ class Ids:
         return {document.path: document for document in self.documents}
 
     @cached_property
+    def by_member(self) -> dict[str, Document]:
+        """As `by_path`, with each feature also by its folder and by each text in it."""
+        features = [each for each in self.documents if each.members]
+        return {path: each for each in features for path in (each.id, *each.members)} | self.by_path
+
+    @cached_property
+    def by_number(self) -> dict[RecordNumber, list[Document]]:
+        numbered = defaultdict(list)
+        for document in self.documents:
+            if document.number:
+                numbered[document.number].append(document)
+        return numbered
+
+    @cached_property
     def _by_tail(self) -> dict[str, list[Document]]:
         """The documents by each shorter form of their id: `b/c` and `c` for `a/b/c`, `p:c` for `p:b/c`."""
         tails = defaultdict(list)
@@ -93,6 +107,9 @@ class Ids:
             parts = document.id_in_tree.split("/")
             for start in range(1, len(parts)):
                 tails[_in_pack(document.pack, "/".join(parts[start:]))].append(document)
+            for member in map(paths.stem, document.members):
+                for name in (member, paths.relative(member, paths.parent(document.id))):
+                    tails[name].append(document)
         return tails
 
     def pack_at(self, path: str) -> str:
@@ -101,7 +118,7 @@ class Ids:
         return pack if pack in self._sees else ""
 
     def find(self, reference: str, at: Location) -> Document | None:
-        """The document with this id, end of an id, or path. Raises InputError if it could mean several.
+        """The document with this id, end of an id, path or number. Raises InputError if several have it.
 
         The tree that holds `at` comes first. A pack sees the packs that it names, and never the repository.
         """
@@ -123,6 +140,7 @@ class Ids:
             names = [_in_pack(pack, name) for pack in packs]
             found = [self.exact[each] for each in names if each in self.exact]
             found = found or [document for each in names for document in self._by_tail.get(each, [])]
+            found = found or [each for each in self._numbered(name) if each.pack in packs]
             if len(found) > 1:
                 ids = sorted(document.id for document in found)
                 message = f"`{reference}` could mean {listing(ids)}"
@@ -130,6 +148,14 @@ class Ids:
             if found:
                 return found[0]
         return None
+
+    def _numbered(self, reference: str) -> list[Document]:
+        """The records that `0007` or `ADR-7` could mean."""
+        written = re.fullmatch(r"(?:([a-z]+)[-_ ]?)?0*(\d+)", reference.lower())
+        if not written:
+            return []
+        series = [written[1]] if written[1] else ["adr", "spec"]
+        return [each for name in series for each in self.by_number.get(RecordNumber(name, written[2]), ())]
 
     def require(self, reference: str, at: Location) -> Document:
         """The document that a reference names. Raises InputError unless it means exactly one."""

@@ -78,6 +78,10 @@ class Tree(ABC):
     def is_executable(self, path: str) -> bool:
         return False
 
+    def peek(self, path: str) -> bytes:
+        """As `read_bytes`, for one look at each of many files: it keeps nothing. Empty for all but a file."""
+        return self.read_bytes(path) if self.kind(path) == "file" else b""
+
     def is_owner_only(self, path: str) -> bool:
         """Whether its owner has taken from others the right to read a file."""
         return False
@@ -346,6 +350,9 @@ class Overlay(Tree):
         if isinstance(content, Verbatim):
             return content.data
         return self._base.read_bytes(path)
+
+    def peek(self, path: str) -> bytes:
+        return super().peek(path) if path in self._contents else self._base.peek(path)
 
     def link_target(self, path: str) -> str:
         content = self._contents.get(path)

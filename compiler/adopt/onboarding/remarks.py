@@ -10,6 +10,7 @@ from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.delivery.comparison import Difference, Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
+from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.source.lines import words_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
@@ -147,7 +148,20 @@ def left_alone(trial: Trial) -> Iterator[Diagnostic]:
     if start.finder.personal:
         message = f"{listing(start.finder.personal, _MOST_ALIKE)} is left alone, since git ignores it"
         yield info("kept-in-place", Location(start.finder.personal[0]), message)
-    if start.settings.sources and not trial.settings.sources:
-        message = f"agents are not told of the decision records in {listing(start.settings.sources)}"
-        fix = "To list them in AGENTS.md, name the folder under `sources` in config.yaml."
-        yield info("kept-in-place", Location(start.settings.sources[0]), message, fix)
+
+
+def found_records(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
+    project = preview.compiled.readable_project()
+    for source in trial.settings.sources:
+        records = [each for each in project.source.documents if paths.within(each.path, source.path)]
+        live = sum(each.id in project.live for each in records)
+        message = f"{source.path} has {count(len(records), source.type)}, {live:,} of them in force"
+        fix = ""
+        if source not in project.source.config.sources:
+            if records:
+                continue
+            message = f"{source.path} has {source.type}s that are not read"
+            fix = "Name the folder under `sources` in config.yaml."
+        elif not source.listed:
+            fix = "To tell agents of them too, remove `listed: false` in config.yaml."
+        yield info("found-records", Location(source.path), message, fix)

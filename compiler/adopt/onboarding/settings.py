@@ -11,7 +11,7 @@ from instructc.compiler.plan.overflow import rounded_up
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.finding import Found
 from instructc.compiler.verify import budgets
-from instructc.schemas.config import VERSION, Config
+from instructc.schemas.config import VERSION, Config, SourceFolder
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
@@ -31,7 +31,7 @@ Limits = dict[str, dict[str, int]]
 @dataclass
 class Settings:
     agents: Sequence[str]
-    sources: Sequence[str]
+    sources: Sequence[SourceFolder]
     entry: str
     """A value of `--entry`; empty for the default."""
     skip: Sequence[str]
@@ -49,10 +49,7 @@ class Settings:
         lines.append(f"agents: [{', '.join(self.agents)}]")
         lines += self._entry_lines()
         if self.sources:
-            lines += [
-                "sources:",
-                *(f"  - {{path: {_scalar(path)}, type: decision}}" for path in self.sources),
-            ]
+            lines += ["sources:", *map(_source_line, self.sources)]
         for key, patterns in (("in_place", self.in_place), ("skip", self.skip)):
             if patterns:
                 lines += [f"{key}:", *(f"  - {_scalar(pattern)}" for pattern in patterns)]
@@ -128,6 +125,11 @@ def patterns_for(files: Iterable[Found], *, by_name: bool) -> list[str]:
         is_anchored = "/" in inner.rstrip("/") and found.folder
         patterns.add(globs.escape(paths.child(found.folder, inner) if is_anchored else inner))
     return sorted(patterns, key=lambda pattern: (pattern != paths.AGENTS_MD, pattern))
+
+
+def _source_line(source: SourceFolder) -> str:
+    listed = "" if source.listed else ", listed: false"
+    return f"  - {{path: {_scalar(source.path)}, type: {source.type}{listed}}}"
 
 
 def _scalar(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use, entry_in_use
-from instructc.compiler.adopt.onboarding import project_files, records
+from instructc.compiler.adopt.onboarding import project_files
 from instructc.compiler.adopt.onboarding.settings import Settings
 from instructc.compiler.adopt.onboarding.shipped import shipped_files
 from instructc.compiler.adopt.onboarding.trial import Start
@@ -17,6 +17,7 @@ from instructc.compiler.delivery.server_files import find_servers
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.source.finding import Finder, Found
 from instructc.compiler.source.loading import load_source
+from instructc.compiler.source.records.finding import find_sources
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.ownership.hand_written import hand_written
@@ -96,7 +97,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
         files = at_home.adoptable(tree, [found for found in files if found.agent in agents], faults)
         before = at_home.with_shared_text_in_place(tree, files)
     entry = options.entry or ("" if options.in_place else entry_in_use(tree))
-    config = Settings(agents, records.decision_folders(tree), entry, skip)
+    config = Settings(agents, find_sources(tree), entry, skip)
     if not options.in_place:
         faults += project_files.task_runner_hints(tree)
     setup = setup_changes(tree, options, config.text(), skipped, faults)

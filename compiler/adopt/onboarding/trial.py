@@ -116,8 +116,8 @@ class Trial:
             self.settings.entry = ""
         if start.is_in_place or self._in_place:
             self.settings.in_place = self._patterns()
-        if not self.drafts:
-            self.settings.sources = ()  # Their lines would have to go into a person's file.
+        if not self.drafts:  # Their lines would have to go into a person's file.
+            self.settings.sources = [replace(each, listed=False) for each in self.settings.sources]
         self.later_edits: Mapping[str, Content] = {}
         """Of the new source tree, by `slim`."""
         self.server_remarks: list[Diagnostic] = []

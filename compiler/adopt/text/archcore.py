@@ -9,8 +9,8 @@ from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.adopt.text.reading import unread_header
 from instructc.compiler.edit.names import Names
 from instructc.compiler.render.links import rebase_all
-from instructc.compiler.source.records import status_for
-from instructc.compiler.source.statuses import read_status
+from instructc.compiler.source.records.decisions import status_for
+from instructc.compiler.source.records.statuses import read_status
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths

@@ -10,7 +10,7 @@ from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
-from instructc.schemas.repo.tree import Content, Kind, Tree
+from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Kind, Tree
 
 
 class DiskTree(Tree):
@@ -53,6 +53,12 @@ class DiskTree(Tree):
         except OSError as fault:
             raise _unreadable(path, fault) from None
         return data
+
+    def peek(self, path: str) -> bytes:
+        if self.kind(path) == "file":
+            with suppress(OSError), open(self.workspace.locate(path), "rb") as file:
+                return file.read(MAX_SOURCE_BYTES)
+        return super().peek(path)
 
     def is_executable(self, path: str) -> bool:
         self.read_bytes(path)  # Words the failure, if there is one.

@@ -1,6 +1,7 @@
 """Asks git about this repository. A failure is a GitError, and never an empty answer."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
@@ -46,6 +47,15 @@ class TreeEntry(NamedTuple):
     path: str
     mode: str
     object_id: str
+
+
+class FileChange(NamedTuple):
+    """A file that a commit changed. An object id is empty where there was no file."""
+
+    path: str
+    old_path: str
+    old_id: str
+    new_id: str
 
 
 class Git:
@@ -176,9 +186,25 @@ class Git:
             return ""
         return "".join(self._words("merge-base", *commits, statuses=_YES_OR_NO))
 
+    def base_of_change(self, base: str) -> str:
+        """As `fork_point`; empty for HEAD before the first commit. Raises GitError if there is none."""
+        if not self.is_repository:
+            raise GitError("this is no git repository, so there is no change to look at", "Run `git init`.")
+        fork = self.fork_point(base)
+        if fork or (base == "HEAD" and self.is_unborn()):
+            return fork
+        message = f"git finds no commit that `{base}` shares with HEAD"
+        raise GitError(message, "Correct the name, or fetch more history.")
+
     def changed_since(self, commit: str) -> list[str]:
-        """The paths that differ from that commit, committed or not, with the files that are new to git."""
-        edited = self._fields("diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
+        """The paths that differ from that commit, committed or not, with the files that are new to git.
+
+        Without a commit, all are new.
+        """
+        if commit:
+            edited = self._fields("diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--")
+        else:
+            edited = [entry.path for entry in self.index()]
         return sorted({path.rstrip("/") for path in (*edited, *self.untracked())})
 
     def tips(self) -> list[str]:
@@ -189,6 +215,37 @@ class Git:
     def last_changes(self, tip: str, files: Iterable[str], *options: str) -> list[str]:
         """The commits that changed these files, the newest first."""
         return self._words("--literal-pathspecs", "rev-list", *options, tip, "--", *files)
+
+    def log(self, places: Iterable[str]) -> dict[str, list[FileChange]]:
+        """Each commit that changed something in these places, the newest first, with what it changed there.
+
+        Of a merge, only what neither side had.
+        """
+        return self._changes("log", "--format=%H", "--no-show-signature", "-c", "HEAD", "--", *places)
+
+    def changes_since(self, commit: str, places: Iterable[str] = ()) -> list[FileChange]:
+        """From that commit to the tracked files on disk, which have no object id."""
+        return self._changes("diff-index", commit, "--", *places).get("", [])
+
+    def _changes(self, command: str, *arguments: str) -> dict[str, list[FileChange]]:
+        renames = "-M" if command == "log" else "--no-renames"
+        form = ("-z", "--raw", "--no-abbrev", "--relative", renames)
+        fields = iter(
+            self._fields("-c", "log.follow=false", "--literal-pathspecs", command, *form, *arguments)
+        )
+        changes: dict[str, list[FileChange]] = {}
+        commit = ""
+        for field in map(str.strip, fields):
+            if not field.startswith(":"):
+                commit = field or commit
+                continue
+            *facts, status = field.split()
+            old_id, *_, new_id = (each if each.strip("0") else "" for each in facts[len(facts) // 2 :])
+            old_path = path = next(fields)
+            if re.fullmatch(r"R\d+", status):
+                path = next(fields)
+            changes.setdefault(commit, []).append(FileChange(path, old_path, old_id, new_id))
+        return changes
 
     def is_history_cut_at(self, commit: str) -> bool:
         """Whether a shallow clone lacks what came before this commit."""

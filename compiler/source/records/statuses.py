@@ -51,7 +51,7 @@ _STILL_HOLDS = re.compile(
 _IMPLIES_ACCEPTED = re.compile(
     rf"{_LEAD_IN}(super[sc]edes|replaces|(amend|extend|refin|updat|clarifi|revis|modifi)(ed|e?s))\b"
 )
-_REFERENCE = r"@\d+|\[?(?:adr|decision|record)?[ #-]{0,2}\d+\b(?!-\d)\]?"
+_REFERENCE = r"@\d+|\[?(?:adr|arch|decision|record)?[ #-]{0,2}\d+\b(?!-\d)\]?"
 _REFERENCES = rf"(?:{_REFERENCE})(?:(?:,? and |, | & )(?:{_REFERENCE}))*+"
 _NAMED_RECORD = re.compile(r"@\d|\badr[ #-]{0,2}\d")
 _SUCCESSOR = re.compile(

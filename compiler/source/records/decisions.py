@@ -1,4 +1,4 @@
-"""Reads decision records where they stand, in MADR's or Nygard's format."""
+"""Reads decision records where they stand, in MADR's, Nygard's or Archgate's format."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,11 +7,11 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from instructc.compiler.source.statuses import Reference, StatusReading, read_status
+from instructc.compiler.source.records.statuses import Reference, StatusReading, read_status
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import LIVE, STATUSES, DocumentType, Status
-from instructc.schemas.patterns.scope import EVERYWHERE
+from instructc.schemas.patterns.scope import EVERYWHERE, ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import first_sentence
@@ -32,7 +32,8 @@ _TABLE_RULE = re.compile(r"\|[\s:|-]+")
 _HEADER_LINES = 20
 _LINE_LENGTH = 1000
 _METADATA = re.compile(
-    r"\W*(status|date|deciders|authors?|technical story|tags)\W*:|\W*(accepted|proposed)\W*$|\W*super[sc]ede",
+    r"\W*(status|date|deciders|authors?|technical story|tags)\W*:|\W*(accepted|proposed)\W*$|\W*super[sc]ede"
+    r"|(?-i:import .* from |export const )",  # Of an .mdx file.
     re.I,
 )
 
@@ -50,7 +51,7 @@ def parse_records(
     records: dict[str, _Record] = {}
     for path in files:
         try:
-            records[path] = _parse(tree.read_source(path), path, kind)
+            records[path] = _parse(tree.read_source(path), path, kind, faults)
         except InputError as fault:
             faults.append(fault.diagnostic)
     documents = {path: record.document for path, record in records.items()}
@@ -70,8 +71,9 @@ def parse_records(
 def _successions(records: Mapping[str, _Record]) -> Iterator[tuple[str, str]]:
     """The paths of each new record and of an old one that it replaces as a whole."""
     numbered: dict[tuple[str, str], list[str]] = {}
-    for path in records:
-        numbered.setdefault((paths.parent(path), _number(paths.name(path))), []).append(path)
+    for path, record in records.items():
+        digits = record.document.number.digits if record.document.number else ""
+        numbered.setdefault((paths.parent(path), digits), []).append(path)
 
     def named(path: str, references: Sequence[Reference]) -> Iterator[str]:
         folder = paths.parent(path)
@@ -109,25 +111,37 @@ def _doubts(tree: Tree, record: _Record) -> Iterator[Diagnostic]:
     yield warning("unknown-status", Location(document.path, text.count("\n", 0, start) + 1), message, fix)
 
 
-def _number(text: str) -> str:
-    found = re.search(r"0*(\d+)", text)
-    return found[1] if found else ""
-
-
-def _parse(text: str, path: str, kind: DocumentType) -> _Record:
+def _parse(text: str, path: str, kind: DocumentType, faults: list[Diagnostic]) -> _Record:
     parts = split_front_matter(text)
     keys = _text_keys(parts.header or "")
     body = Markdown(parts.body)
-    written = keys.get("status") or _status_section(body) or _status_field(body)
+    written = written_status(text)
     reading = read_status(written or "accepted")
-    outcome = Markdown(_section(body, "decision outcome") or _section(body, "decision"))
+    outcome = Markdown(section_of(body, "decision outcome") or section_of(body, "decision"))
     prose = (p for p in (*outcome.paragraphs(), *body.paragraphs()) if not _METADATA.match(p))
     summary = keys.get("summary") or keys.get("description") or next(map(first_sentence, prose), "")
     title = keys.get("title") or (re.sub(r"^\d+\.\s+", "", body.headings[0].text) if body.headings else "")
     meta = FrontMatter(title=title.strip() or None, summary=summary or title.strip() or None)
+    scope = EVERYWHERE
+    if "files" in keys:
+        # Archgate's globs start at the root, with or without a slash in them.
+        patterns = tuple(re.sub(r"^(!?+)(?!.*/)", r"\1/", each) for each in keys["files"].split("\n"))
+        try:
+            scope, meta.scope = parse_scope(patterns), patterns
+        except ScopeError as fault:
+            faults.append(
+                warning("invalid-scope", Location(path), f"{fault}, so this applies everywhere", fault.fix)
+            )
     status = status_for(kind, reading.status or "accepted")
-    document = Document(paths.stem(path), path, kind, status, EVERYWHERE, meta, body, parts.body_line, {})
+    document = Document(paths.stem(path), path, kind, status, scope, meta, body, parts.body_line, {})
     return _Record(document, written, reading)
+
+
+def written_status(text: str) -> str:
+    """A record's status in its author's words; empty if it states none."""
+    parts = split_front_matter(text)
+    body = Markdown(parts.body)
+    return _text_keys(parts.header or "").get("status") or _status_section(body) or _status_field(body)
 
 
 def _text_keys(header: str) -> dict[str, str]:
@@ -139,14 +153,14 @@ def _text_keys(header: str) -> dict[str, str]:
         return {}
     texts = {}
     for key, value in keys.items():
-        if key.lower() == "status" and isinstance(value, list | dict):
-            texts["status"] = "\n".join(map(str, value))
+        if key.lower() in ("status", "files") and value and isinstance(value, list | dict):
+            texts[key.lower()] = "\n".join(map(str, value))
         elif isinstance(value, str) and value.strip():
             texts[key.lower()] = value.strip()
     return texts
 
 
-def _section(body: Markdown, title: str) -> str:
+def section_of(body: Markdown, title: str) -> str:
     for index, heading in enumerate(body.headings):
         if heading.text.strip(" :*").lower() == title:
             return _text_below(body, index)

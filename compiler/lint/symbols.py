@@ -1,0 +1,177 @@
+"""`dead-symbol`: a text names an identifier that the code had when the line was written, and has lost."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from instructc.compiler.graph.references import named_symbols
+from instructc.compiler.lint.context import context_of
+from instructc.compiler.lint.subjects import Finding, Subject
+from instructc.compiler.workspace.git.authorship import UNCOMMITTED, Authorship
+from instructc.compiler.workspace.git.client import Git
+from instructc.schemas.diagnostic import InputError, warning
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.markdown import Span
+from instructc.targets.registry import is_output_path
+
+_LANGUAGES = frozenset(
+    [
+        "c",
+        "cc",
+        "cjs",
+        "clj",
+        "cpp",
+        "cs",
+        "cts",
+        "cxx",
+        "dart",
+        "erl",
+        "ex",
+        "exs",
+        "fs",
+        "go",
+        "graphql",
+        "groovy",
+        "h",
+        "hpp",
+        "hs",
+        "java",
+        "jl",
+        "js",
+        "jsx",
+        "kt",
+        "kts",
+        "lua",
+        "m",
+        "mjs",
+        "ml",
+        "mm",
+        "mts",
+        "php",
+        "pl",
+        "prisma",
+        "proto",
+        "ps1",
+        "py",
+        "pyi",
+        "r",
+        "rb",
+        "rs",
+        "scala",
+        "sh",
+        "sol",
+        "sql",
+        "svelte",
+        "swift",
+        "tf",
+        "ts",
+        "tsx",
+        "vue",
+        "zig",
+    ]
+)
+_SETTINGS = frozenset(
+    [
+        "",
+        "cfg",
+        "css",
+        "env",
+        "example",
+        "gradle",
+        "html",
+        "ini",
+        "json",
+        "properties",
+        "toml",
+        "xml",
+        "yaml",
+        "yml",
+    ]
+)
+_WORDS_ONLY = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
+
+
+class Use(NamedTuple):
+    """A symbol in a code span."""
+
+    subject: Subject
+    span: Span
+    name: str
+
+
+def missing_symbols(tree: Tree, files: Sequence[str], subjects: Sequence[Subject]) -> list[Use]:
+    """Those that a text takes for present, and that no file of code or settings has."""
+    uses = [
+        Use(subject, span, name)
+        for subject in subjects
+        if subject.is_instruction and not (subject.document and subject.document.pack)
+        for span, name in named_symbols(subject.body)
+    ]
+    missing = {use.name.encode() for use in uses}
+    for path in files:
+        if not missing:
+            break
+        if (_is_code(path) or paths.extension(path) in _SETTINGS) and _is_the_projects(path):
+            with suppress(InputError):
+                missing -= _found(missing, path.encode(errors="replace") + b" " + tree.peek(path))
+    return [use for use in uses if use.name.encode() in missing and _is_taken_for_present(use)]
+
+
+def dead_symbols(
+    uses: Sequence[Use], git: Git, history: Authorship, read_blob: Callable[[str], bytes]
+) -> Iterator[Finding]:
+    by_commit = defaultdict(list)
+    for use in uses:
+        by_commit[_written(use, history)].append(use)
+    by_commit.pop(UNCOMMITTED, None)
+    names = {use.name.encode() for use in uses}
+    names_in = cache(lambda object_id: _found(names, read_blob(object_id)))
+    for commit, written_then in by_commit.items():
+        # A file that has not changed since cannot have had a symbol that is missing now.
+        changes = [each for each in git.changes_since(commit) if each.old_id and _is_code(each.path)]
+        homes = {
+            name: each.path
+            for each in changes
+            if _is_the_projects(each.path)
+            for name in names_in(each.old_id)
+        }
+        for use in written_then:
+            home = homes.get(use.name.encode())
+            if home:
+                message = f"`{use.name}` is gone from the code; {home} had it when this line was written"
+                fix = f"Name what replaced it, or remove this. `git log -S {use.name}` shows the change."
+                yield Finding(warning("dead-symbol", use.subject.at_offset(use.span.start), message, fix))
+
+
+def _found(names: Collection[bytes], data: bytes) -> set[bytes]:
+    return set(names).intersection(data.translate(_WORDS_ONLY).split())
+
+
+def _is_code(path: str) -> bool:
+    return paths.extension(path) in _LANGUAGES
+
+
+def _is_the_projects(path: str) -> bool:
+    return not (
+        paths.within(path, paths.SOURCE) or is_output_path(path) or paths.name(path).endswith("rules")
+    )
+
+
+def _is_taken_for_present(use: Use) -> bool:
+    context = context_of(use.subject.body, use.span.start, use.span.end)
+    return not (context.is_past or context.is_denied or context.is_future)
+
+
+def _written(use: Use, history: Authorship) -> str:
+    body = use.subject.body
+    line = _without_layout(body.lines[body.line_of(use.span.start)]).lstrip("-*+#> ")
+    return history.written(use.subject.path, lambda text: line in _without_layout(text))
+
+
+@lru_cache(maxsize=1024)
+def _without_layout(text: str) -> str:
+    return " ".join(text.split())
