@@ -90,12 +90,7 @@ def _superseded_records(surveyed: Survey) -> dict[str, Content]:
         return {}
     from instructc.compiler.edit.succession import newly_superseded  # Deferred: slow to import.
 
-    if surveyed.lock.text:
-        were_live = {
-            mark.id for versions in surveyed.lock.records.values() for each in versions for mark in each
-        }
-    else:
-        were_live = {each.id for each in project.source.documents if paths.within(each.path, paths.SOURCE)}
+    were_live = {mark.id for versions in surveyed.lock.records.values() for each in versions for mark in each}
     return newly_superseded(project, were_live)
 
 

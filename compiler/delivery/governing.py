@@ -11,7 +11,6 @@ from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.git.revision import RevisionTree
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.repo.tree import Overlay, Tree
-from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.inline import unescaped
 
 
@@ -27,9 +26,7 @@ def governing(
             fork = tree.git.base_of_change(base)
             changed = tree.git.changed_since(fork)
             before = RevisionTree(tree.git, fork, processes) if fork and changed else before
-        found = affected(
-            project, changed, lambda path: decode(b"\n".join([before.peek(path), tree.peek(path)]), "replace")
-        )
+        found = affected(project, changed, before)
     documents = [
         {
             "id": each.document.id,

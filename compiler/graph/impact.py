@@ -1,26 +1,22 @@
 """Which documents govern a change."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from instructc.compiler.graph.found import add_found_edges, reasons_for, resting_on
 from instructc.compiler.graph.network import APPLIES_TO, IMPORTS, MENTIONS, NAMES
 from instructc.compiler.graph.project import Project
+from instructc.compiler.graph.references import definitions, is_code
 from instructc.schemas.diagnostic import listing
 from instructc.schemas.document import Document
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.patterns.globs import Glob, escape
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.encoding import decode
 from instructc.targets.registry import is_output_path
 
-_DEFINITION = re.compile(
-    r"(?m)\b(?:def|class|function\*?|fn|fun|interface|struct|enum|trait|record) +(\w+)"
-    r"|\bfunc (?:\([^()\n]{0,80}\) )?(\w+)"
-    r"|^(?:export |pub )?(?:const|var|type|static) (\w+)|^([A-Z][A-Z0-9_]+)(?::[^=\n]{0,80})? = "
-)
-_NOT_CODE = ("md", "mdx", "mdc", "markdown", "rst", "txt")
 _VERBS = {"overrides": "is an exception to", "part_of": "is part of", MENTIONS: "cites"}
 Specificity = tuple[bool, int, int]
 
@@ -38,17 +34,17 @@ class Affected:
 
     @property
     def because(self) -> str:
-        return listing(dict.fromkeys(self.reasons), 3)
+        return listing(sorted(dict.fromkeys(self.reasons), key=lambda each: each.startswith(NAMES)), 3)
 
 
-def affected(project: Project, changed: Collection[str], text_of: Callable[[str], str]) -> list[Affected]:
+def affected(project: Project, changed: Collection[str], before: Tree) -> list[Affected]:
     """Those that apply to the files or name them, the most specific first; then what rests on a changed
-    document; then the decisions and specs behind them all. `text_of` gives a file before and after."""
-    ids = project.source.ids
+    document; then the decisions and specs behind them all. `before` is the tree without the change."""
+    ids, changed = project.source.ids, dict.fromkeys(changed)
     code = [path for path in changed if path not in ids.by_member and not _is_ours(path)]
     add_found_edges(project, changed)
     _add_scope_edges(project, code)
-    direct = _governing(project, code, text_of)
+    direct = _governing(project, code, before)
     found = dict(sorted(direct.items(), key=lambda item: item[1].specificity, reverse=True))
 
     def add(document: Document, reason: str, files: Collection[str]) -> None:
@@ -60,9 +56,11 @@ def affected(project: Project, changed: Collection[str], text_of: Callable[[str]
         for document, reason in _dependents(project, path):
             if document.path not in changed:
                 add(document, reason, [path])
-    pending = list(found)
+    pending, have_own_reason = list(found), set(found)
     for id in pending:
         for record, kind in reasons_for(project, id, found[id].sections):
+            if record.id in have_own_reason or record.path in changed:
+                continue
             if record.id not in found:
                 pending.append(record.id)
             add(record, f"{id} {_VERBS.get(kind, kind)} it", list(found[id].files))
@@ -88,11 +86,9 @@ def _add_scope_edges(project: Project, files: Collection[str]) -> None:
             project.graph.network.add_edge(id, project.graph.add_node("file", path), APPLIES_TO, glob=glob)
 
 
-def _governing(
-    project: Project, files: Collection[str], text_of: Callable[[str], str]
-) -> dict[str, Affected]:
+def _governing(project: Project, files: Collection[str], before: Tree) -> dict[str, Affected]:
     network, found = project.graph.network, dict[str, Affected]()
-    for node, touched in _changed_nodes(project, files, text_of).items():
+    for node, touched in _changed_nodes(project, files, before).items():
         label = network.nodes[node]["label"]
         for id, _, kind, data in network.in_edges(node, keys=True, data=True):
             if id not in project.live or kind not in (APPLIES_TO, NAMES, IMPORTS):
@@ -112,16 +108,18 @@ def _governing(
     return dict(sorted(found.items()))
 
 
-def _changed_nodes(
-    project: Project, files: Collection[str], text_of: Callable[[str], str]
-) -> dict[str, list[str]]:
-    """The nodes of the files, of their folders and of the symbols that they define, each with its files."""
+def _changed_nodes(project: Project, files: Collection[str], before: Tree) -> dict[str, list[str]]:
+    """The nodes of the files, of their folders and of the definitions that changed, each with its files."""
     nodes = defaultdict(list)
     for path in files:
         # A top folder, such as `src/`, says nothing about a file deep inside it.
         places = [path, paths.parent(path), *paths.chain(paths.parent(path))[2:]]
-        text = "" if paths.extension(path) in _NOT_CODE else text_of(path)
-        symbols = map("".join, _DEFINITION.findall(text))
+        symbols = []
+        if is_code(path):
+            old, new = (
+                definitions(decode(tree.peek(path), "replace")) for tree in (before, project.source.tree)
+            )
+            symbols = sorted(name for name, _ in old ^ new)
         for node in dict.fromkeys(
             [*(f"file:{each}" for each in places), *(f"symbol::{each}" for each in symbols)]
         ):

@@ -20,6 +20,67 @@ _SYMBOL = re.compile(rf"@?(?P<chain>{_IDENTIFIER}(?:(?:\.|::|#|->){_IDENTIFIER})
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
 """Tells `load_user` and `UserStore` from words of the language."""
 _EXTENSION = re.compile(r"[a-z0-9]{1,5}")
+_DEFINITION = re.compile(
+    r"(?m)\b(?:def|class|function\*?|fn|fun|interface|struct|enum|trait|record) +(\w+)"
+    r"|\bfunc (?:\([^()\n]{0,80}\) )?(\w+)"
+    r"|^(?:export |pub )?(?:const|var|type|static) (\w+)|^([A-Z][A-Z0-9_]+)(?::[^=\n]{0,80})? = "
+)
+_LANGUAGES = frozenset(
+    [
+        "c",
+        "cc",
+        "cjs",
+        "clj",
+        "cpp",
+        "cs",
+        "cts",
+        "cxx",
+        "dart",
+        "erl",
+        "ex",
+        "exs",
+        "fs",
+        "go",
+        "graphql",
+        "groovy",
+        "h",
+        "hpp",
+        "hs",
+        "java",
+        "jl",
+        "js",
+        "jsx",
+        "kt",
+        "kts",
+        "lua",
+        "m",
+        "mjs",
+        "ml",
+        "mm",
+        "mts",
+        "php",
+        "pl",
+        "prisma",
+        "proto",
+        "ps1",
+        "py",
+        "pyi",
+        "r",
+        "rb",
+        "rs",
+        "scala",
+        "sh",
+        "sol",
+        "sql",
+        "svelte",
+        "swift",
+        "tf",
+        "ts",
+        "tsx",
+        "vue",
+        "zig",
+    ]
+)
 
 
 class Mention(NamedTuple):
@@ -91,3 +152,17 @@ def named_symbols(body: Markdown) -> Iterator[tuple[Span, str]]:
         yield from ((span, owner) for owner in owners if _COMPOUND.search(owner))
         if _COMPOUND.search(last) or (found["call"] and len(last) > 3):
             yield span, last
+
+
+def is_code(path: str) -> bool:
+    return paths.extension(path) in _LANGUAGES
+
+
+def definitions(code: str) -> set[tuple[str, str]]:
+    """Each name that the code defines, with the text from there to the next definition."""
+    found = list(_DEFINITION.finditer(code))
+    ends = [each.start() for each in found[1:]] + [len(code)]
+    return {
+        ("".join(each.groups("")), code[each.start() : end].strip())
+        for each, end in zip(found, ends, strict=False)
+    }

@@ -13,7 +13,7 @@ from instructc.compiler.workspace.git.client import Git, GitError
 from instructc.compiler.workspace.git.renames import whereabouts
 from instructc.schemas.diagnostic import Diagnostic, demoted
 from instructc.schemas.repo import paths
-from instructc.targets.registry import ENTRY_NAMES, OWN_FOLDERS
+from instructc.targets.registry import ENTRY_NAMES, RULE_FILES
 
 Answer = TypeVar("Answer")
 _UNKNOWN = "changed decisions and removed symbols cannot be found"
@@ -49,7 +49,9 @@ class LenientGit:
         ]
         records = [paths.parent(edge.target.path) or edge.target.path for edge in links]
         places = {
-            path for path in (*texts, *former, *records, *OWN_FOLDERS) if not paths.within(path, paths.SOURCE)
+            path
+            for path in (*texts, *former, *records, *(rules.folder for rules in RULE_FILES))
+            if not paths.within(path, paths.SOURCE)
         }
 
         def ask() -> list[Finding]:

@@ -7,73 +7,17 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from instructc.compiler.graph.references import named_symbols
+from instructc.compiler.graph.references import is_code, named_symbols
 from instructc.compiler.lint.context import context_of
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.workspace.git.authorship import UNCOMMITTED, Authorship
-from instructc.compiler.workspace.git.client import Git
+from instructc.compiler.workspace.git.client import Git, GitError
 from instructc.schemas.diagnostic import InputError, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Span
 from instructc.targets.registry import is_output_path
 
-_LANGUAGES = frozenset(
-    [
-        "c",
-        "cc",
-        "cjs",
-        "clj",
-        "cpp",
-        "cs",
-        "cts",
-        "cxx",
-        "dart",
-        "erl",
-        "ex",
-        "exs",
-        "fs",
-        "go",
-        "graphql",
-        "groovy",
-        "h",
-        "hpp",
-        "hs",
-        "java",
-        "jl",
-        "js",
-        "jsx",
-        "kt",
-        "kts",
-        "lua",
-        "m",
-        "mjs",
-        "ml",
-        "mm",
-        "mts",
-        "php",
-        "pl",
-        "prisma",
-        "proto",
-        "ps1",
-        "py",
-        "pyi",
-        "r",
-        "rb",
-        "rs",
-        "scala",
-        "sh",
-        "sol",
-        "sql",
-        "svelte",
-        "swift",
-        "tf",
-        "ts",
-        "tsx",
-        "vue",
-        "zig",
-    ]
-)
 _SETTINGS = frozenset(
     [
         "",
@@ -115,7 +59,7 @@ def missing_symbols(tree: Tree, files: Sequence[str], subjects: Sequence[Subject
     for path in files:
         if not missing:
             break
-        if (_is_code(path) or paths.extension(path) in _SETTINGS) and _is_the_projects(path):
+        if (is_code(path) or paths.extension(path) in _SETTINGS) and _is_the_projects(path):
             with suppress(InputError):
                 missing -= _found(missing, path.encode(errors="replace") + b" " + tree.peek(path))
     return [use for use in uses if use.name.encode() in missing and _is_taken_for_present(use)]
@@ -129,10 +73,16 @@ def dead_symbols(
         by_commit[_written(use, history)].append(use)
     by_commit.pop(UNCOMMITTED, None)
     names = {use.name.encode() for use in uses}
-    names_in = cache(lambda object_id: _found(names, read_blob(object_id)))
+
+    @cache
+    def names_in(object_id: str) -> set[bytes]:
+        with suppress(GitError):  # A clone may leave out the largest files.
+            return _found(names, read_blob(object_id))
+        return set()
+
     for commit, written_then in by_commit.items():
         # A file that has not changed since cannot have had a symbol that is missing now.
-        changes = [each for each in git.changes_since(commit) if each.old_id and _is_code(each.path)]
+        changes = [each for each in git.changes_since(commit) if each.old_id and is_code(each.path)]
         homes = {
             name: each.path
             for each in changes
@@ -149,10 +99,6 @@ def dead_symbols(
 
 def _found(names: Collection[bytes], data: bytes) -> set[bytes]:
     return set(names).intersection(data.translate(_WORDS_ONLY).split())
-
-
-def _is_code(path: str) -> bool:
-    return paths.extension(path) in _LANGUAGES
 
 
 def _is_the_projects(path: str) -> bool:

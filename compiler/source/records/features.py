@@ -81,7 +81,7 @@ class FeatureReader:
         )
 
     def _patterns(self, text: str, home: str) -> tuple[str, ...]:
-        """For the code that a text names. A folder with subfolders is often named only as a place to start."""
+        """For the code that a text names. A folder with subfolders is often named only in passing."""
         named = {self._resolve(written.rstrip(".)]")) for written in set(_PATH.findall(text))}
         named = {path for path in named if path and not (home and paths.within(path, home))}
         holders = {folder for path in named for folder in paths.chain(paths.parent(path))}

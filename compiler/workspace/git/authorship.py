@@ -34,8 +34,7 @@ class Authorship:
             if commit and not is_in(self.text(change.new_id)):
                 continue  # On a branch that did not have it yet.
             for other in (change, *changes):
-                has_lost_it = other is change or not is_in(self.text(other.new_id))
-                if has_lost_it and is_in(self.text(other.old_id)):
+                if is_in(self.text(other.old_id)):
                     return self.written(other.old_path, is_in, age + 1)
             return commit
         return UNCOMMITTED
