@@ -59,7 +59,7 @@ def affected(project: Project, changed: Collection[str], before: Tree) -> list[A
     pending, have_own_reason = list(found), set(found)
     for id in pending:
         for record, kind in reasons_for(project, id, found[id].sections):
-            if record.id in have_own_reason or record.path in changed:
+            if record.id in have_own_reason or (record.path in changed and id not in direct):
                 continue
             if record.id not in found:
                 pending.append(record.id)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from instructc.compiler.graph.references import is_code, named_symbols
+from instructc.compiler.graph.references import definitions, is_code, named_symbols
 from instructc.compiler.lint.context import context_of
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.workspace.git.authorship import UNCOMMITTED, Authorship
@@ -15,6 +15,7 @@ from instructc.compiler.workspace.git.client import Git, GitError
 from instructc.schemas.diagnostic import InputError, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import Span
 from instructc.targets.registry import is_output_path
 
@@ -59,7 +60,7 @@ def missing_symbols(tree: Tree, files: Sequence[str], subjects: Sequence[Subject
     for path in files:
         if not missing:
             break
-        if (is_code(path) or paths.extension(path) in _SETTINGS) and _is_the_projects(path):
+        if is_code(path) or (paths.extension(path) in _SETTINGS and not _is_for_agents(path)):
             with suppress(InputError):
                 missing -= _found(missing, path.encode(errors="replace") + b" " + tree.peek(path))
     return [use for use in uses if use.name.encode() in missing and _is_taken_for_present(use)]
@@ -75,24 +76,29 @@ def dead_symbols(
     names = {use.name.encode() for use in uses}
 
     @cache
-    def names_in(object_id: str) -> set[bytes]:
+    def names_in(object_id: str) -> dict[str, bool]:
+        """Those that a file has, each with whether it defines it."""
         with suppress(GitError):  # A clone may leave out the largest files.
-            return _found(names, read_blob(object_id))
-        return set()
+            data = read_blob(object_id)
+            found = _found(names, data)
+            defined = dict(definitions(decode(data, "replace"))) if found else {}
+            return {name: name in defined for name in map(bytes.decode, found)}
+        return {}
 
     for commit, written_then in by_commit.items():
         # A file that has not changed since cannot have had a symbol that is missing now.
         changes = [each for each in git.changes_since(commit) if each.old_id and is_code(each.path)]
-        homes = {
-            name: each.path
-            for each in changes
-            if _is_the_projects(each.path)
-            for name in names_in(each.old_id)
-        }
+        homes = defaultdict(list)
+        for change in changes:
+            for name, is_defined in names_in(change.old_id).items():
+                homes[name].append((is_defined, change.path))
         for use in written_then:
-            home = homes.get(use.name.encode())
-            if home:
-                message = f"`{use.name}` is gone from the code; {home} had it when this line was written"
+            # A mere use outside the text's folder says nothing about what the text speaks of.
+            known = [each for each in homes[use.name] if each[0] or paths.within(each[1], use.subject.folder)]
+            if known:
+                message = (
+                    f"`{use.name}` is gone from the code; {max(known)[1]} had it when this line was written"
+                )
                 fix = f"Name what replaced it, or remove this. `git log -S {use.name}` shows the change."
                 yield Finding(warning("dead-symbol", use.subject.at_offset(use.span.start), message, fix))
 
@@ -101,10 +107,9 @@ def _found(names: Collection[bytes], data: bytes) -> set[bytes]:
     return set(names).intersection(data.translate(_WORDS_ONLY).split())
 
 
-def _is_the_projects(path: str) -> bool:
-    return not (
-        paths.within(path, paths.SOURCE) or is_output_path(path) or paths.name(path).endswith("rules")
-    )
+def _is_for_agents(path: str) -> bool:
+    """Whether a file may hold the text of a rule, as `.cursorrules` and the hook's tables do."""
+    return paths.within(path, paths.SOURCE) or is_output_path(path) or path.endswith("rules")
 
 
 def _is_taken_for_present(use: Use) -> bool:
