@@ -214,12 +214,12 @@ def assert_servers_come_and_go(path, text):
         editor.require(("s",), dict)
         theirs, before = editor.get(()), editor.text
         layout = editor.layout(("s",))
-        editor.add(("s",), ours)
+        editor.put({("s", name): entry for name, entry in ours.items()})
     except InputError:
         return
     assume(not ours.keys() & theirs.get("s", {}).keys())
     assert editor.get(()) == theirs | {"s": theirs.get("s", {}) | ours}
-    editor.remove(("s",), ours)
+    editor.remove([("s", name) for name in ours])
     if editor.is_empty(("s",)):
         editor.restore(("s",), layout)
     assert editor.text == before

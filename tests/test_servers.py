@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from instructc.compiler.workspace.settings.toml_editor import TomlEditor
+from instructc.schemas.syntax import json_text
 
 AGENTS = ["claude", "codex", "cursor", "copilot", "gemini", "opencode"]
 CONFIG, CODEX, GEMINI = ".instructions/config.yaml", ".codex/config.toml", ".gemini/settings.json"
@@ -259,15 +260,14 @@ def test_toml_gets_its_bytes_back(parts, servers, ending, line_end, value, order
     text = (("".join(parts) + servers).removesuffix("\n") + ending).replace("\n", line_end)
     editor, entry = TomlEditor(text, CODEX), {"command": value, "env": {value: "x"}}
     for name in ("docs", "more"):
-        editor.put(("mcp_servers", name), entry)
-    editor.put(("mcp_servers", "docs", "args"), [value])
-    editor.put(("mcp_servers", "docs", "env", value), "y")
+        editor.put({("mcp_servers", name): entry})
+    editor.put({("mcp_servers", "docs", "args"): [value], ("mcp_servers", "docs", "env", value): "y"})
     expected = tomllib.loads(text)
     edited = {"command": value, "env": {value: "y"}, "args": [value]}
     expected.setdefault("mcp_servers", {}).update(docs=edited, more=entry)
     assert tomllib.loads(editor.text) == expected
     for name in order:
-        editor.remove(("mcp_servers",), {name})
+        editor.remove([("mcp_servers", name)])
     assert editor.text == text
 
 
@@ -456,3 +456,21 @@ def test_adoption_takes_no_server_from_an_agent_and_starts_none_that_was_off(rep
     )
     adopt(repo.link(".cursor/mcp.json", "../.mcp.json").config(agents=["claude", "codex", "cursor"]))
     assert listed(repo, CODEX) == {"docs": {"command": "x", "args": ["${V}"]}, "on": {"command": "x"}}
+
+
+def test_changing_more_servers_does_not_parse_the_files_more_often(repo, monkeypatch):
+    parsed = []
+    for module, name in ((tomllib, "loads"), (json_text, "_Parser")):
+        parse = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda text, *rest, p=parse: parsed.append(text) or p(text, *rest))
+
+    def parses_to_change(number):
+        for version in ("old", "new"):
+            server = {"command": f"run-{version}", "env": {version: "x"}}
+            configure(repo, **{f"s{index}": server for index in range(number)})
+            parsed.clear()
+            repo.run("build")
+        assert listed(repo, CODEX) == listed(repo, ".mcp.json")
+        return len({text for text in parsed if text.count("run-") > 1})
+
+    assert parses_to_change(3) == parses_to_change(12)

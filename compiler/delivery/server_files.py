@@ -56,13 +56,19 @@ class ListedServer:
 def find_servers(tree: Tree, faults: list[Diagnostic]) -> list[ListedServer]:
     """Those of the files that we write, then of the agents' other files, then of other tools."""
     copies: list[ListedServer] = []
+    by_name: dict[str, list[ListedServer]] = {}
     for file, agents in _files(tree):
         if tree.kind(file.path) != "file" or (file.hidden_by and tree.kind(file.hidden_by)):
             continue
         try:
-            copies += [_with_rival(copy, copies) for copy in _copies_in(tree, file, agents)]
+            listed = list(_copies_in(tree, file, agents))
         except InputError as fault:
             faults.append(demoted(fault.diagnostic))
+            continue
+        for copy in listed:
+            namesakes = by_name.setdefault(copy.name, [])
+            copies.append(_with_rival(copy, namesakes))
+            namesakes.append(copy)
     return copies
 
 
@@ -101,9 +107,9 @@ def _as_the_tool_writes_it(copy: ListedServer) -> ListedServer:
     return replace(copy, entry=entry, agents=[agent for agent in copy.agents if agent in named])
 
 
-def _with_rival(copy: ListedServer, earlier: Sequence[ListedServer]) -> ListedServer:
-    for other in earlier:
-        is_met = other.name == copy.name and set(other.agents) & set(copy.agents) and not copy.is_source
+def _with_rival(copy: ListedServer, namesakes: Sequence[ListedServer]) -> ListedServer:
+    for other in namesakes:
+        is_met = set(other.agents) & set(copy.agents) and not copy.is_source
         has_more = any(other.reading.native.get(key) != value for key, value in copy.reading.native.items())
         if is_met and (other.meaning != copy.meaning or has_more):
             return replace(copy, rival=other.file.path)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -66,7 +67,12 @@ def parse(text: str, path: str, max_size: int = MAX_SOURCE_BYTES) -> Node | None
 
 def line_at(text: str, offset: int) -> int:
     """The line that holds an offset, from 1."""
-    return len(LINE_END.findall(text, 0, offset)) + 1
+    return bisect_right(_line_starts(text), offset)
+
+
+@lru_cache(maxsize=8)
+def _line_starts(text: str) -> list[int]:
+    return [0, *(found.end() for found in LINE_END.finditer(text))]
 
 
 class _Parser:

@@ -51,7 +51,7 @@ def _edited_members(tree: Tree, found: Survey) -> Iterator[tuple[str, Member]]:
             output = found.compiled.outputs.get(change.path)
             patch = output if isinstance(output, SettingsPatch) else None
             for member in entries.members_of(tree, change.path, patch, found.lock):
-                if member.edited_fields:
+                if member.is_edited:
                     yield change.path, member
 
 

@@ -270,7 +270,7 @@ def _without(tree: Tree, copies: Sequence[ListedServer]) -> dict[str, Content]:
     edits: dict[str, Content] = {}
     for file in {copy.file.path: copy.file for copy in copies}.values():
         editor = open_settings(tree, file.path)
-        editor.remove((file.key,), {copy.name for copy in copies if copy.file.path == file.path})
+        editor.remove([(file.key, copy.name) for copy in copies if copy.file.path == file.path])
         edits[file.path] = Verbatim(editor.text.encode(), tree.is_executable(file.path))
         is_spent = editor.get(()) == {file.key: {}} and editor.is_empty((file.key,))
         if is_spent and file.path not in SERVER_FILES and not editor.has_comments_outside():

@@ -11,7 +11,7 @@ from typing import Any
 from instructc.compiler.workspace.formatters.patterns import as_glob, is_ours
 from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Formatter, biome_version
 from instructc.compiler.workspace.settings.entries import editor_for
-from instructc.compiler.workspace.settings.merge import Editor
+from instructc.compiler.workspace.settings.merge import Editor, append
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -45,15 +45,12 @@ def with_patterns(tree: Tree, path: str, tool: Formatter, text: str, patterns: S
     if [items[index] for index in ours] == wanted:
         return text
     if path.endswith(".toml"):
-        editor.put(route, [*(item for index, item in enumerate(items) if index not in ours), *wanted])
+        editor.put({route: [*items[: ours.start], *items[ours.stop :], *wanted]})
         return editor.text
-    editor.require((), dict)
-    editor.require(route, list)
-    editor.remove(route, ours)
-    if wanted:
-        editor.append(route, wanted)
-    elif editor.is_empty(route):
-        editor.remove((), {tool.key})
+    editor.remove([(*route, index) for index in ours])
+    append(editor, route, wanted)
+    if editor.is_empty(route):
+        editor.remove([route])
     is_ours_alone = "".join(editor.text.split()) == "".join(_NEW_FILE.split())
     return "" if is_ours_alone else editor.text
 

@@ -237,7 +237,7 @@ def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: 
     old = tree.read_leniently(path)
     members = entries.members_of(tree, path, patch, lock)
     for member in members:
-        if member.edited_fields:
+        if member.is_edited:
             line = entries.open_settings(tree, path).line_of(member.keys)
             return Change(path, "edited", old, new, line, Mark("setting", member.name))
     loses_text = entries.loses_text(tree, path, new, lock)

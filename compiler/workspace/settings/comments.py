@@ -65,9 +65,9 @@ def with_its_comments(path: str, text: str, entry: Stretch) -> Stretch:
 
 def without_comments(path: str, text: str, stretches: Sequence[Stretch]) -> str:
     """The text without the comments in these stretches. One that is alone on its line takes that along."""
-    removals = []
-    for begin, stop in _comments(path, text):
-        if any(start <= begin < end for start, end in stretches):
+    comments, removals = _comments(path, text), []
+    for first, last in stretches:
+        for begin, stop in comments[bisect_left(comments, (first, 0)) : bisect_left(comments, (last, 0))]:
             line_start = text.rfind("\n", 0, begin) + 1
             start = line_start + len(text[line_start:begin].rstrip(" \t"))
             line_end = LINE_END.match(text, stop)

@@ -13,7 +13,7 @@ from instructc.compiler.workspace.settings.json_editor import JsonEditor
 from instructc.compiler.workspace.settings.merge import (
     Editor,
     Keys,
-    containers,
+    containers_of,
     merge,
     present,
     prune,
@@ -205,8 +205,8 @@ def _owners_parts(
     editor: Editor, ours: Sequence[SettingsEntry], written: Sequence[SettingsEntry], recorded: _Recorded
 ) -> tuple[OwnersPart, ...]:
     """Of the containers that our entries go into, those that were there before we wrote in them."""
-    needed = _containers_of(ours)
-    occupied = _containers_of(written)
+    needed = containers_of(ours)
+    occupied = containers_of(written)
     parts = []
     for keys in sorted(needed):
         if keys and editor.get(keys) is None:
@@ -221,19 +221,10 @@ def _owners_parts(
     return tuple(parts)
 
 
-def _containers_of(settings: Iterable[SettingsEntry]) -> set[Keys]:
-    found = set()
-    for setting in settings:
-        found.update(containers(setting.keys))
-    return found
-
-
 def _add_frame(editor: Editor, patch: SettingsPatch) -> None:
     """Adds the members that the agent wants in any such file."""
     editor.require((), dict)
-    for key, value in json.loads(patch.frame).items():
-        if key not in editor.get(()):
-            editor.put((key,), value)
+    editor.put({(key,): value for key, value in json.loads(patch.frame).items() if key not in editor.get(())})
 
 
 def _withdraw(editor: Editor, recorded: _Recorded) -> bool:
@@ -246,9 +237,9 @@ def _withdraw(editor: Editor, recorded: _Recorded) -> bool:
     is_frame_ours = is_owners_file or members.keys() == {_FORMAT_KEY}
     had_items = any(not each.name for each in recorded.settings)
     if had_items and is_frame_ours and (_FORMAT_KEY,) not in recorded.theirs:
-        editor.remove((), {_FORMAT_KEY})
+        editor.remove([(_FORMAT_KEY,)])
     if not is_owners_file and members.keys() == {_SCHEMA_KEY}:
-        editor.remove((), {_SCHEMA_KEY})
+        editor.remove([(_SCHEMA_KEY,)])
     if not editor.is_empty(()):
         return False
     if is_owners_file:

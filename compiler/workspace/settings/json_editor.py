@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
@@ -10,6 +10,7 @@ from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo.tree import MAX_SOURCE_BYTES
 from instructc.schemas.syntax.json_text import COMMENT, LINE_END, Child, Node, line_at, parse
+from instructc.schemas.syntax.text import Edit, apply_edits
 
 _SPACES = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(rf"(?:[ \t]++|{COMMENT})*+")
@@ -60,7 +61,7 @@ class JsonEditor:
         if not route and self._find(()) is None:
             self._splice(0, 0, "{}" + self._line_end(0))
         elif self._find(route) is None:
-            self.put(route, kind())
+            self.put({route: kind()})
         node = self._node(route)
         if not isinstance(node.value, kind):
             name = ".".join(map(str, route))
@@ -68,34 +69,33 @@ class JsonEditor:
             fix = "Correct it; instructc must add its entries here."
             raise self._invalid(node.start, f"{subject} must be {_SHAPES[kind]}", fix)
 
-    def append(self, route: Route, values: Sequence[Any]) -> None:
-        style = self._style(route)
-        self._add(route, [self._written(value, style) for value in values], style)
+    def put(self, values: Mapping[Route, Any]) -> None:
+        edits = []
+        added: dict[Route, dict[int | str, Any]] = {}
+        for route, value in values.items():
+            node = self._find(route)
+            if node:
+                edits.append(Edit(node.start, node.end, self._written(value, self._style(route[:-1]))))
+            else:
+                added.setdefault(route[:-1], {})[route[-1]] = value
+        for route, children in added.items():
+            edits += self._additions(route, children)
+        self.text = apply_edits(self.text, edits)
 
-    def put(self, route: Route, value: Any) -> None:
-        node = self._find(route)
-        parent = route[:-1]
-        if node is None:
-            self.add(parent, {str(route[-1]): value})
-        else:
-            self._splice(node.start, node.end, self._written(value, self._style(parent)))
-
-    def add(self, route: Route, members: Mapping[str, Any]) -> None:
-        style, colon = self._style(route), self._colon()
-        texts = [
-            self._written(key, style) + colon + self._written(value, style) for key, value in members.items()
-        ]
-        self._add(route, texts, style)
-
-    def remove(self, route: Route, steps: Collection[int | str]) -> None:
-        children = self._node(route).children
-        staying = [child for child in children if child.step not in steps]
+    def remove(self, routes: Collection[Route]) -> None:
+        leaving = set(routes)
+        cuts: list[tuple[Child, Callable[[Child], None]]] = []
+        for route in {route[:-1] for route in leaving}:
+            if any(route[:length] in leaving for length in range(len(route) + 1)):
+                continue  # The container itself goes.
+            children = self._node(route).children
+            staying = [child for child in children if (*route, child.step) not in leaving]
+            cuts += ((child, self._cut) for child in children if (*route, child.step) in leaving)
+            if staying and children[-1].comma is None:
+                cuts.append((staying[-1], self._cut_comma))
         # From the end, so that the offsets of the others hold.
-        for child in reversed(children):
-            if child.step in steps:
-                self._cut(child)
-            elif child is staying[-1] and child.comma and children[-1].comma is None:
-                self._splice(child.comma, child.comma + 1, "")
+        for child, cut in sorted(cuts, key=lambda each: -each[0].node.end):
+            cut(child)
 
     def is_empty(self, route: Route) -> bool:
         node = self._find(route)
@@ -139,25 +139,31 @@ class JsonEditor:
         assert node is not None
         return node
 
-    def _add(self, route: Route, texts: list[str], style: _Style) -> None:
-        container = self._node(route)
-        added = f",{style.gap}".join(texts)
+    def _additions(self, route: Route, children: Mapping[int | str, Any]) -> Iterator[Edit]:
+        container, style = self._node(route), self._style(route)
+        added = f",{style.gap}".join(
+            self._name(step, style) + self._written(value, style) for step, value in children.items()
+        )
         if not container.children:
-            self._fill(container, added, style)
+            yield self._filling(container, added, style)
             return
         last = container.children[-1]
         offset = last.node.end
         if last.comma:
             offset = last.comma + 1
             added += ","
+        else:
+            yield Edit(offset, offset, ",")
         if LINE_END.match(style.gap):
             # A comment at the end of the line stays with its own entry.
             offset = self._skip(_REST_OF_LINE, offset)
-        self._splice(offset, offset, style.gap + added)
-        if not last.comma:
-            self._splice(last.node.end, last.node.end, ",")
+        yield Edit(offset, offset, style.gap + added)
 
-    def _fill(self, container: Node, added: str, style: _Style) -> None:
+    def _name(self, step: int | str, style: _Style) -> str:
+        """What precedes a child's value: its key and a colon, or nothing in a list."""
+        return "" if isinstance(step, int) else f"{self._written(step, style)}:{self._space()}"
+
+    def _filling(self, container: Node, added: str, style: _Style) -> Edit:
         offset = container.start + 1
         inside = self._inside(container)
         if LINE_END.match(style.gap):
@@ -167,12 +173,15 @@ class JsonEditor:
                 added += self._line_end(offset) + self._indentation(container.start)
         elif inside.startswith((" ", "\t")):
             added = " " + added
-        self._splice(offset, offset, added)
+        return Edit(offset, offset, added)
+
+    def _cut_comma(self, child: Child) -> None:
+        if child.comma:
+            self._splice(child.comma, child.comma + 1, "")
 
     def _cut(self, child: Child) -> None:
         """Removes a child, its comma, and the white space that set it apart. Comments beside it stay."""
-        if child.comma:
-            self._splice(child.comma, child.comma + 1, "")
+        self._cut_comma(child)
         start, end = child.start, child.node.end
         gap = self.text[child.gap_start : start]
         before_spaces = gap.rstrip(" \t")
@@ -221,10 +230,10 @@ class JsonEditor:
         return not route or bool(LINE_END.match(self._style(route[:-1]).gap))
 
     def _written(self, value: Any, style: _Style) -> str:
-        comma = ","
+        comma, colon = ",", ":" + self._space()
         if style.indent is None:
             comma += self._space()
-        text = json.dumps(value, indent=style.indent, separators=(comma, self._colon()), ensure_ascii=False)
+        text = json.dumps(value, indent=style.indent, separators=(comma, colon), ensure_ascii=False)
         return text.replace("\n", style.gap)
 
     def _space(self) -> str:
@@ -233,9 +242,6 @@ class JsonEditor:
         if members and self.text[members[0].node.start - 1] == ":":
             return ""
         return " "
-
-    def _colon(self) -> str:
-        return ":" + self._space()
 
     def _level(self) -> str:
         """One level of the file's indentation."""

@@ -7,8 +7,8 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from instructc.compiler.workspace.settings.comments import comments_of, without_comments
-from instructc.compiler.workspace.settings.merge import Editor, Keys, containers
+from instructc.compiler.workspace.settings.comments import without_comments
+from instructc.compiler.workspace.settings.merge import Editor, Keys, Route, containers
 from instructc.schemas.output import SettingsEntry
 
 _MISSING: Any = object()
@@ -33,11 +33,9 @@ class Member(NamedTuple):
         return self.current is not None and not self.recorded
 
     @property
-    def edited_fields(self) -> list[Keys]:
-        """Those of our fields that are neither as a build left them nor as one would."""
-        if self.current is None or not self.recorded:
-            return []
-        return list(_edits(self.current, self._versions, ()))
+    def is_edited(self) -> bool:
+        """Whether one of our fields is neither as a build left it nor as one would."""
+        return self.current is not None and bool(self.recorded) and _is_edited(self.current, self._versions)
 
     @property
     def _versions(self) -> list[Any]:
@@ -69,68 +67,49 @@ def members(
 
 def merge_members(editor: Editor, all_members: Sequence[Member]) -> None:
     """Gives our fields their wanted values, edited or not. Raises InputError."""
-    by_object: dict[Keys, list[Member]] = {}
-    for member in all_members:
-        if not member.is_theirs and member.current != member.wanted:
-            by_object.setdefault(member.keys[:-1], []).append(member)
-    for keys, changed in by_object.items():
-        _merge_object(editor, keys, changed)
+    changed = [each for each in all_members if not each.is_theirs and each.current != each.wanted]
+    _remove(editor, [each.keys for each in changed if each.wanted is None])
+    fields: dict[Route, Any] = {}
+    for member in changed:
+        if member.wanted is not None:
+            for parent in containers(member.keys[:-1]):
+                editor.require(parent, dict)
+            fields.update(_changes(member.keys, member.current, member.recorded, member.wanted))
+    editor.put({route: value for route, value in fields.items() if value is not _MISSING})
+    _remove(editor, [route for route, value in fields.items() if value is _MISSING])
 
 
-def remove_members(editor: Editor, keys: Keys, names: Collection[str]) -> None:
+def _remove(editor: Editor, routes: Collection[Route]) -> None:
     """Their comments go with them, or they would seem to be about another key."""
-    if comments_of(editor.path, editor.text):
-        stretches = [each for name in names for each in editor.stretches((*keys, name))]
-        editor.text = without_comments(editor.path, editor.text, stretches)
-    editor.remove(keys, names)
+    stretches = [each for route in routes for each in editor.stretches(route)]
+    editor.text = without_comments(editor.path, editor.text, stretches)
+    editor.remove(routes)
 
 
-def _merge_object(editor: Editor, keys: Keys, changed: Sequence[Member]) -> None:
-    """Members come and go together, since the file is read again after each edit."""
-    leaving = {member.name for member in changed if member.wanted is None}
-    if leaving:
-        remove_members(editor, keys, leaving)
-    staying = [member for member in changed if member.wanted is not None]
-    if not staying:
-        return
-    for parent in containers(keys):
-        editor.require(parent, dict)
-    there = editor.get(keys) or {}
-    for member in staying:
-        if member.name in there:
-            _merge(editor, member.keys, member.recorded, member.wanted)
-    new = {member.name: member.wanted for member in staying if member.name not in there}
-    if new:
-        editor.add(keys, new)
-
-
-def _merge(editor: Editor, keys: Keys, bases: Sequence[Any], new: Any) -> None:
-    current = editor.get(keys)
+def _changes(keys: Keys, current: Any, bases: Sequence[Any], new: Any) -> Iterator[tuple[Keys, Any]]:
+    """Each field to change, with its new value. That is `_MISSING` for one to remove."""
     if not (isinstance(current, dict) and isinstance(new, dict)):
         if current != new:
-            editor.put(keys, new)
+            yield keys, new
         return
     for key, value in new.items():
-        _merge(editor, (*keys, key), _values_at(bases, key), value)
+        yield from _changes((*keys, key), current.get(key), _values_at(bases, key), value)
     for key, value in current.items():
         old = _values_at(bases, key)
         if key in new or all(each is _MISSING for each in old):
             continue
         if isinstance(value, dict) and _known_part(value, old) != value:
-            _merge(editor, (*keys, key), old, {})
+            yield from _changes((*keys, key), value, old, {})
         else:
-            remove_members(editor, keys, {key})
+            yield (*keys, key), _MISSING
 
 
-def _edits(current: Any, versions: Sequence[Any], keys: Keys) -> Iterator[Keys]:
+def _is_edited(current: Any, versions: Sequence[Any]) -> bool:
     if current in versions:
-        return
-    fields = _fields(versions)
+        return False
     if not isinstance(current, dict) or not any(isinstance(each, dict) for each in versions):
-        yield keys
-        return
-    for key in fields:
-        yield from _edits(current.get(key, _MISSING), _values_at(versions, key), (*keys, key))
+        return True
+    return any(_is_edited(current.get(key, _MISSING), _values_at(versions, key)) for key in _fields(versions))
 
 
 def _known_part(current: Any, versions: Sequence[Any]) -> Any:
@@ -142,9 +121,8 @@ def _known_part(current: Any, versions: Sequence[Any]) -> Any:
     }
 
 
-def _fields(versions: Sequence[Any]) -> list[str]:
-    objects = (each for each in versions if isinstance(each, dict))
-    return list(dict.fromkeys(key for each in objects for key in each))
+def _fields(versions: Sequence[Any]) -> set[str]:
+    return {key for each in versions if isinstance(each, dict) for key in each}
 
 
 def _values_at(versions: Sequence[Any], key: str) -> list[Any]:

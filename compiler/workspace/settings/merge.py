@@ -16,7 +16,10 @@ _MISSING = object()
 
 
 class Editor(Protocol):
-    """A settings file in one syntax. An edit leaves every other byte as it is."""
+    """A settings file in one syntax. An edit leaves every other byte as it is.
+
+    The text is parsed again after each edit, so `put` and `remove` take many routes at once.
+    """
 
     text: str
     path: str
@@ -35,16 +38,11 @@ class Editor(Protocol):
     def require(self, route: Route, kind: type) -> None:
         """Makes an empty list or dict if nothing is there. Raises InputError if something else is."""
 
-    def append(self, route: Route, values: Sequence[Any]) -> None: ...
+    def put(self, values: Mapping[Route, Any]) -> None:
+        """Replaces the value at each route, or adds it at the end of its container."""
 
-    def put(self, route: Route, value: Any) -> None:
-        """Adds or replaces a member of an object."""
-
-    def add(self, route: Route, members: Mapping[str, Any]) -> None:
-        """Adds members that an object lacks, without reading the text again for each."""
-
-    def remove(self, route: Route, steps: Collection[int | str]) -> None:
-        """Removes these items or members of a container."""
+    def remove(self, routes: Collection[Route]) -> None:
+        """Removes these items or members, with all that they hold."""
 
     def is_empty(self, route: Route) -> bool:
         """Whether this is a container that holds nothing, not even a comment."""
@@ -59,6 +57,10 @@ class Editor(Protocol):
 def containers(keys: Keys) -> list[Keys]:
     """From the whole file down to the list under these keys."""
     return [keys[:length] for length in range(len(keys) + 1)]
+
+
+def containers_of(settings: Iterable[SettingsEntry]) -> set[Keys]:
+    return {keys for setting in settings for keys in containers(setting.keys)}
 
 
 def same_entry(setting: SettingsEntry) -> tuple[Keys, str]:
@@ -97,24 +99,27 @@ def merge(editor: Editor, recorded: Sequence[SettingsEntry], wanted: Sequence[Se
     found = present(editor, wanted)
     missing = [setting for setting in wanted if setting not in found]
     for keys, settings in _by_list(missing).items():
-        for parent in containers(keys[:-1]):
-            editor.require(parent, dict)
-        editor.require(keys, list)
-        editor.append(keys, [json.loads(setting.value) for setting in settings])
+        append(editor, keys, [json.loads(setting.value) for setting in settings])
+
+
+def append(editor: Editor, keys: Keys, items: Sequence[Any]) -> None:
+    """Adds to a list, which is made if it is missing. Raises InputError."""
+    for parent in containers(keys[:-1]):
+        editor.require(parent, dict)
+    editor.require(keys, list)
+    start = len(_items(editor, keys))
+    editor.put({(*keys, index): item for index, item in enumerate(items, start)})
 
 
 def prune(editor: Editor, recorded: Sequence[SettingsEntry], theirs: Mapping[Keys, str]) -> None:
     """Removes the containers that our entries left empty. One that the owner had gets its layout back."""
-    used = set()
-    for setting in recorded:
-        used.update(containers(setting.keys))
-    for keys in sorted(used, reverse=True):
+    for keys in sorted(containers_of(recorded), reverse=True):
         if not editor.is_empty(keys):
             continue
         if keys in theirs:
             editor.restore(keys, theirs[keys])
         elif keys:
-            editor.remove(keys[:-1], {keys[-1]})
+            editor.remove([keys])
 
 
 def _remove(editor: Editor, keys: Keys, settings: Sequence[SettingsEntry]) -> None:
@@ -122,9 +127,8 @@ def _remove(editor: Editor, keys: Keys, settings: Sequence[SettingsEntry]) -> No
         found = matching_handlers(_items(editor, keys), _versions(setting, settings))
         _remove_handlers(editor, keys, found)
     values = {_canonical(json.loads(setting.value)) for setting in settings}
-    indexes = {index for index, item in enumerate(_items(editor, keys)) if _canonical(item) in values}
-    if indexes:
-        editor.remove(keys, indexes)
+    items = enumerate(_items(editor, keys))
+    editor.remove([(*keys, index) for index, item in items if _canonical(item) in values])
 
 
 def _remove_handlers(editor: Editor, keys: Keys, handlers: Sequence[Handler]) -> None:
@@ -133,14 +137,13 @@ def _remove_handlers(editor: Editor, keys: Keys, handlers: Sequence[Handler]) ->
     for handler in handlers:
         groups.setdefault((handler.item, handler.group_key), set()).add(handler.position)
     items = _items(editor, keys)
-    whole_items = set()
+    routes: list[Route] = []
     for (item, group_key), indexes in groups.items():
         if group_key and len(indexes) < len(items[item][group_key]):
-            editor.remove((*keys, item, group_key), indexes)
+            routes += ((*keys, item, group_key, index) for index in indexes)
         else:
-            whole_items.add(item)
-    if whole_items:
-        editor.remove(keys, whole_items)
+            routes.append((*keys, item))
+    editor.remove(routes)
 
 
 def _update(editor: Editor, setting: SettingsEntry, earlier: Sequence[SettingsEntry]) -> None:
@@ -185,9 +188,9 @@ def _merge_fields(
             if current != base.get(key, _MISSING) or current == new.get(key, _MISSING):
                 continue
             if key in new:
-                editor.put((*route, key), new[key])
+                editor.put({(*route, key): new[key]})
             else:
-                editor.remove(route, {key})
+                editor.remove([(*route, key)])
 
 
 def _versions(setting: SettingsEntry, others: Iterable[SettingsEntry]) -> list[SettingsEntry]:

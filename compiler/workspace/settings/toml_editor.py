@@ -5,15 +5,15 @@ tomlkit spells the values. Its document model is not used for edits, as it does 
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
 from instructc.compiler.workspace.settings.merge import Route
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.syntax.json_text import line_at
+from instructc.schemas.syntax.text import Edit, apply_edits
 
 _ONE_LINE_STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"""|'[^'\n]*+'"""
 _KEY = re.compile(rf"(?:{_ONE_LINE_STRING}|[\w. \t-])++")
@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     rf"|{_ONE_LINE_STRING}|[\[\]{{}}]"
     r"|[^\s,#\[\]{}\"']++(?: \d\d:[^\s,#\]}]++)?"  # Any other value; a date may have a time.
 )
+_COMMA = re.compile(r"(?:\s*, ?)?")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _DEEPEST_HEADER = 2
 """A table further down is written inline."""
@@ -64,14 +65,13 @@ class TomlEditor:
         return line_at(self.text, found[0].start) if found else 1
 
     def stretches(self, route: Route) -> list[Stretch]:
-        found: list[Stretch] = []
-        for is_inside, neighbours in groupby(self._statements(), lambda each: _begins(each.keys, route)):
-            if is_inside:
-                run = list(neighbours)
-                found.append(
-                    with_its_comments(self.path, self.text, (run[0].start, max(each.end for each in run)))
-                )
-        return found
+        runs: list[Stretch] = []
+        for each in self._under(route):
+            if runs and each.start <= _skip(_GAP, self.text, runs[-1][1]):
+                runs[-1] = runs[-1][0], max(runs[-1][1], each.end)
+            else:
+                runs.append((each.start, each.end))
+        return [with_its_comments(self.path, self.text, run) for run in runs]
 
     def require(self, route: Route, kind: type) -> None:
         """A table that is not there comes with its first member."""
@@ -83,35 +83,37 @@ class TomlEditor:
                 error("invalid-settings", at, message, "Correct it; instructc adds entries here.")
             )
 
-    def append(self, route: Route, values: Sequence[Any]) -> None:
-        self.put(route, [*(self.get(route) or ()), *values])
-
-    def put(self, route: Route, value: Any) -> None:
-        for statement in self._under(route):
-            if statement.keys == route and statement.value_start:
-                self._splice(statement.value_start, statement.end, _spelled(value))
-                return
-        self.remove(route[:-1], {route[-1]})
-        self.add(route[:-1], {str(route[-1]): value})
-
-    def add(self, route: Route, members: Mapping[str, Any]) -> None:
-        is_inline = bool(self._values_around(route))
-        for name, value in members.items():
-            if is_inline:
-                self._add_inline(self._values_around(route)[-1], (*route, name), value)
-            elif isinstance(value, dict) and len(route) < _DEEPEST_HEADER:
-                self._add_table((*route, name), value)
+    def put(self, values: Mapping[Route, Any]) -> None:
+        self.remove([route for route in values if not self._pair_at(route)])
+        edits = []
+        added: dict[Route, dict[int | str, Any]] = {}
+        tables: dict[Route, dict[int | str, Any]] = {}
+        for route, value in values.items():
+            pair = self._pair_at(route)
+            if pair and pair.value_start:
+                edits.append(Edit(pair.value_start, pair.end, _spelled(value)))
+            elif isinstance(value, dict) and len(route) <= _DEEPEST_HEADER and not self._inline_table(route):
+                tables[route] = value
             else:
-                self._add_line((*route, name), value)
+                added.setdefault(route[:-1], {})[route[-1]] = value
+        for route, members in added.items():
+            edit = self._addition(route, members)
+            if edit:
+                edits.append(edit)
+            else:
+                tables[route] = members
+        self.text = apply_edits(self.text, edits)
+        self._append_tables(tables)
         self.get(())  # Raises if the edit broke the file.
 
-    def remove(self, route: Route, steps: Collection[int | str]) -> None:
+    def remove(self, routes: Collection[Route]) -> None:
+        inline = {each for route in routes for each in self._under(route) if each.is_inline}
+        tables = {each.table for each in inline}
+        self.text = apply_edits(self.text, (cut for table in tables for cut in self._cuts(table, inline)))
+        lines = {each for route in routes for each in self._under(route) if not each.is_inline}
         # From the end, so that the offsets of the others hold.
-        for statement in reversed(self._members(route, steps)):
-            if not statement.is_inline:
-                self._cut_line(statement)
-        while found := self._members(route, steps):
-            self._cut_inline(found[0])
+        for statement in sorted(lines, key=lambda each: -each.start):
+            self._cut_line(statement)
 
     def is_empty(self, route: Route) -> bool:
         if not route:
@@ -127,43 +129,54 @@ class TomlEditor:
     def has_comments_outside(self) -> bool:
         return not self.is_empty(())
 
-    def _statements(self) -> Sequence[_Statement]:
+    def _under(self, route: Route) -> Sequence[_Statement]:
+        """The statements at and below a route, in the order of the text."""
         self.get(())  # The scan relies on valid text.
-        return _scan(self.text)
+        return _scan(self.text).get(route, ())
 
-    def _under(self, route: Route) -> list[_Statement]:
-        return [each for each in self._statements() if _begins(each.keys, route)]
+    def _pair_at(self, route: Route) -> _Statement | None:
+        """The `key = value` for exactly this route."""
+        for first in self._under(route)[:1]:
+            if first.keys == route and first.value_start:
+                return first
+        return None
 
-    def _members(self, route: Route, steps: Collection[int | str]) -> list[_Statement]:
-        depth = len(route)
-        return [each for each in self._under(route) if each.keys != route and each.keys[depth] in steps]
+    def _inline_table(self, route: Route) -> _Statement | None:
+        """The innermost one that is or holds this route."""
+        pairs = (self._pair_at(route[:length]) for length in range(len(route), 0, -1))
+        return next(filter(None, pairs), None)
 
-    def _values_around(self, route: Route) -> list[_Statement]:
-        """The inline tables that are or hold this one, from the outside in."""
-        return [each for each in self._statements() if each.value_start and _begins(route, each.keys)]
+    def _addition(self, route: Route, members: Mapping[int | str, Any]) -> Edit | None:
+        """New members after those that a table has. None if it needs a header first."""
 
-    def _add_table(self, route: Route, fields: dict[str, Any]) -> None:
-        lines = [f"[{_dotted(route)}]", *(_pair((key,), value) for key, value in fields.items())]
-        if not self.text:
-            self.text += "".join(f"{line}\n" for line in lines)
-            return
-        end = len(re.sub(r"\r?\n\Z", "", self.text))
-        self._add_lines(end, ["", *lines])
+        def pairs(table: Route) -> list[str]:
+            return [_pair((*route[len(table) :], name), value) for name, value in members.items()]
 
-    def _add_line(self, route: Route, value: Any) -> None:
-        parent = route[:-1]
-        beside = [each for each in self._under(parent) if not each.is_inline and _begins(parent, each.table)]
+        inline = self._inline_table(route)
+        if inline and inline.value_start:
+            inside = self._inside(inline.keys)
+            offset = inside[-1].end if inside else inline.value_start + 1
+            return Edit(offset, offset, (", " if inside else "") + ", ".join(pairs(inline.keys)))
+        beside = [each for each in self._under(route) if not each.is_inline and _begins(route, each.table)]
         if not beside:
-            self._add_table(parent, {str(route[-1]): value})
-            return
-        last = beside[-1]
-        self._add_lines(_skip(_REST_OF_LINE, self.text, last.end), [_pair(route[len(last.table) :], value)])
+            return None
+        return self._new_lines(_skip(_REST_OF_LINE, self.text, beside[-1].end), pairs(beside[-1].table))
 
-    def _add_lines(self, offset: int, lines: Sequence[str]) -> None:
+    def _append_tables(self, tables: Mapping[Route, Mapping[int | str, Any]]) -> None:
+        lines = []
+        for route, members in tables.items():
+            lines += ["", f"[{_dotted(route)}]", *(_pair((key,), value) for key, value in members.items())]
+        if self.text:
+            end = len(re.sub(r"\r?\n\Z", "", self.text))
+            self.text = apply_edits(self.text, [self._new_lines(end, lines)])
+        else:
+            self.text = "".join(f"{line}\n" for line in lines[1:])
+
+    def _new_lines(self, offset: int, lines: Sequence[str]) -> Edit:
         """Each goes in with the line end before it, which is the one that `_cut_line` takes."""
         found = _LINE_END.search(self.text, offset) or _LINE_END.search(self.text)
         line_end = found[0] if found else "\n"
-        self._splice(offset, offset, "".join(line_end + line for line in lines))
+        return Edit(offset, offset, "".join(line_end + line for line in lines))
 
     def _cut_line(self, statement: _Statement) -> None:
         """A header takes one blank line with it."""
@@ -175,28 +188,20 @@ class TomlEditor:
         else:
             self.text = before + re.sub(rf"\A{line_ends}", "", after)
 
-    def _add_inline(self, table: _Statement, route: Route, value: Any) -> None:
-        assert table.value_start
-        pair = _pair(route[len(table.keys) :], value)
-        inside = self._inside(table.keys)
-        if inside:
-            self._splice(inside[-1].end, inside[-1].end, f", {pair}")
-        else:
-            self._splice(table.value_start + 1, table.value_start + 1, pair)
-
-    def _cut_inline(self, statement: _Statement) -> None:
-        siblings = self._inside(statement.table)
-        index = siblings.index(statement)
-        if index:
-            self._splice(siblings[index - 1].end, statement.end, "")
-        else:
-            self._splice(statement.start, _skip(re.compile(r"(?:\s*, ?)?"), self.text, statement.end), "")
+    def _cuts(self, table: Route, leaving: Container[_Statement]) -> Iterator[Edit]:
+        """A member of an inline table takes the comma before it or, if none stays before it, the next."""
+        previous_end = 0
+        for each in self._inside(table):
+            if each not in leaving:
+                previous_end = each.end
+            elif previous_end:
+                yield Edit(previous_end, each.end, "")
+                previous_end = each.end
+            else:
+                yield Edit(each.start, _skip(_COMMA, self.text, each.end), "")
 
     def _inside(self, table: Route) -> list[_Statement]:
-        return [each for each in self._statements() if each.is_inline and each.table == table]
-
-    def _splice(self, start: int, end: int, new: str) -> None:
-        self.text = self.text[:start] + new + self.text[end:]
+        return [each for each in self._under(table) if each.is_inline and each.table == table]
 
 
 @lru_cache(maxsize=8)
@@ -213,9 +218,9 @@ def _parse(text: str, path: str) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def _scan(text: str) -> Sequence[_Statement]:
-    """The statements of a valid text, each inline table before its own."""
-    statements = []
+def _scan(text: str) -> Mapping[Route, Sequence[_Statement]]:
+    """The statements of a valid text, by each route that they lie on. An inline table precedes its own."""
+    statements: dict[Route, list[_Statement]] = {}
     table: Route = ()
     offset = _skip(_GAP, text, 0)
     while offset < len(text):
@@ -226,7 +231,9 @@ def _scan(text: str) -> Sequence[_Statement]:
             found = [_Statement(table, table, offset, key_end + brackets)]
         else:
             found = list(_scan_pair(text, offset, table, is_inline=False))
-        statements += found
+        for each in found:
+            for length in range(len(each.keys) + 1):
+                statements.setdefault(each.keys[:length], []).append(each)
         offset = _skip(_GAP, text, found[0].end)
     return statements
 
