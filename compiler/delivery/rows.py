@@ -1,5 +1,6 @@
 """From the files that an agent loads to what becomes of each document."""
 
+from collections import defaultdict
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -194,10 +195,16 @@ class RowBuilder:
         """Counts each hand-written file that repeats a document's text as one more arrival."""
         arriving = [load for load in loads if load.arrives in ("launch", "on-read")]
         hand_written = [load for load in arriving if not self._contents.blocks(load.path)]
+        with_word: dict[str, list[Load]] = defaultdict(list)
+        for load in hand_written:
+            for word in set(load.text.split()):
+                with_word[word].append(load)
         for id, body in self._bodies.items():
-            if len(body.text) < _SHORTEST_COPY:
+            if len(body.text) < _SHORTEST_COPY or not hand_written:
                 continue
-            for load in hand_written:
+            # Only the files with its rarest word are searched. The first and last may be parts of words there.
+            inner_words = body.text.split()[1:-1]
+            for load in min((with_word[word] for word in inner_words), key=len, default=hand_written):
                 if load.path not in body.files and body.text in load.text:
                     self._arrived[id].times += 1
                     self._arrived[id].reason += f"; {load.path} holds a copy"

@@ -141,7 +141,13 @@ class Scope:
         return self.folder == ""
 
     def matches(self, path: str) -> bool:
+        if not globs.composed(path).startswith(self._start):  # Most paths are ruled out here.
+            return False
         return any(clause.matches(path) for clause in self.clauses)
+
+    @cached_property
+    def _start(self) -> str:
+        return globs.composed(paths.child(self.base, ""))
 
     def covers(self, other: "Scope") -> bool:
         """Whether every file of `other` is one of ours. True is certain; False is not."""

@@ -116,21 +116,15 @@ class Tree(ABC):
         for _ in range(_MAX_LINK_HOPS):
             if paths.escapes(path):
                 return None
-            if self.kind(path) not in (None, "link"):
-                return path
-            link = self._first_link(path)
-            if link is None:
-                return None
-            rest = path.removeprefix(link)
-            path = paths.join(paths.parent(link), self.link_target(link) + rest)
+            existing = path  # Nothing is listed below a link, so this stops at the first one.
+            while (kind := self.kind(existing)) is None:
+                existing = paths.parent(existing)
+            if kind != "link":
+                return path if existing == path else None
+            rest = path.removeprefix(existing)
+            path = paths.join(paths.parent(existing), self.link_target(existing) + rest)
         return None
 
-    def _first_link(self, path: str) -> str | None:
-        """The first link on the way from the root to a path."""
-        for step in paths.chain(path):
-            if self.kind(step) == "link":
-                return step
-        return None
 
     def file(self, path: str) -> str | None:
         """The real path, if this leads to a file."""

@@ -1,5 +1,6 @@
 """The front matter of other tools' rule files, in every spelling that people use."""
 
+from functools import lru_cache
 import re
 from typing import NamedTuple
 
@@ -29,7 +30,9 @@ class RuleHeader(NamedTuple):
         return [pattern for part in parts if (pattern := part.strip("\"' "))]
 
 
+@lru_cache(maxsize=4096)
 def read_header(text: str) -> RuleHeader:
+    """Callers must not change the result."""
     parts = split_front_matter(text)
     if parts.header is None or not re.match(r"(\s*#.*)*\s*([\w-]+\s*:|\Z)", parts.header):
         return RuleHeader({}, text)
