@@ -138,3 +138,18 @@ def test_a_folder_with_rules_and_no_agents_md_is_shown_and_linted(repo):
     assert rows(repo, "cursor")["ui/.cursor/rules/stories.mdc"]["arrives"] == "on-read"
     repo.write({"ui/.cursor/rules/late.mdc": f"# Title\n\n{rule.replace('story', 'test')}"})
     assert "misread-front-matter" in repo.codes("lint")
+
+
+def test_a_source_with_errors_is_named_as_a_reason_to_doubt_the_rows(repo):
+    repo.write({"a.py": ""}).config(inject=True).add("a", scope="*.py").add("b").build()
+    assert rows(repo, "codex", "a.py")["a"]["arrives"] == "on-read"
+    repo.add("b", related="typo")
+    assert repo.codes("explain", "a.py", status=1) == ["stale-output", "unknown-id"]
+    assert "the source has errors" in repo.run("explain", "a.py", status=1)
+
+
+def test_the_cost_at_launch_counts_pointers(repo):
+    repo.add("a", when="deploying").build()
+    codex = repo.json("explain")["agents"]["codex"]
+    assert codex["documents"][0]["arrives"] == "pointer"
+    assert codex["at_launch"]["bytes"] == len(repo.read("AGENTS.md")) > codex["documents"][0]["bytes"] > 0

@@ -60,7 +60,7 @@ class WithPersonalFiles:
     def diagnostics(self, deliveries: Sequence[Delivery]) -> list[Diagnostic]:
         """A remark if the personal tree is faulty or not built, and each repeat of the repository's text."""
         found = list(self._doubles(deliveries))
-        if any(each.is_error or each.code == "stale-output" for each in self._explainer.diagnostics()):
+        if any(each.code == "stale-output" for each in self._explainer.diagnostics()):
             message = "this shows your user-level files on disk, which are not a build of your source tree"
             at = Location(self._home.shown(paths.SOURCE))
             found.append(warning("stale-output", at, message, "Run `instructc build --global`."))

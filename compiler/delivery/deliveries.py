@@ -198,10 +198,13 @@ class Deliveries:
         return ""
 
     def diagnostics(self) -> list[Diagnostic]:
-        """The source tree's errors or, without any, the warnings that bear on an explanation."""
+        """The source tree's errors, and the warnings that bear on an explanation."""
         project, errors = self.compiled.project, self.compiled.errors
-        if project is None or errors:
-            return errors
+        if errors:
+            message = "the source has errors, so text by hook, pointers and reasons may be wrong here"
+            return [warning("stale-output", Location(paths.SOURCE), message, "Mend the errors."), *errors]
+        if project is None:
+            return []
         found = [*self._stale_outputs(), *scoped_musts(project), *could_inject(self.compiled.plan)]
         return reportable(project.source, found)
 

@@ -1,7 +1,7 @@
 """From the files that an agent loads to what becomes of each document."""
 
-from collections import defaultdict
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple

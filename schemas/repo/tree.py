@@ -125,7 +125,6 @@ class Tree(ABC):
             path = paths.join(paths.parent(existing), self.link_target(existing) + rest)
         return None
 
-
     def file(self, path: str) -> str | None:
         """The real path, if this leads to a file."""
         if self.kind(path) == "file" and not paths.escapes(path):

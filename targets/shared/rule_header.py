@@ -1,7 +1,7 @@
 """The front matter of other tools' rule files, in every spelling that people use."""
 
-from functools import lru_cache
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location
