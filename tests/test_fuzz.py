@@ -16,7 +16,7 @@ from instructc.compiler.workspace.ownership.lock import format_lock, read_lock, 
 from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import Block, MarkdownOutput, text_of
-from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 from instructc.schemas.syntax import json_text

@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.pipeline import compile_source
-from instructc.schemas.patterns.scope import parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 from instructc.targets.loading import Session

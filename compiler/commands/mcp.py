@@ -27,7 +27,7 @@ from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import PRIORITIES
-from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.schemas.syntax.secrets import find_secrets

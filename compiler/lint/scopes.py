@@ -9,7 +9,7 @@ from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Location, info, listing, warning
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.patterns.globs import Glob
-from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import split_front_matter

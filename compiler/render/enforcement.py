@@ -8,7 +8,8 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.output import FileOutput, Output
-from instructc.schemas.patterns.scope import NOWHERE, Clause, Scope, ScopeError, parse_gitignore_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
+from instructc.schemas.patterns.scope import NOWHERE, Clause, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
 from instructc.schemas.syntax.text import split_lines

@@ -15,7 +15,8 @@ from instructc.compiler.source.loading import Source
 from instructc.schemas.config import HookEvent, TeamHook
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.output import FileOutput, Output
-from instructc.schemas.patterns.scope import EVERYWHERE, parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
+from instructc.schemas.patterns.scope import EVERYWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
 from instructc.targets.agent import Agent

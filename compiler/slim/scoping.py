@@ -10,7 +10,7 @@ from instructc.compiler.slim.sections import LaunchSection
 from instructc.compiler.source.lines import words_of
 from instructc.compiler.source.loading import Source
 from instructc.schemas.patterns.file_index import FileIndex
-from instructc.schemas.patterns.scope import parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown
 

@@ -11,7 +11,8 @@ from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, info, warning
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.file_index import FileIndex
-from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
+from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import one_line
 from instructc.schemas.syntax.markdown import Markdown

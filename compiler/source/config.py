@@ -8,7 +8,8 @@ from instructc.compiler.source.hooks import with_valid_hooks
 from instructc.compiler.source.validation import keys_of, unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
-from instructc.schemas.patterns.scope import NOWHERE, Scope, ScopeError, parse_gitignore_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
+from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import Parsed, read_yaml, with_typed_scalars

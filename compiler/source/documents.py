@@ -10,7 +10,8 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.document import Document, FrontMatter, PromptFrontMatter
 from instructc.schemas.kinds import PROMPT_TYPES, STATUSES, DocumentType
 from instructc.schemas.patterns.globs import composed
-from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope, ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
+from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode

@@ -6,7 +6,7 @@ from dataclasses import replace
 from instructc.compiler.source.validation import unknown_agents
 from instructc.schemas.config import Config, TeamHook
 from instructc.schemas.diagnostic import Diagnostic, Location, error, has_errors, listing, warning
-from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.yaml_text import Parsed
 from instructc.targets.registry import AGENTS

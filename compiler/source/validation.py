@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest, warning
-from instructc.schemas.patterns.scope import likely_mistake
+from instructc.schemas.patterns.parsing import likely_mistake
 from instructc.schemas.syntax.yaml_text import KeyPath, Parsed, quoting_fix
 from instructc.targets.registry import AGENTS
 

@@ -7,7 +7,7 @@ from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.document import Document
-from instructc.schemas.patterns.scope import parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.text import split_front_matter

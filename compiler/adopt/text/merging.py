@@ -12,7 +12,8 @@ from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.activation import Activation
 from instructc.schemas.diagnostic import Diagnostic, Location, count, info, warning
 from instructc.schemas.document import Document
-from instructc.schemas.patterns.scope import Scope, parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
+from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import trim
