@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.budget import Budget, utf16_length
@@ -11,7 +12,13 @@ from instructc.targets.personal import PersonalFiles
 from instructc.targets.reader import Reader
 
 if TYPE_CHECKING:
+    from instructc.targets.prompts import PromptFormat
     from instructc.targets.servers import ServerFormat
+
+
+def _imported(module: str, name: str) -> Any:
+    """Formats are imported on first use, as most builds have no servers, subagents or commands."""
+    return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 class ServerFile(NamedTuple):
@@ -20,10 +27,14 @@ class ServerFile(NamedTuple):
     path: str
     key: str
     """Of the object that holds them by name."""
-    format: "Callable[[], ServerFormat]"
-    """Imports it: most builds need none."""
+    format_class: str = "servers.ServerFormat"
+    """Its module below `targets`, and its name."""
     hidden_by: str = ""
     """A file beside which this one is not read."""
+
+    def format(self) -> "ServerFormat":
+        format: ServerFormat = _imported(*self.format_class.rsplit(".", 1))()
+        return format
 
 
 class Servers(NamedTuple):
@@ -40,9 +51,6 @@ class Servers(NamedTuple):
     reserved_names: Sequence[str] = ()
     """Of the client's own servers."""
 
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
 
 PROMPT_LIMITS = {"subagent_characters": 20_000}
 """Our own advice, as each description costs context in every session."""
@@ -72,8 +80,12 @@ class Prompts(NamedTuple):
 
     folders: Mapping[DocumentType, PromptFolder]
     format_of: Callable[[DocumentType], "PromptFormat"]
-    """It imports the formats, which a tree without such documents does not need."""
     older_commands: OlderCommands | None = None
+
+
+def formats_in(module: str) -> Callable[[DocumentType], "PromptFormat"]:
+    """A `format_of` for the `FORMATS` of a module below `targets`."""
+    return lambda kind: _imported(module, "FORMATS")[kind]
 
 
 @dataclass(frozen=True)

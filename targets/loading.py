@@ -27,8 +27,8 @@ class Session:
     """Take every scope as matched, to see all that could arrive."""
     home: Tree | None = None
     """The user's home folder. Personal files count only when this is set."""
-    managed: Tree | None = None
-    """The folder of the organisation's policy files."""
+    mounts: tuple[tuple[str, Tree], ...] = ()
+    """Other folders of this machine that an agent reads, each with the name that its model gives it."""
     root: str = "/repository"
     """The absolute path of the repository, for settings that name it."""
     main_root: str = ""
@@ -103,13 +103,9 @@ def setting_value(tree: Tree, path: str, *keys: str) -> object:
         root = json_text.parse(tree.read_leniently(path), path)
     except InputError:
         return None
-    if root is None:
-        return None
-    value = root.value
+    value = root.value if root else None
     for key in keys:
-        if not isinstance(value, dict):
-            return None
-        value = value.get(key)
+        value = value.get(key) if isinstance(value, dict) else None
     return value
 
 

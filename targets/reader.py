@@ -1,13 +1,13 @@
 """The reader model: which files an agent loads from a repository, when, and within which limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.budget import Budget
 from instructc.targets.emitters import SHARED_SKILLS, Rules
-from instructc.targets.loading import Load, Session
+from instructc.targets.loading import Load, Session, cut_at
 from instructc.targets.shared.loads import load_first, load_rules, load_skills
 
 Nested = Literal["never", "if-started-there", "on-read", "everywhere"]
@@ -86,3 +86,24 @@ class Reader:
         if self.nested == "never":
             return not folder
         return self.nested != "if-started-there" or folder in session.above
+
+
+class CuttingReader(Reader):
+    """For an agent that cuts each entry file at the limit `file_bytes`."""
+
+    nested = "on-read"
+
+    def __init__(self, agent: str, limits: Mapping[str, int], *, only_warns: bool = False) -> None:
+        self._agent = agent
+        self._limit = limits["file_bytes"]
+        self._reserved = limits.get("reserved_bytes", 0)
+        self._only_warns = only_warns
+
+    def cut(self, load: Load) -> Load:
+        return cut_at(load, self._limit)
+
+    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
+        path = paths.child(folder, paths.AGENTS_MD)
+        used = len(tree.read_leniently(path).encode())
+        budget = Budget(self._agent, "file_bytes", path, used, self._limit, "bytes", (path,))
+        yield budget._replace(reserved=self._reserved, only_warns=self._only_warns)

@@ -202,7 +202,7 @@ class RowBuilder:
         for id, body in self._bodies.items():
             if len(body.text) < _SHORTEST_COPY or not hand_written:
                 continue
-            # Only the files with its rarest word are searched. The first and last may be parts of words there.
+            # Only files with its rarest word are searched. Its first and last may be parts of words there.
             inner_words = body.text.split()[1:-1]
             for load in min((with_word[word] for word in inner_words), key=len, default=hand_written):
                 if load.path not in body.files and body.text in load.text:

@@ -10,14 +10,14 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demot
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import ServerFile
 from instructc.targets.registry import AGENTS, agent_named, agents_in
-from instructc.targets.servers import Entry, Reading, ServerFormat
+from instructc.targets.servers import Entry, Reading
 
 _SOURCES = (
-    ServerFile(".rulesync/mcp.jsonc", "mcpServers", ServerFormat),
-    ServerFile(".rulesync/mcp.json", "mcpServers", ServerFormat),
-    ServerFile(".rulesync/.mcp.json", "mcpServers", ServerFormat),
-    ServerFile(".ruler/ruler.toml", "mcp_servers", ServerFormat),
-    ServerFile(".ruler/mcp.json", "mcpServers", ServerFormat),
+    ServerFile(".rulesync/mcp.jsonc", "mcpServers"),
+    ServerFile(".rulesync/mcp.json", "mcpServers"),
+    ServerFile(".rulesync/.mcp.json", "mcpServers"),
+    ServerFile(".ruler/ruler.toml", "mcp_servers"),
+    ServerFile(".ruler/mcp.json", "mcpServers"),
 )
 """Other tools' files, from which they write the agents'."""
 

@@ -7,10 +7,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import (
-    Rule,
-    Rules,
-)
+from instructc.targets.emitters import Rule, Rules
 from instructc.targets.loading import Load, Session, load_file
 from instructc.targets.reader import Reader
 from instructc.targets.shared.loads import triggered

@@ -1,6 +1,6 @@
 """Antigravity: AGENTS.md and GEMINI.md in each folder, beside its rules. From users' reports; not run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
@@ -8,10 +8,10 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.agents.windsurf import WindsurfRules
-from instructc.targets.budget import Budget, limits_of
+from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Header, RuleFiles, Trigger
-from instructc.targets.loading import Load, Session, cut_at
-from instructc.targets.reader import Reader
+from instructc.targets.loading import Load, Session
+from instructc.targets.reader import CuttingReader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.loads import load_each, triggered
 from instructc.targets.shared.rule_header import read_header
@@ -44,23 +44,12 @@ class _Rules(WindsurfRules):
         return Header(f"---\ntrigger: glob\nglobs: {quote(','.join(patterns))}\n---\n", is_exact)
 
 
-class _Reader(Reader):
-    nested = "on-read"
+class _Reader(CuttingReader):
     skill_folders = (SHARED_SKILLS, ".agent/skills")
-
-    def __init__(self, limits: Mapping[str, int]) -> None:
-        self._limits = limits
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         entries = load_each(tree, (paths.AGENTS_MD, "GEMINI.md"), session)
-        for load in (*entries, *_load_rules(tree, session)):
-            yield cut_at(load, self._limits["file_bytes"])
-
-    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        path = paths.child(folder, paths.AGENTS_MD)
-        used = len(tree.read_leniently(path).encode())
-        limit, reserved = self._limits["file_bytes"], self._limits["reserved_bytes"]
-        yield Budget(_NAME, "file_bytes", path, used, limit, "bytes", (path,), reserved)
+        return map(self.cut, (*entries, *_load_rules(tree, session)))
 
 
 def _load_rules(tree: Tree, session: Session) -> Iterator[Load]:
@@ -82,6 +71,6 @@ def describe(config: Config) -> Agent:
         other_names=("antigravity-ide",),
         limits=limits,
         own_files=OwnFiles(rule_folders=(_OLDER,)),
-        reader=_Reader(limits),
+        reader=_Reader(_NAME, limits),
         rules=_Rules(),
     )

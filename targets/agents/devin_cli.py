@@ -1,6 +1,6 @@
 """Devin CLI: AGENTS.md in each folder, and the rules of Windsurf and Cursor. From its docs; not run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
@@ -8,10 +8,10 @@ from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.agents.cursor.agent import CursorRules
 from instructc.targets.agents.windsurf import NEWER_RULE_FILES, WindsurfRules
-from instructc.targets.budget import Budget, limits_of
+from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS
-from instructc.targets.loading import Load, Session, cut_at, setting_value
-from instructc.targets.reader import Reader
+from instructc.targets.loading import Load, Session, setting_value
+from instructc.targets.reader import CuttingReader
 from instructc.targets.shared.loads import load_each, load_first, load_rules
 
 _NAME = "devin-cli"
@@ -27,20 +27,15 @@ class _DevinRules(WindsurfRules):
     files = NEWER_RULE_FILES
 
 
-class _Reader(Reader):
-    nested = "on-read"
+class _Reader(CuttingReader):
     reads_rules_of = ("cursor", "windsurf")
     skill_folders = (SHARED_SKILLS, ".devin/skills")
-
-    def __init__(self, limits: Mapping[str, int]) -> None:
-        self._limits = limits
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         names = [paths.AGENTS_MD, "AGENT.md", ".windsurfrules"]
         if _reads_from(tree, "claude"):
             names.append("CLAUDE.md")
-        for load in load_each(tree, names, session):
-            yield cut_at(load, self._limits["file_bytes"])
+        yield from map(self.cut, load_each(tree, names, session))
         yield from load_first(
             tree, (_LAUNCH_FILE, ".windsurf/global_rules.md"), "", "launch", "read at launch"
         )
@@ -51,12 +46,6 @@ class _Reader(Reader):
                 yield from load_rules(tree, WindsurfRules(), session, folder, arrives)
         if _reads_from(tree, "cursor"):
             yield from load_rules(tree, CursorRules(), session)
-
-    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        path = paths.child(folder, paths.AGENTS_MD)
-        used = len(tree.read_leniently(path).encode())
-        limit, reserved = self._limits["file_bytes"], self._limits["reserved_bytes"]
-        yield Budget(_NAME, "file_bytes", path, used, limit, "bytes", (path,), reserved)
 
 
 def _reads_from(tree: Tree, tool: str) -> bool:
@@ -72,6 +61,6 @@ def describe(config: Config) -> Agent:
         limits=limits,
         caveats=[_BESIDE_CLAUDE] if "claude" in config.agents else [],
         own_files=OwnFiles(launch_file=_LAUNCH_FILE),
-        reader=_Reader(limits),
+        reader=_Reader(_NAME, limits),
         rules=None if reads_others_rules else WindsurfRules(),
     )

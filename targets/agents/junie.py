@@ -6,9 +6,7 @@ from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import (
-    RuleFiles,
-)
+from instructc.targets.emitters import RuleFiles
 from instructc.targets.loading import Load, Session, load_file
 from instructc.targets.reader import Reader
 

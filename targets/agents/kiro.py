@@ -7,14 +7,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import (
-    Header,
-    Rule,
-    RuleFiles,
-    Rules,
-    Skills,
-    Trigger,
-)
+from instructc.targets.emitters import Header, Rule, RuleFiles, Rules, Skills, Trigger
 from instructc.targets.loading import Load, Session
 from instructc.targets.reader import Reader
 from instructc.targets.shared import dialect

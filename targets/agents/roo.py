@@ -32,13 +32,7 @@ class _Reader(Reader):
 
 
 def _general_rules(tree: Tree) -> list[str]:
-    in_folder = _RULES.paths_in(tree)
-    if in_folder:
-        return sorted(in_folder)
-    for path in _FALLBACKS:
-        if tree.file(path):
-            return [path]
-    return []
+    return sorted(_RULES.paths_in(tree)) or list(filter(tree.file, _FALLBACKS))[:1]
 
 
 def describe(config: Config) -> Agent:

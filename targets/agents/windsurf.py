@@ -1,25 +1,18 @@
 """Devin Desktop, formerly Windsurf: AGENTS.md beside its own rules. From users' reports; not run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from instructc.schemas.config import Config
-from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent, OwnFiles
-from instructc.targets.budget import Budget, limits_of
-from instructc.targets.emitters import (
-    Header,
-    Rule,
-    RuleFiles,
-    Rules,
-    Trigger,
-)
-from instructc.targets.loading import Load, Session, cut_at, load_file
-from instructc.targets.reader import Reader
+from instructc.targets.budget import limits_of
+from instructc.targets.emitters import Header, Rule, RuleFiles, Rules, Trigger
+from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.reader import CuttingReader
 from instructc.targets.shared import dialect
-from instructc.targets.shared.loads import load_first, triggered
+from instructc.targets.shared.loads import triggered
 from instructc.targets.shared.rule_header import read_header
 
 _NAME = "windsurf"
@@ -63,29 +56,15 @@ class WindsurfRules(Rules):
         return Rule("always", misread=f"`trigger: {header.text('trigger')[:40]}` is not known")
 
 
-class _Reader(Reader):
-    nested = "on-read"
-
-    def __init__(self, limits: Mapping[str, int], *, only_warns: bool) -> None:
-        self._limits = limits
-        self._only_warns = only_warns
-
+class _Reader(CuttingReader):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         yield from load_file(tree, _LAUNCH_FILE, "launch", "read at launch")
-        for folder, arrives, reason in session.folders():
-            for load in load_first(tree, self.first_of, folder, arrives, reason):
-                yield cut_at(load, self._limits["file_bytes"])
+        yield from map(self.cut, super().load(tree, session))
         rules = WindsurfRules()
         for path in (*NEWER_RULE_FILES.paths_in(tree), *_RULE_FILES.paths_in(tree)):
             text = tree.read_leniently(path)
             load = Load(path, "launch", "always applies", text[:_CHARACTERS], text[_CHARACTERS:])
             yield triggered(load, rules.read(text), rules, session)
-
-    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        path = paths.child(folder, paths.AGENTS_MD)
-        used = len(tree.read_leniently(path).encode())
-        limit, reserved = self._limits["file_bytes"], self._limits["reserved_bytes"]
-        yield Budget(_NAME, "file_bytes", path, used, limit, "bytes", (path,), reserved, self._only_warns)
 
 
 def describe(config: Config) -> Agent:
@@ -97,6 +76,6 @@ def describe(config: Config) -> Agent:
         limits=limits,
         caveats=[_BESIDE_CURSOR] if "cursor" in config.agents else [],
         own_files=OwnFiles(launch_file=_LAUNCH_FILE, rule_folders=(NEWER_RULE_FILES,)),
-        reader=_Reader(limits, only_warns=not is_limit_chosen),
+        reader=_Reader(_NAME, limits, only_warns=not is_limit_chosen),
         rules=WindsurfRules(),
     )

@@ -11,6 +11,8 @@ from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.syntax.yaml_text import quote
 
 _WILDCARDS = "*?[]{}\\"
+_is_unsupported_in_plain = re.compile(r"""[\\,{}"']|^\[[!^\]]""").search
+_LONGEST_DESCRIPTION = 1536
 
 
 class Spelling(NamedTuple):
@@ -44,12 +46,11 @@ def _unescaped(token: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def plain_globs(scope: Scope, unsupported: str = "") -> tuple[list[str], bool]:
+def plain_globs(scope: Scope) -> tuple[list[str], bool]:
     """A scope's patterns for minimatch's family, anchored, with no negation; and whether they are exact."""
-    unsupported_token = re.compile(rf"[\\,{{}}\"'{re.escape(unsupported)}]|^\[[!^\]]")
     patterns, is_exact = [], not scope.has_exclusions
     for glob in scope.include:
-        spelling = spell(glob, unsupported_token.search)
+        spelling = spell(glob, _is_unsupported_in_plain)
         # Extglobs, negation, comments and front matter's fence.
         safe = re.sub(
             r"(?<=[?*+@!])\(+|^[!#\s]|\s$|(?<=\s)#|(?<=--)-", lambda m: "?" * len(m[0]), spelling.text
@@ -76,9 +77,9 @@ def expanded(pattern: str) -> list[str]:
         return []
 
 
-def description(text: str, most: int = 1536) -> str:
+def description(text: str) -> str:
     """The text as one line that cannot end front matter."""
-    return re.sub(r"-{3,}", "--", " ".join(text.split()))[:most]
+    return re.sub(r"-{3,}", "--", " ".join(text.split()))[:_LONGEST_DESCRIPTION]
 
 
 def yaml_list(patterns: Sequence[str]) -> str:

@@ -21,17 +21,17 @@ class FoundPrompt(NamedTuple):
     path: str
 
 
-def files_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
-    """The name of each file of a folder, by its path."""
+def names_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
+    """By each file's path, that path in its folder without the suffix."""
     top = tree.resolve(place.folder)
     if not top:
         return {}
-    names = {}
-    for path in sorted(tree.walk(top, everything=True)):
-        inner = path.removeprefix(f"{top}/")
-        if inner.endswith(place.suffix):
-            names[f"{place.folder}/{inner}"] = inner.removesuffix(place.suffix).replace("/", "-")
-    return names
+    inside = (paths.relative(path, top) for path in sorted(tree.walk(top, everything=True)))
+    return {
+        f"{place.folder}/{inner}": inner.removesuffix(place.suffix)
+        for inner in inside
+        if inner.endswith(place.suffix)
+    }
 
 
 def found_by(agent: Agent, tree: Tree) -> Iterator[FoundPrompt]:
@@ -42,7 +42,8 @@ def found_by(agent: Agent, tree: Tree) -> Iterator[FoundPrompt]:
         names: set[str] = set()
         seen: set[str] = set()
         for place in (own, *agent.prompts.format_of(kind).also_reads):
-            for path, name in files_in(tree, place).items():
+            for path, inner in names_in(tree, place).items():
+                name = inner.replace("/", "-")
                 if name not in names and path not in seen:
                     names.add(name)
                     yield FoundPrompt(kind, name, path)
@@ -84,13 +85,6 @@ def subagent_budgets(agent: Agent, tree: Tree) -> Iterator[Budget]:
     yield Budget(
         agent.name, "subagent_characters", subject, used, limit, "characters", files, only_warns=True
     )
-
-
-def names_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
-    """By each file's path, that path in its folder without the suffix."""
-    return {
-        path: paths.relative(path, place.folder).removesuffix(place.suffix) for path in files_in(tree, place)
-    }
 
 
 def holds_skills(place: PromptFolder) -> bool:

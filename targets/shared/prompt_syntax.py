@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -24,16 +24,6 @@ class Framed(NamedTuple):
     tail: str = ""
 
 
-class Syntax(Protocol):
-    body_key: str
-
-    def frame(self, keys: Mapping[str, Any], passages: list[str]) -> Framed:
-        """The file for these keys, whose body is the passages joined."""
-
-    def parse(self, text: str, path: str) -> tuple[dict[str, Any], str]:
-        """The keys and the body. Raises InputError."""
-
-
 class _Dumper(yaml.SafeDumper):
     """Writes each text on one line, and in double quotes if it needs an escape."""
 
@@ -48,6 +38,7 @@ class FrontMatterSyntax:
     body_key = ""
 
     def frame(self, keys: Mapping[str, Any], passages: list[str]) -> Framed:
+        """The file for these keys, whose body is the passages joined."""
         header = "".join(self.line_for(key, value) for key, value in keys.items())
         return Framed(f"---\n{header}---\n\n", passages)
 
@@ -56,6 +47,7 @@ class FrontMatterSyntax:
         return line.replace("---", "--\\x2d")  # Claude Code ends the front matter there, even in a value.
 
     def parse(self, text: str, path: str) -> tuple[dict[str, Any], str]:
+        """The keys and the body. Raises InputError."""
         parts = split_front_matter(text)
         if parts.header is None:
             return {}, text
@@ -111,6 +103,9 @@ class TomlSyntax:
             message = f"this file has no text under `{self.body_key}`"
             raise InputError(error("invalid-prompt", Location(path), message, "Put the prompt there."))
         return keys, body
+
+
+Syntax = FrontMatterSyntax | TomlSyntax
 
 
 def _escaped(text: str) -> str:

@@ -1,38 +1,31 @@
 """Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from instructc.schemas.config import ClaudeOptions, Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
-from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, PromptFolder, Prompts, ServerFile, Servers
+from instructc.targets.agent import (
+    PROMPT_LIMITS,
+    Agent,
+    OwnFiles,
+    PromptFolder,
+    Prompts,
+    ServerFile,
+    Servers,
+    UserFiles,
+    formats_in,
+)
 from instructc.targets.agents.claude import patterns, personal, reader, syntax
 from instructc.targets.agents.claude.hook_entries import HOOKS
-from instructc.targets.agents.claude.user_level import user_files
 from instructc.targets.budget import Budget, limits_of
-from instructc.targets.emitters import (
-    Entries,
-    EntryFile,
-    EntryStyles,
-    Header,
-    Rule,
-    Rules,
-    Skills,
-    Trigger,
-)
+from instructc.targets.emitters import Entries, EntryFile, EntryStyles, Header, Rule, Rules, Skills, Trigger
 from instructc.targets.loading import Load, Session
 from instructc.targets.reader import Mention, Reader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.rule_header import read_header
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
+from instructc.targets.shared.user_places import folder_with
 
 _NAME = "claude"
 _LIMITS = {
@@ -149,29 +142,30 @@ def _entry_files(options: ClaudeOptions, *, beside_copilot: bool) -> list[EntryF
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.claude.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {"subagent": PromptFolder(".claude/agents", ".md"), "command": PromptFolder(".claude/commands", ".md")},
-    _prompt_format,
+    formats_in("agents.claude.prompts"),
 )
-
-
-def _server_format() -> "ServerFormat":
-    from instructc.targets.servers import ServerFormat
-
-    return ServerFormat()
 
 
 _SERVERS = Servers(
-    [ServerFile(".mcp.json", "mcpServers", _server_format)],
+    [ServerFile(".mcp.json", "mcpServers")],
     trust="Approve it when Claude Code asks. Headless, a call needs `mcp__NAME` in `permissions.allow`.",
     reserved_names=("claude-in-chrome", "computer-use", "ide", "workspace"),
 )
+
+
+def _user_files(environment: Mapping[str, str]) -> UserFiles:
+    moved = environment.get("CLAUDE_CONFIG_DIR")
+    places = folder_with(
+        ".claude", moved or "~/.claude", "CLAUDE.md", "rules", "skills", "agents", "commands"
+    )
+    return UserFiles(
+        places={**places, ".mcp.json": f"{moved or '~'}/.claude.json"},
+        instructions=".claude/CLAUDE.md",
+        skill_folders=(".claude/skills",),
+        reads_as_in_a_repository=True,
+    )
 
 
 def describe(config: Config) -> Agent:
@@ -202,7 +196,7 @@ def describe(config: Config) -> Agent:
         entries=entries,
         rules=_Rules(beside_copilot=beside_copilot),
         skills=Skills(_SKILLS, escapes_arguments=True),
-        user_files=user_files,
+        user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Overlay, Tree
@@ -29,16 +29,6 @@ MEMORY_LINE_LENGTH = 150
 MEMORY_LINES = 200
 MEMORY_CHARACTERS = 25_000
 _PROJECT_NAME_LENGTH = 200
-
-
-@dataclass(frozen=True)
-class PersonalSession(Session):
-    """A session of a person who may have moved Claude Code's folders."""
-
-    config: Tree | None = None
-    """The folder that `CLAUDE_CONFIG_DIR` names, in place of `~/.claude`."""
-    memory: Tree | None = None
-    """The folder that `autoMemoryDirectory` names."""
 
 
 class _Mounted(Tree):
@@ -75,18 +65,10 @@ class _Mounted(Tree):
         return tree.link_target(rest)
 
 
-def _mounts(session: Session) -> dict[str, Tree]:
-    trees = {HOME: session.home, MANAGED: session.managed}
-    if isinstance(session, PersonalSession):
-        trees |= {MOVED_CONFIG: session.config, MOVED_MEMORY: session.memory}
-    return {name: tree for name, tree in trees.items() if tree}
-
-
 def mount(repository: Tree, session: Session) -> Tree:
-    mounts = _mounts(session)
-    if not mounts:
+    if session.home is None:
         return repository
-    return _Mounted(repository, mounts)
+    return _Mounted(repository, {HOME: session.home, **dict(session.mounts)})
 
 
 def is_personal(path: str) -> bool:
@@ -95,7 +77,7 @@ def is_personal(path: str) -> bool:
 
 def config_folder(session: Session) -> str:
     """Where the user's own CLAUDE.md, rules, settings and projects are."""
-    if MOVED_CONFIG in _mounts(session):
+    if MOVED_CONFIG in dict(session.mounts):
         return MOVED_CONFIG
     return f"{HOME}/.claude"
 
@@ -135,7 +117,7 @@ def exclusions(tree: Tree, session: Session) -> Callable[[str], bool]:
 
 def _find_memory(tree: Tree, session: Session) -> str | None:
     """The folder of this repository's auto memory, in the mounted tree."""
-    if MOVED_MEMORY in _mounts(session):
+    if MOVED_MEMORY in dict(session.mounts):
         return MOVED_MEMORY
     if not session.home:
         return None
@@ -170,14 +152,10 @@ def memory_index(tree: Tree, session: Session) -> Iterator[Load]:
 class ClaudesFiles:
     def extend(self, session: Session, repository: Tree, machine: Machine) -> Session:
         managed = MANAGED_FOLDERS.get(machine.platform, MANAGED_FOLDERS["linux"])
-        extended = PersonalSession(
-            home=session.home,
-            root=session.root,
-            main_root=session.main_root,
-            managed=machine.open_folder(managed),
-            config=machine.open_folder(machine.environment.get("CLAUDE_CONFIG_DIR", "")),
-        )
-        return replace(extended, memory=_moved_memory(mount(repository, extended), extended, machine))
+        config = machine.environment.get("CLAUDE_CONFIG_DIR", "")
+        session = _with_mount(session, MANAGED, machine.open_folder(managed))
+        session = _with_mount(session, MOVED_CONFIG, machine.open_folder(config))
+        return _with_mount(session, MOVED_MEMORY, _moved_memory(mount(repository, session), session, machine))
 
     def notebook(self, repository: Tree, session: Session) -> Notebook:
         tree = mount(repository, session)
@@ -198,6 +176,10 @@ class ClaudesFiles:
             advised_line_length=MEMORY_LINE_LENGTH,
             shown_of_index=shown_of_index,
         )
+
+
+def _with_mount(session: Session, name: str, folder: Tree | None) -> Session:
+    return replace(session, mounts=(*session.mounts, (name, folder))) if folder else session
 
 
 def _moved_memory(tree: Tree, session: Session, machine: Machine) -> Tree | None:

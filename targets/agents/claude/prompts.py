@@ -2,11 +2,7 @@
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.prompts import Expansion, PromptFormat
-from instructc.targets.shared.prompt_formats import (
-    ESCAPED_ARGUMENTS,
-    SHELL_OUTPUT,
-    USER_ONLY,
-)
+from instructc.targets.shared.prompt_formats import ESCAPED_ARGUMENTS, SHELL_OUTPUT, USER_ONLY
 
 _BUILT_IN_COMMANDS = (
     *("agents", "batch", "clear", "code-review", "compact", "config", "context", "debug", "doctor", "effort"),

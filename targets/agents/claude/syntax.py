@@ -9,6 +9,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, mentions_inside
 from instructc.schemas.syntax.yaml_text import quote, read_yaml
 from instructc.targets.agents.claude import patterns
+from instructc.targets.loading import texts_in
 from instructc.targets.reader import Mention
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)---\s*\n?", re.DOTALL)
@@ -48,7 +49,7 @@ def _read_header(header: str) -> RuleScope:
             keys = read_yaml(attempt, Location("")).value
         except InputError:
             continue
-        written = _paths_values(keys)
+        written = list(filter(None, texts_in(keys.get("paths")))) if isinstance(keys, dict) else []
         if written:
             return RuleScope(patterns.split(written), written=", ".join(written))
         key = _OTHER_SCOPE_KEYS.search(header)
@@ -56,16 +57,6 @@ def _read_header(header: str) -> RuleScope:
             return RuleScope(misread=f"`{key[1]}:` gives Claude Code no pattern; it reads `paths:`")
         return RuleScope()
     return RuleScope(misread="its front matter is not valid YAML")
-
-
-def _paths_values(keys: object) -> list[str]:
-    """The texts under `paths`, which holds one or a list."""
-    if not isinstance(keys, dict):
-        return []
-    values = keys.get("paths")
-    if not isinstance(values, list):
-        values = [values]
-    return [value for value in values if isinstance(value, str) and value]
 
 
 def _body(text: str) -> str:

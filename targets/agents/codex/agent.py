@@ -1,10 +1,8 @@
 """Codex CLI: the chain of AGENTS.md from the root to the working folder, cut at a byte limit. Observed."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from instructc.schemas.config import Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import (
@@ -15,22 +13,16 @@ from instructc.targets.agent import (
     Prompts,
     ServerFile,
     Servers,
+    UserFiles,
+    formats_in,
 )
 from instructc.targets.agents.codex.hook_entries import HOOKS
-from instructc.targets.agents.codex.user_level import user_files
 from instructc.targets.budget import Budget, limits_of
-from instructc.targets.emitters import (
-    SHARED_SKILLS,
-)
+from instructc.targets.emitters import SHARED_SKILLS
 from instructc.targets.loading import Load, Session, cut_at, load_file
 from instructc.targets.reader import Reader
 from instructc.targets.shared.loads import load_first
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
+from instructc.targets.shared.user_places import folder_with
 
 _NAME = "codex"
 _LIMITS = {"chain_bytes": 32768, "reserved_bytes": 0, **PROMPT_LIMITS}
@@ -73,33 +65,32 @@ class _Reader(Reader):
             yield from load_first(tree, self.first_of, folder, "launch", "read at launch")
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.codex.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {
         "subagent": PromptFolder(".codex/agents", ".toml"),
         "command": PromptFolder(".codex/skills", "/SKILL.md"),
     },
-    _prompt_format,
+    formats_in("agents.codex.prompts"),
     OlderCommands(PromptFolder(".codex/prompts", ".md"), r"\$(?!ARGUMENTS\b)([1-9$]|[A-Z][A-Z0-9_]*)"),
 )
 
 
-def _server_format() -> "ServerFormat":
-    from instructc.targets.agents.codex.servers import CodexFormat
-
-    return CodexFormat()
-
-
 _SERVERS = Servers(
-    [ServerFile(".codex/config.toml", "mcp_servers", _server_format)],
+    [ServerFile(".codex/config.toml", "mcp_servers", "agents.codex.servers.CodexFormat")],
     trust="Trust the project in Codex. Headless, a call needs `default_tools_approval_mode: approve`.",
     reserved_names=("codex_apps",),
 )
+
+
+def _user_files(environment: Mapping[str, str]) -> UserFiles:
+    folder = environment.get("CODEX_HOME") or "~/.codex"
+    names = ("AGENTS.md", "AGENTS.override.md", "skills", "agents", "config.toml")
+    return UserFiles(
+        places=folder_with(".codex", folder, *names),
+        instructions=".codex/AGENTS.md",
+        overrides=(".codex/AGENTS.override.md",),
+        skill_folders=(SHARED_SKILLS, ".codex/skills"),
+    )
 
 
 def describe(config: Config) -> Agent:
@@ -110,7 +101,7 @@ def describe(config: Config) -> Agent:
         is_observed=True,
         limits=limits,
         reader=_Reader(limits),
-        user_files=user_files,
+        user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.prompts import PromptFormat
-from instructc.targets.shared.prompt_formats import (
-    COMMAND_AS_SKILL,
-)
+from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL
 from instructc.targets.shared.prompt_syntax import TomlSyntax
 
 FORMATS: dict[DocumentType, PromptFormat] = {

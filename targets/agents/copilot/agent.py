@@ -1,12 +1,10 @@
 """GitHub Copilot: its own instruction files, and those of three other agents. The CLI is observed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from instructc.schemas.config import Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
@@ -20,31 +18,20 @@ from instructc.targets.agent import (
     Prompts,
     ServerFile,
     Servers,
+    UserFiles,
+    formats_in,
 )
 from instructc.targets.agents.claude.reader import RULE_FILES as CLAUDE_RULES
 from instructc.targets.agents.copilot.hook_entries import HOOKS
-from instructc.targets.agents.copilot.user_level import user_files
 from instructc.targets.budget import limits_of
-from instructc.targets.emitters import (
-    SHARED_SKILLS,
-    Header,
-    Rule,
-    RuleFiles,
-    Rules,
-    Trigger,
-)
+from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
 from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
 from instructc.targets.reader import Mention, Reader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.inlining import Inliner
 from instructc.targets.shared.loads import load_rules, triggered
 from instructc.targets.shared.rule_header import RuleHeader, read_header
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
+from instructc.targets.shared.user_places import folder_with
 
 REPOSITORY_FILE = ".github/copilot-instructions.md"
 _WITH_IMPORTS = (REPOSITORY_FILE, paths.AGENTS_MD, "CLAUDE.md")
@@ -157,42 +144,38 @@ def _at_any_depth(pattern: str) -> str:
     return f"{sign}**/{rest}"
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.copilot.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {
         "subagent": PromptFolder(".github/agents", ".agent.md"),
         "command": PromptFolder(".github/skills", "/SKILL.md"),
     },
-    _prompt_format,
+    formats_in("agents.copilot.prompts"),
     OlderCommands(PromptFolder(".github/prompts", ".prompt.md"), r"\$\{[^{}\n]+\}|#(tool|file):\S+"),
 )
 
 
-def _server_format() -> "ServerFormat":
-    from instructc.targets.agents.copilot.servers import CopilotFormat
-
-    return CopilotFormat()
-
-
-def _editor_format() -> "ServerFormat":
-    from instructc.targets.shared.editor_servers import EditorFormat
-
-    return EditorFormat()
-
-
+_FORMAT = "agents.copilot.servers.CopilotFormat"
 _SERVERS = Servers(
-    [ServerFile(".mcp.json", "mcpServers", _server_format)],
+    [ServerFile(".mcp.json", "mcpServers", _FORMAT)],
     trust="Trust the repository's root in Copilot. Headless, a call needs `--allow-tool`.",
     other_files=[
-        ServerFile(".github/mcp.json", "mcpServers", _server_format, hidden_by=".mcp.json"),
-        ServerFile(".vscode/mcp.json", "servers", _editor_format),
+        ServerFile(".github/mcp.json", "mcpServers", _FORMAT, hidden_by=".mcp.json"),
+        ServerFile(".vscode/mcp.json", "servers", "shared.editor_servers.EditorFormat"),
     ],
 )
+
+
+def _user_files(environment: Mapping[str, str]) -> UserFiles:
+    """Those of the CLI, which here reads none of Claude Code's."""
+    moved = environment.get("COPILOT_HOME")
+    names = ("copilot-instructions.md", "instructions", "skills", "agents", "mcp-config.json")
+    shared = () if moved else (SHARED_SKILLS,)
+    return UserFiles(
+        places=folder_with(".github", moved or "~/.copilot", *names),
+        instructions=".github/copilot-instructions.md",
+        skill_folders=(*shared, ".github/skills"),
+        server_file=ServerFile(".github/mcp-config.json", "mcpServers", _FORMAT),
+    )
 
 
 def describe(config: Config) -> Agent:
@@ -204,7 +187,7 @@ def describe(config: Config) -> Agent:
         own_files=OwnFiles(launch_file=REPOSITORY_FILE),
         reader=_Reader(),
         rules=_Rules(),
-        user_files=user_files,
+        user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,

@@ -5,10 +5,7 @@ from dataclasses import replace
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.agent import PromptFolder
 from instructc.targets.prompts import ARGUMENTS, PromptFormat
-from instructc.targets.shared.prompt_formats import (
-    COMMAND_AS_SKILL,
-    ESCAPED_ARGUMENTS,
-)
+from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL, ESCAPED_ARGUMENTS
 
 _WITH_INSTRUCTIONS = {"include-custom-instructions": True}
 

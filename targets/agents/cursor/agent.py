@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from instructc.schemas.config import Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import Output, blocks_of, text_of
 from instructc.schemas.patterns.ignore import ignore_rules
 from instructc.schemas.repo import paths
@@ -19,29 +17,16 @@ from instructc.targets.agent import (
     Prompts,
     ServerFile,
     Servers,
+    formats_in,
 )
 from instructc.targets.agents.cursor.hook_entries import HOOKS
 from instructc.targets.agents.cursor.mdc import read_mdc
-from instructc.targets.budget import Budget, limits_of
-from instructc.targets.emitters import (
-    SHARED_SKILLS,
-    Header,
-    IgnoreFile,
-    Rule,
-    RuleFiles,
-    Rules,
-    Trigger,
-)
-from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, cut_at, load_file
-from instructc.targets.reader import Reader
+from instructc.targets.budget import limits_of
+from instructc.targets.emitters import SHARED_SKILLS, Header, IgnoreFile, Rule, RuleFiles, Rules, Trigger
+from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
+from instructc.targets.reader import CuttingReader
 from instructc.targets.shared import dialect
 from instructc.targets.shared.loads import load_rules
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
 
 _NAME = "cursor"
 _FILE_BYTES = 102_400
@@ -81,8 +66,7 @@ class CursorRules(Rules):
         return Rule("manual")
 
 
-class _Reader(Reader):
-    nested = "on-read"
+class _Reader(CuttingReader):
     skill_folders = (SHARED_SKILLS, ".cursor/skills", ".claude/skills", ".codex/skills")
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
@@ -97,22 +81,13 @@ class _Reader(Reader):
                 if load.text.strip() in seen:
                     yield load._replace(arrives="never", reason=ALREADY_LOADED)
                 else:
-                    yield cut_at(load, _FILE_BYTES)
+                    yield self.cut(load)
                 seen.add(load.text.strip())
             yield from load_rules(tree, CursorRules(), session, folder, arrives)
 
     def as_sent(self, load: Load) -> str:
-        if not load.path.endswith(".mdc"):
-            return load.text
-        rule = read_mdc(load.text)
-        if rule is None:
-            return load.text
-        return rule.body.lstrip("\n")
-
-    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        path = paths.child(folder, paths.AGENTS_MD)
-        used = len(tree.read_leniently(path).encode())
-        yield Budget(_NAME, "file_bytes", path, used, _FILE_BYTES, "bytes", (path,))
+        rule = read_mdc(load.text) if load.path.endswith(".mdc") else None
+        return rule.body.lstrip("\n") if rule else load.text
 
 
 def _entry_files(tree: Tree, session: Session, folder: str, arrives: Arrival) -> Iterator[Load]:
@@ -150,30 +125,18 @@ def _claudes_versions(outputs: Sequence[Output]) -> list[str]:
     return sorted(lines)
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.cursor.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {
         "subagent": PromptFolder(".cursor/agents", ".md"),
         "command": PromptFolder(".cursor/skills", "/SKILL.md"),
     },
-    _prompt_format,
+    formats_in("agents.cursor.prompts"),
     OlderCommands(PromptFolder(".cursor/commands", ".md")),
 )
 
 
-def _server_format() -> "ServerFormat":
-    from instructc.targets.shared.editor_servers import EditorFormat
-
-    return EditorFormat()
-
-
 _SERVERS = Servers(
-    [ServerFile(".cursor/mcp.json", "mcpServers", _server_format)],
+    [ServerFile(".cursor/mcp.json", "mcpServers", "shared.editor_servers.EditorFormat")],
     trust="By its docs, Cursor asks before each call.",
 )
 
@@ -183,7 +146,7 @@ def describe(config: Config) -> Agent:
         name=_NAME,
         limits=limits_of(_NAME, {"rule_lines": 500, **PROMPT_LIMITS}, config),
         own_files=OwnFiles(launch_file=_LAUNCH_FILE, rule_folders=(RuleFiles(".cursor/rules", ".md"),)),
-        reader=_Reader(),
+        reader=_Reader(_NAME, {"file_bytes": _FILE_BYTES}),
         rules=CursorRules(),
         hooks=HOOKS,
         servers=_SERVERS,

@@ -6,9 +6,7 @@ from typing import Any
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.agent import PromptFolder
 from instructc.targets.prompts import PromptFormat
-from instructc.targets.shared.prompt_formats import (
-    COMMAND_AS_SKILL,
-)
+from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax
 
 

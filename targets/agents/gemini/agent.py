@@ -1,31 +1,29 @@
 """Gemini CLI: GEMINI.md in each folder, with its imports. Observed."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
 from instructc.schemas.config import Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, PromptFolder, Prompts, ServerFile, Servers
-from instructc.targets.agents.gemini.hook_entries import HOOKS
-from instructc.targets.agents.gemini.user_level import user_files
-from instructc.targets.budget import limits_of
-from instructc.targets.emitters import (
-    SHARED_SKILLS,
-    Entries,
-    EntryFile,
+from instructc.targets.agent import (
+    PROMPT_LIMITS,
+    Agent,
+    OwnFiles,
+    PromptFolder,
+    Prompts,
+    ServerFile,
+    Servers,
+    UserFiles,
+    formats_in,
 )
+from instructc.targets.agents.gemini.hook_entries import HOOKS
+from instructc.targets.budget import limits_of
+from instructc.targets.emitters import SHARED_SKILLS, Entries, EntryFile
 from instructc.targets.loading import Load, Session, load_file, setting
 from instructc.targets.reader import Mention, Reader
 from instructc.targets.shared.inlining import Inliner, between_comments
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
+from instructc.targets.shared.user_places import folder_with
 
 _ENTRY = "GEMINI.md"
 _MISPLACED_ENTRY = ".gemini/GEMINI.md"
@@ -78,28 +76,27 @@ def _entry_files(folders: Sequence[str]) -> list[EntryFile]:
     return [EntryFile(paths.child(folder, _ENTRY), f"@{paths.AGENTS_MD}\n") for folder in folders]
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.gemini.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {"subagent": PromptFolder(".gemini/agents", ".md"), "command": PromptFolder(".gemini/commands", ".toml")},
-    _prompt_format,
+    formats_in("agents.gemini.prompts"),
 )
-
-
-def _server_format() -> "ServerFormat":
-    from instructc.targets.agents.gemini.servers import GeminiFormat
-
-    return GeminiFormat()
 
 
 _SERVERS = Servers(
-    [ServerFile(".gemini/settings.json", "mcpServers", _server_format)],
+    [ServerFile(".gemini/settings.json", "mcpServers", "agents.gemini.servers.GeminiFormat")],
     trust="Trust the folder, and start Gemini CLI at its root. Headless, tools need `trust: true`.",
 )
+
+
+def _user_files(environment: Mapping[str, str]) -> UserFiles:
+    moved_home = environment.get("GEMINI_CLI_HOME")
+    names = ("GEMINI.md", "skills", "agents", "commands", "settings.json")
+    shared = () if moved_home else (SHARED_SKILLS,)
+    return UserFiles(
+        places=folder_with(".gemini", f"{moved_home or '~'}/.gemini", *names),
+        instructions=".gemini/GEMINI.md",
+        skill_folders=(*shared, ".gemini/skills"),
+    )
 
 
 def describe(config: Config) -> Agent:
@@ -111,7 +108,7 @@ def describe(config: Config) -> Agent:
         own_files=OwnFiles(entry_paths=(_ENTRY, _MISPLACED_ENTRY)),
         reader=_Reader(),
         entries=Entries(_ENTRY, _entry_files, private_file=_ENTRY),
-        user_files=user_files,
+        user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,

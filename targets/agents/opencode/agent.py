@@ -1,28 +1,27 @@
 """opencode: AGENTS.md in each folder, else CLAUDE.md. Observed."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
 
 from instructc.schemas.config import Config
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import PROMPT_LIMITS, Agent, PromptFolder, Prompts, ServerFile, Servers
-from instructc.targets.agents.opencode.hook_entries import HOOKS
-from instructc.targets.agents.opencode.user_level import user_files
-from instructc.targets.budget import limits_of
-from instructc.targets.emitters import (
-    SHARED_SKILLS,
+from instructc.targets.agent import (
+    PROMPT_LIMITS,
+    Agent,
+    PromptFolder,
+    Prompts,
+    ServerFile,
+    Servers,
+    UserFiles,
+    formats_in,
 )
+from instructc.targets.agents.opencode.hook_entries import HOOKS
+from instructc.targets.budget import limits_of
+from instructc.targets.emitters import SHARED_SKILLS
 from instructc.targets.loading import Load, Session
 from instructc.targets.reader import Reader
 from instructc.targets.shared.loads import load_first, load_named
-
-if TYPE_CHECKING:
-    from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
+from instructc.targets.shared.user_places import config_home, folder_with
 
 
 class _Reader(Reader):
@@ -45,32 +44,44 @@ class _Reader(Reader):
             yield from load_first(tree, self.first_of, folder, "on-read", f"applies in {folder}/")
 
 
-def _prompt_format(kind: DocumentType) -> "PromptFormat":
-    from instructc.targets.agents.opencode.prompts import FORMATS
-
-    return FORMATS[kind]
-
-
 _PROMPTS = Prompts(
     {
         "subagent": PromptFolder(".opencode/agents", ".md"),
         "command": PromptFolder(".opencode/commands", ".md"),
     },
-    _prompt_format,
+    formats_in("agents.opencode.prompts"),
 )
-
-
-def _server_format() -> "ServerFormat":
-    from instructc.targets.agents.opencode.servers import OpencodeFormat
-
-    return OpencodeFormat()
 
 
 _SERVERS = Servers(
-    [ServerFile(path, "mcp", _server_format) for path in ("opencode.json", "opencode.jsonc")],
+    [
+        ServerFile(path, "mcp", "agents.opencode.servers.OpencodeFormat")
+        for path in ("opencode.json", "opencode.jsonc")
+    ],
     trust="None: opencode starts a project's servers unasked.",
     frame='{"$schema": "https://opencode.ai/config.json"}',
 )
+
+
+def _user_files(environment: Mapping[str, str]) -> UserFiles:
+    """Its own, and those of Claude Code that it reads too."""
+    folder = environment.get("OPENCODE_CONFIG_DIR") or f"{config_home(environment)}/opencode"
+    places = folder_with(".opencode", folder, "AGENTS.md", "skills", "agents", "agent", "commands", "command")
+    if environment.get("OPENCODE_CONFIG"):
+        places["opencode.json"] = environment["OPENCODE_CONFIG"]
+    else:
+        places |= {name: f"{folder}/{name}" for name in ("opencode.json", "opencode.jsonc")}
+    # It looks in `~/.claude`, wherever Claude Code's folder has gone.
+    fallback, claudes_skills = ".claude/CLAUDE.md", [".claude/skills"]
+    if environment.get("CLAUDE_CONFIG_DIR"):
+        fallback, claudes_skills = ".opencode/CLAUDE.md", []
+        places[fallback] = "~/.claude/CLAUDE.md"
+    return UserFiles(
+        places=places,
+        instructions=".opencode/AGENTS.md",
+        fallbacks=(fallback,),
+        skill_folders=(SHARED_SKILLS, ".opencode/skills", *claudes_skills),
+    )
 
 
 def describe(config: Config) -> Agent:
@@ -79,7 +90,7 @@ def describe(config: Config) -> Agent:
         is_observed=True,
         limits=limits_of("opencode", PROMPT_LIMITS, config),
         reader=_Reader(),
-        user_files=user_files,
+        user_files=_user_files,
         hooks=HOOKS,
         prompts=_PROMPTS,
         servers=_SERVERS,

@@ -3,10 +3,7 @@
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.agent import PromptFolder
 from instructc.targets.prompts import Expansion, PromptFormat
-from instructc.targets.shared.prompt_formats import (
-    AFTER_DOLLAR,
-    SHELL_OUTPUT,
-)
+from instructc.targets.shared.prompt_formats import AFTER_DOLLAR, SHELL_OUTPUT
 
 # opencode has no escape. But it fills in the arguments first, and then the output of `:`, which is nothing.
 _ARGUMENT = Expansion(rf"\$({AFTER_DOLLAR})", r"$!`:`\1", "an argument")
