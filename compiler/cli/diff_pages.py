@@ -76,10 +76,8 @@ def _verdict(review: Review, commit: str) -> str:
         )
     if not review.changes and not review.texts:
         return f"Each agent gets the same documents as at {commit}."
-    changed = ""
-    if review.changes:
-        changed = f"{count(len({each.id for each in review.changes}), 'document')} changed"
-    summary = f"Since {commit}, {changed or 'only page templates changed'}."
+    changed = len({each.id for each in review.changes})
+    summary = f"Since {commit}, {count(changed, 'document') if changed else 'only page templates'} changed."
     if review.dropped_lines:
         summary += f" {count(len(review.dropped_lines), 'line')} went or got other words."
     elif review.changes:
@@ -91,20 +89,17 @@ def _verdict(review: Review, commit: str) -> str:
     return f"{summary} Less of {lost} reaches {agents}."
 
 
-def _counts(change: TextChange) -> str:
-    return f"+{change.added:,} -{change.removed:,}"
-
-
-def _readers(review: Review) -> dict[str, str]:
-    """For each changed file, the agents that get it or got it."""
+def _captions(review: Review) -> dict[str, str]:
+    """What follows the path of each changed file: its counts of lines, and the agents that get or got it."""
     agents_of: dict[str, list[str]] = {}
     for delivery in review.changes:
         agents_of.setdefault(delivery.id, []).append(delivery.agent)
-    readers = {}
+    captions = {}
     for change in review.texts:
         agents = dict.fromkeys(agent for id in change.ids for agent in agents_of.get(id, ()))
-        readers[change.path] = f", for {listing(agents, 20)}" if agents else ""
-    return readers
+        readers = f", for {listing(agents, 20)}" if agents else ""
+        captions[change.path] = f"(+{change.added:,} -{change.removed:,}){readers}"
+    return captions
 
 
 def as_text(review: Review, commit: str) -> str:
@@ -114,13 +109,13 @@ def as_text(review: Review, commit: str) -> str:
 def details(review: Review) -> list[str]:
     """The paragraphs of the text form, after its verdict."""
     paragraphs = []
-    arrivals, budgets, readers = _arrival_rows(review), _budget_rows(review), _readers(review)
+    arrivals, budgets, captions = _arrival_rows(review), _budget_rows(review), _captions(review)
     if arrivals:
         paragraphs.append(table([_ARRIVALS_HEAD, *arrivals]))
     if review.renames:
         paragraphs.append("\n".join(plain(f"renamed {old} to {new}") for old, new in review.renames))
     for change in review.texts:
-        lines = [click.style(plain(change.path), bold=True) + f" ({_counts(change)}){readers[change.path]}"]
+        lines = [f"{click.style(plain(change.path), bold=True)} {captions[change.path]}"]
         lines += (
             f"  {click.style(plain(line), fg=_COLOURS.get(line[:1]))}" for line in change.diff.split("\n")
         )
@@ -152,12 +147,12 @@ def as_markdown(review: Review, commit: str) -> str:
 
 def _text_blocks(review: Review, room: int) -> Iterator[str]:
     """Each file gets an even share of the room that is left, so that a long one hides no other."""
-    changes, readers = review.texts, _readers(review)
+    changes, captions = review.texts, _captions(review)
     shortest_first = sorted(changes, key=lambda change: len(change.diff))
     blocks = {}
     for done, change in enumerate(shortest_first):
         share = max(_LEAST_TEXT_SIZE, room // (len(changes) - done))
-        block = _text_block(change, readers[change.path], share - _LEAST_TEXT_SIZE // 2)
+        block = _text_block(change, captions[change.path], share - _LEAST_TEXT_SIZE // 2)
         if _size(block) <= room:
             blocks[change.path] = block
             room -= _size(block) + 2
@@ -166,10 +161,10 @@ def _text_blocks(review: Review, room: int) -> Iterator[str]:
         yield _left_out(len(changes) - len(blocks), "more changed file")
 
 
-def _text_block(change: TextChange, readers: str, room: int) -> str:
+def _text_block(change: TextChange, caption: str, room: int) -> str:
     lines = [plain(line) for line in change.diff.split("\n")]
     shown = "\n".join(_fitting(lines, room))
-    paragraphs = [f"{_code(change.path)} ({_counts(change)}){readers}"]
+    paragraphs = [f"{_code(change.path)} {caption}"]
     left_out = len(lines)
     if shown:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])

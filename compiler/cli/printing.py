@@ -172,9 +172,10 @@ def _remarks(remarks: Sequence[Diagnostic]) -> Iterator[str]:
 
 def _in_full(tree: Tree, diagnostic: Diagnostic, unquotable: set[str]) -> Iterator[str]:
     yield _headline(diagnostic)
+    home = active_home()
     for at in (Location(diagnostic.path, diagnostic.line), *diagnostic.related):
         yield f"{click.style(' -->', fg='blue')} {plain(at.path)}:{at.line}"
-        path = tree.home.path_shown_as(at.path) if tree.home else at.path
+        path = home.path_shown_as(at.path) if home else at.path
         if not (diagnostic.diff or at.path in unquotable or _lists_servers(path)):
             yield from _excerpt(tree, at._replace(path=path))
     yield from _diff_lines(diagnostic.diff)

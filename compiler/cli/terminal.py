@@ -6,7 +6,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -36,10 +36,10 @@ def echo(text: str = "", *, err: bool = False) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[], None]]:
-    """On a terminal, a line that counts the seconds of long work. It gives a function that ends it early."""
+def progress(label: str) -> Iterator[None]:
+    """On a terminal, a line that counts the seconds of long work."""
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield
         return
     done, start = threading.Event(), time.monotonic()
 
@@ -51,16 +51,13 @@ def progress(label: str) -> Iterator[Callable[[], None]]:
         if line:
             click.echo(f"\r{' ' * len(line)}\r", nl=False, err=True)
 
-    def stop() -> None:
-        done.set()
-        ticker.join()
-
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()
     try:
-        yield stop
+        yield
     finally:
-        stop()
+        done.set()
+        ticker.join()
 
 
 def echo_text(text: str) -> None:
@@ -76,16 +73,10 @@ def echo_json(value: object) -> None:
 
 def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
     """Rows in aligned columns, the first as the head. `right` names the columns to align on the right."""
-    cells = [[plain(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-
-    def padded(cell: str, column: int) -> str:
-        if column in right:
-            return cell.rjust(widths[column])
-        return cell.ljust(widths[column])
-
-    lines = []
-    for row in cells:
-        line = "  ".join(padded(cell, column) for column, cell in enumerate(row))
-        lines.append(line.rstrip())
-    return "\n".join([click.style(lines[0], bold=True), *lines[1:]])
+    columns = []
+    for number, column in enumerate(zip(*rows, strict=True)):
+        cells = list(map(plain, column))
+        pad, width = str.rjust if number in right else str.ljust, max(map(len, cells))
+        columns.append([pad(cell, width) for cell in cells])
+    head, *lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    return "\n".join([click.style(head, bold=True), *lines])

@@ -93,7 +93,7 @@ def leave_stamp(built: Built, render: Callable[[Outcome], str]) -> None:
     `render` makes the text that a build with nothing to do will print.
     """
     workspace, outcome = built.tree.workspace, built.outcome
-    if outcome.fails() or not built.tree.is_all_on_disk or workspace.is_home:
+    if outcome.fails() or not built.tree.can_be_stamped:
         return
     entries = built.snapshot()
     if len(entries) < _WORTH_A_STAMP:

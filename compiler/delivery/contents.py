@@ -1,6 +1,5 @@
 """Which documents a file on disk carries, and which it points at."""
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 
 from instructc.compiler.pipeline import Compiled
@@ -60,7 +59,3 @@ class Contents:
         """The files that an earlier build's text points at, judged by the same lines in a fresh build."""
         leading = (block for block in blocks_of(self._outputs.get(path)) if block.leads_to)
         return tuple(target for block in leading if block.text in text for target in block.leads_to)
-
-    def pointed_at(self, blocks: Iterable[Block]) -> Iterator[str]:
-        """The generated files that these blocks tell an agent to read."""
-        return (path for block in blocks for path in block.leads_to if self.blocks(path))

@@ -1,7 +1,7 @@
 """The documents and hand-written files that reach an agent differently, and which changes are losses."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from instructc.compiler.delivery.coverage import Coverage, coverage, is_worse, keeps_all_files
@@ -36,14 +36,12 @@ def changed_documents(
 ) -> Iterator[DocumentChange]:
     agents = after.configured | before.configured
     denials = {agent: (Denials(before, agent), Denials(after, agent)) for agent in agents}
-    lines_as_early = cache(partial(_lines_as_early, after))
+    still_arrives = _text_arrives_in(after)
     for pair in pairs:
         text_changed = texts.differ(pair)
         for agent, (denied, still_denied) in denials.items():
-            old, new = (
-                coverage(before, pair.before or pair.cut_from, agent),
-                coverage(after, pair.after, agent),
-            )
+            old = coverage(before, pair.before or pair.cut_from, agent)
+            new = coverage(after, pair.after, agent)
             lifted = still_denied.lifted(denied, pair.before.id) if pair.before else ""
             if old.arrives == new.arrives == "never" and not lifted:
                 continue
@@ -51,14 +49,8 @@ def changed_documents(
             if not reason and not text_changed:
                 continue
             is_less = old.is_more_than(new) and old.is_more_than(_successors_coverage(after, pair, agent))
-            if (
-                is_less
-                and pair.before
-                and pair.before.is_in_place
-                and pair.after is None
-                and agent in after.configured
-            ):
-                is_less = not lines_of(pair.before.body.text).keys() <= lines_as_early(agent, old.arrives)
+            if is_less and pair.after is None and pair.latest.is_in_place and agent in after.configured:
+                is_less = not still_arrives(pair.latest.body.text, agent, old.arrives)
             yield DocumentChange(
                 id=pair.latest.id,
                 agent=agent,
@@ -74,15 +66,15 @@ def changed_documents(
 
 def changed_files(before: Deliveries, after: Deliveries) -> Iterator[DocumentChange]:
     """A hand-written file that arrives worse is no loss if its lines now come from elsewhere."""
+    still_arrives = _text_arrives_in(after)
     for name in filter(before.configured.__contains__, after.configured):
         old, new = _hand_written(before, name), _hand_written(after, name)
-        lines_as_early = cache(partial(_lines_as_early, after, name))
         for path in sorted(old | new):
             was, now = old.get(path, _ABSENT), new.get(path, _ABSENT)
             if was.arrives != now.arrives:
-                is_loss = is_worse(now.arrives, was.arrives) and not lines_of(
-                    was.text
-                ).keys() <= lines_as_early(was.arrives)
+                is_loss = is_worse(now.arrives, was.arrives) and not still_arrives(
+                    was.text, name, was.arrives
+                )
                 reason = f"hand-written; {now.reason if path in old else 'new'}"
                 yield DocumentChange(path, name, was.arrives, now.arrives, False, is_loss, reason)
 
@@ -92,9 +84,15 @@ def _hand_written(deliveries: Deliveries, name: str) -> dict[str, Load]:
     return {load.path: load for load in loads if not load.hop and not deliveries.contents.blocks(load.path)}
 
 
-def _lines_as_early(deliveries: Deliveries, name: str, arrives: str) -> set[str]:
-    loads = deliveries.overview(deliveries.configured[name]).loads
-    return {line for load in loads if not is_worse(load.arrives, arrives) for line in lines_of(load.text)}
+def _text_arrives_in(deliveries: Deliveries) -> Callable[[str, str, str], bool]:
+    """A test of whether an agent gets every line of a text, from any file, at least as early as stated."""
+
+    @cache
+    def lines(name: str, arrives: str) -> set[str]:
+        loads = deliveries.overview(deliveries.configured[name]).loads
+        return {line for load in loads if not is_worse(load.arrives, arrives) for line in lines_of(load.text)}
+
+    return lambda text, name, arrives: lines_of(text).keys() <= lines(name, arrives)
 
 
 def _successors_coverage(after: Deliveries, pair: Pair, agent: str) -> Coverage:

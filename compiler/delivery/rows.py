@@ -146,7 +146,8 @@ class RowBuilder:
         return {block for block in blocks if block.id and as_sent(block.text) not in whole}
 
     def _follow_pointers(self, blocks: Sequence[Block]) -> None:
-        for path in self._contents.pointed_at(blocks):
+        """Adds a row for each document in the generated files that these blocks tell the agent to read."""
+        for path in (path for block in blocks for path in block.leads_to):
             if path in self._followed_files:
                 continue
             self._followed_files.add(path)

@@ -11,9 +11,7 @@ from instructc.schemas.patterns.scope import NOWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, Verbatim, is_personal
 from instructc.schemas.syntax.text import Parts, split_lines
-from instructc.schemas.syntax.yaml_quoting import could_pass_for_a_number_or_flag
-from instructc.schemas.syntax.yaml_text import Parsed, quote
-from instructc.schemas.syntax.yaml_values import Bare
+from instructc.schemas.syntax.yaml_text import Bare, Parsed, could_pass_for_a_number_or_flag, quote
 
 MAX_NAME = 64
 MAX_DESCRIPTION = 1024

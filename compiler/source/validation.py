@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 
 from instructc.schemas.diagnostic import Diagnostic, Location, error, suggest, warning
 from instructc.schemas.patterns.parsing import likely_mistake
-from instructc.schemas.syntax.yaml_text import KeyPath, Parsed, quoting_fix
+from instructc.schemas.syntax.yaml_quoting import quoting_fix
+from instructc.schemas.syntax.yaml_text import KeyPath, Parsed
 from instructc.targets.registry import AGENTS
 
 M = TypeVar("M")

@@ -30,7 +30,10 @@ class Checkout(DiskTree):
         self._text_at = cache(self.git.text_at)
         self._gaps: list[Diagnostic] = []
         self._left_out = self._find_left_out()
-        self._left_out_names = Overlay(None, {path: _stand_in(e) for path, e in self._left_out.items()})
+        self._left_out_names = Overlay(
+            None,
+            {path: Symlink("") if each.mode == LINK_MODE else "" for path, each in self._left_out.items()},
+        )
 
     def _find_left_out(self) -> dict[str, IndexEntry]:
         if not self.git.may_be_sparse():
@@ -81,9 +84,9 @@ class Checkout(DiskTree):
         return None
 
     @property
-    def is_all_on_disk(self) -> bool:
-        """Whether every answer so far came from the disk, and none from git's index."""
-        return not self._left_out and vars(self).get("modes_in_git") is None
+    def can_be_stamped(self) -> bool:
+        """Whether every answer so far came from the disk alone: not from git's index, nor from variables."""
+        return not (self._left_out or self.home) and vars(self).get("modes_in_git") is None
 
     def record_modes(self, written: Mapping[str, Content]) -> None:
         """Where only git's index holds run bits, stages the files whose bit must change. Raises GitError."""
@@ -149,9 +152,3 @@ class Checkout(DiskTree):
         if not self.git.is_available:
             return []
         return self.git.tips()
-
-
-def _stand_in(entry: IndexEntry) -> Content:
-    if entry.mode == LINK_MODE:
-        return Symlink("")
-    return ""

@@ -26,6 +26,3 @@ class Home(Protocol):
     @property
     def places_line(self) -> str:
         """What the lock records of the places, to notice when a variable moves one."""
-
-    def path_shown_as(self, shown: str) -> str:
-        """The inverse of `shown`."""

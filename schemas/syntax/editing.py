@@ -25,10 +25,10 @@ _LIST_ITEM = r"(?P<indent> *)- "
 
 def edit_yaml(text: str, change: Callable[[Any], None], at: Location) -> str:
     """The YAML after `change` has altered its mapping. Other lines keep their bytes. Raises InputError."""
-    end = re.search(_END_MARKER, text)
-    if end:  # A dump leaves out the marker and what follows it, and new keys belong above it.
-        return _edit_mapping(text[: end.start()], change, at) + text[end.start() :]
-    return _edit_mapping(text, change, at)
+    # A dump leaves out the end marker and what follows it, and new keys belong above it.
+    marker = re.search(_END_MARKER, text)
+    end = marker.start() if marker else len(text)
+    return _edit_mapping(text[:end], change, at) + text[end:]
 
 
 def _edit_mapping(text: str, change: Callable[[Any], None], at: Location) -> str:

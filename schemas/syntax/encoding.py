@@ -13,9 +13,9 @@ def decode_exactly(data: bytes, errors: str = "surrogateescape") -> str:
     return data.decode("utf-8-sig", errors)
 
 
-def encode_like(old: bytes, text: str, errors: str = "surrogateescape") -> bytes:
+def encode_like(old: bytes, text: str) -> bytes:
     """The text's bytes, with a byte order mark if `old` has one."""
-    return text.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8", errors)
+    return text.encode("utf-8-sig" if old.startswith(BOM_UTF8) else "utf-8", "surrogateescape")
 
 
 def with_unix_line_ends(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import wraps
+from traceback import walk_tb
 from typing import Any
 
 import jinja2
@@ -76,13 +77,8 @@ class Template:
 
 def _template_line(fault: Exception) -> int:
     """The line of the template at which a fault was raised."""
-    line = 1
-    traceback = fault.__traceback__
-    while traceback:
-        if traceback.tb_frame.f_code.co_filename == _FILE:
-            line = traceback.tb_lineno
-        traceback = traceback.tb_next
-    return line
+    lines = [line for frame, line in walk_tb(fault.__traceback__) if frame.f_code.co_filename == _FILE]
+    return lines[-1] if lines else 1
 
 
 class _Environment(ImmutableSandboxedEnvironment):
@@ -139,7 +135,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
         @wraps(grow)
         def charged(*args: Any, **keywords: Any) -> Any:
-            arguments = [_listed_if_iterator(argument) for argument in args]
+            arguments = [list(each) if isinstance(each, Iterator) else each for each in args]
             sizes = [self._size_of(argument) for argument in (1, *arguments, *keywords.values())]
             *_, second_largest, largest = sorted(sizes)
             self.spend(largest * second_largest)
@@ -188,12 +184,6 @@ class _Environment(ImmutableSandboxedEnvironment):
         __self.spend(_STEP_COST)
         __self.weigh(result)
         return result
-
-
-def _listed_if_iterator(value: Any) -> Any:
-    if isinstance(value, Iterator):
-        return list(value)
-    return value
 
 
 def _arithmetic_cost(operator: str, left: int, right: int) -> int:

@@ -8,12 +8,13 @@ import yaml
 
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.syntax.yaml_quoting import quoting_fix
-from instructc.schemas.syntax.yaml_values import KeyPath, Parsed, unquoted
+from instructc.schemas.syntax.yaml_text import Bare, KeyPath, Parsed
 
 MAX_ALIASED_NODES = 10_000
 MAX_DEPTH = 50
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS = ("", "~", "null", "Null", "NULL")
 _COLLECTION_ENDS = {yaml.SequenceEndEvent, yaml.MappingEndEvent}
 _FREE_FORM_KEYS = ("vars", "metadata", "native", "servers")
 """The top-level keys under which people choose the names, so that letter case tells them apart."""
@@ -98,7 +99,7 @@ class _Builder:
         if event.style:  # In quotes, or a block.
             value = event.value
         else:
-            value = unquoted(event.value)
+            value = None if event.value in _NULLS else Bare(event.value)
         self._add(value, event)
         if event.anchor:
             self._anchors[event.anchor] = value, 1

@@ -1,6 +1,9 @@
-"""Where YAML needs quotes."""
+"""Suggests the quotes that would mend a line of YAML."""
 
 import re
+
+from instructc.schemas.patterns.globs import split_commas
+from instructc.schemas.syntax.yaml_text import quote
 
 # The expressions stay text until first use: only faults need them.
 _KEY_OR_ITEM_LINE = r"(?P<start>\s*(?:[\w-]+\s*:|-)\s+)(?P<value>\S.*?)(?:(?<!\s)\s+#\s.*|\s*)$"
@@ -10,15 +13,6 @@ _TAKEN_FOR_SYNTAX = (
     r"|^[^\"'].*:(\s|$)"  # Another key.
 )
 _BARE_VARIABLE = r"(?<=: )[\w ]{0,40}\$\{\w+\}"
-_NOT_TEXT = (
-    r"(?i)[-+]?\.?\d[\d_.:-]*(e[-+]?\d+)?|0[xob][\da-f_]+|[-+]?\.(inf|nan)|y|n|yes|no|on|off|true|false"
-)
-
-
-def quote(text: str) -> str:
-    """A YAML scalar that every reader takes for this text."""
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{escaped}"'
 
 
 def quoting_fix(line: str) -> str:
@@ -49,14 +43,7 @@ def _with_needed_quotes(value: str) -> str:
 
 
 def _with_quoted_items(flow_list: str) -> str:
-    from instructc.schemas.patterns.globs import split_commas
-
-    items = []
-    for item in split_commas(flow_list[1:-1]):
-        if item.startswith(('"', "'")):
-            items.append(item)
-        else:
-            items.append(quote(item))
+    items = (item if item.startswith(('"', "'")) else quote(item) for item in split_commas(flow_list[1:-1]))
     return f"[{', '.join(items)}]"
 
 
@@ -73,8 +60,3 @@ def _is_one_list(value: str) -> bool:
         if depth == 0:
             return token.end() == len(value)
     return False
-
-
-def could_pass_for_a_number_or_flag(text: str) -> bool:
-    """Whether some version of YAML takes this text, without quotes, for no text."""
-    return bool(re.fullmatch(_NOT_TEXT, text))

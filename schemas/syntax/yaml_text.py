@@ -1,13 +1,37 @@
 """The one YAML reader: every scalar is text, each key has its line, and size is bounded."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from instructc.schemas.diagnostic import Location
-from instructc.schemas.syntax.yaml_quoting import quote, quoting_fix
-from instructc.schemas.syntax.yaml_values import Bare, KeyPath, Parsed
 
-__all__ = ["KeyPath", "Parsed", "quote", "quoting_fix", "read_yaml", "with_typed_scalars"]
+KeyPath = tuple[str | int, ...]
+"""The keys and list indexes that lead to a value."""
+
+_NOT_TEXT = (
+    r"(?i)[-+]?\.?\d[\d_.:-]*(e[-+]?\d+)?|0[xob][\da-f_]+|[-+]?\.(inf|nan)|y|n|yes|no|on|off|true|false"
+)
+
+
+class Bare(str):
+    """A scalar that was written without quotes, and so may be meant as a number or a flag."""
+
+
+class Parsed(NamedTuple):
+    """A YAML value, and where its parts stand."""
+
+    value: Any
+    lines: dict[KeyPath, int]
+    """The line of each key and list item. Keys are in lower case here."""
+
+    def line_of(self, keys: KeyPath, default: int = 1) -> int:
+        """The line of a key, or else of the nearest one above it that is written."""
+        path = tuple(key.lower() if isinstance(key, str) else key for key in keys)
+        while path:
+            if path in self.lines:
+                return self.lines[path]
+            path = path[:-1]
+        return default
 
 
 def read_yaml(text: str, start: Location) -> Parsed:
@@ -43,3 +67,14 @@ def _typed_scalar(text: str, as_written: bool) -> bool | int | float | str:
     if re.fullmatch(r"-?[0-9]{1,15}\.[0-9]{1,15}", text) and (str(float(text)) == text or not as_written):
         return float(text)
     return text
+
+
+def quote(text: str) -> str:
+    """A YAML scalar that every reader takes for this text."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
+
+
+def could_pass_for_a_number_or_flag(text: str) -> bool:
+    """Whether some version of YAML takes this text, without quotes, for no text."""
+    return bool(re.fullmatch(_NOT_TEXT, text))

@@ -53,7 +53,7 @@ def eject(workspace: Workspace, *, dry_run: bool) -> Ejected:
             # The work is done and cannot be undone. Another run would tidy up.
             with suppress(OSError, KeyboardInterrupt):
                 files = Files(workspace)
-                files.remove_state()
+                files.remove_folder(paths.STATE)
                 files.remove_empty_folders(paths.SOURCE)
     return done._replace(outcome=recovery.added_to(done.outcome))
 

@@ -74,11 +74,7 @@ def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> 
         for each in own_declarations(tree):
             if each.name != name:
                 continue
-            if (each.entry.source, each.entry.ref, each.entry.folder) == (
-                stored.source,
-                entry.ref,
-                entry.folder,
-            ):
+            if PackEntry(each.entry.source, each.entry.ref, each.entry.folder) == stored:
                 return _Request({}, [name], typed)
             fix = f"Change its entry there and run `instructc pack update {name}`, or choose another name."
             raise InputError(error("pack-conflict", each.at, f"there is a pack {name} already", fix))
@@ -128,7 +124,7 @@ def _change(
 
 
 def _carry_out(tree: Checkout, words: str, request: _Request, *, dry_run: bool) -> Changed:
-    copies = Copies(tree.workspace, tree, accepts_moved_tag=request.accepts_moved_tag)
+    copies = Copies(tree, accepts_moved_tag=request.accepts_moved_tag)
     try:
         own = own_declarations(Overlay(tree, request.config_edits))
         copies.follow(own, request.renewed, request.typed_sources)

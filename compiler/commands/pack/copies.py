@@ -10,7 +10,7 @@ from instructc.compiler.commands.pack.fetching import Fetched, fetch
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration, declarations_in, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, edited_copy, format_pins, read_pins
-from instructc.compiler.workspace.workspace import Workspace
+from instructc.compiler.workspace.checkout import Checkout
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
@@ -21,9 +21,8 @@ MAX_PACKS = 100
 class Copies:
     """The edits that bring `packs/` and `packs.lock` in line. Raises InputError."""
 
-    def __init__(self, workspace: Workspace, tree: Tree, *, accepts_moved_tag: bool) -> None:
+    def __init__(self, tree: Checkout, *, accepts_moved_tag: bool) -> None:
         self._accepts_moved_tag = accepts_moved_tag
-        self._workspace = workspace
         self._tree = tree
         self.old_pins = _readable_pins(tree)
         self.pins: dict[str, Pin] = {}
@@ -47,7 +46,7 @@ class Copies:
             is_due = is_due or name in renewed
             pin = self.old_pins.get(name)
             if is_due or not pin or not declaration.is_met_by(pin):
-                pin = self._replace(name, fetch(self._workspace, declaration, typed.get(name, "")))
+                pin = self._replace(name, fetch(self._tree, declaration, typed.get(name, "")))
             self.pins[name] = pin
             config, config_at = pack_config(self._with_new_config(name), name, [])
             pending += ((each, is_due) for each in declarations_in(config, config_at, name, pin.source))

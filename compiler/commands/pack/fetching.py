@@ -14,16 +14,15 @@ from instructc.compiler.commands.pack.contents import Item, RefusedError, items_
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration
 from instructc.compiler.source.packs.pins import Pin, digest
+from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.git.client import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
-    Git,
     GitError,
     TreeEntry,
 )
 from instructc.compiler.workspace.git.remote import Remote
-from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, error, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Verbatim
@@ -37,11 +36,11 @@ class Fetched(NamedTuple):
     files: Mapping[str, Verbatim]
 
 
-def fetch(workspace: Workspace, declaration: Declaration, typed_source: str = "") -> Fetched:
+def fetch(tree: Checkout, declaration: Declaration, typed_source: str = "") -> Fetched:
     """`typed_source` is the source with the credentials that the user typed. Raises InputError."""
     entry, version, commit = declaration.entry, None, None
     folder = paths.join(entry.folder or ".")
-    with _opened(workspace, declaration, typed_source) as source:
+    with _opened(tree, declaration, typed_source) as source:
         if isinstance(source, str):
             files, gaps = pack_files(partial(items_on_disk, source), folder)
         else:
@@ -68,10 +67,10 @@ class Upstream(NamedTuple):
     """Whether the pinned tag is gone, or names another commit."""
 
 
-def upstream(workspace: Workspace, declaration: Declaration, pin: Pin) -> Upstream:
+def upstream(tree: Checkout, declaration: Declaration, pin: Pin) -> Upstream:
     """Raises InputError."""
     ref = declaration.entry.ref
-    with _opened(workspace, declaration) as source:
+    with _opened(tree, declaration) as source:
         if isinstance(source, str):
             return Upstream()
         refs = source.refs()
@@ -85,14 +84,14 @@ def upstream(workspace: Workspace, declaration: Declaration, pin: Pin) -> Upstre
 
 
 @contextmanager
-def _opened(workspace: Workspace, declaration: Declaration, typed_source: str = "") -> Iterator[Remote | str]:
+def _opened(tree: Checkout, declaration: Declaration, typed_source: str = "") -> Iterator[Remote | str]:
     """The repository, or the path of a plain folder. It words each failure."""
     declaration.require_valid()
     name, source = declaration.name, declaration.source
     try:
         if addresses.is_local(source):
             written = os.path.expanduser(addresses.local_path(source))
-            source = os.path.join(os.path.abspath(workspace.root), written)
+            source = os.path.join(os.path.abspath(tree.workspace.root), written)
             if not os.path.exists(source):
                 raise RefusedError(
                     f"is not at {declaration.source}", "Give a folder that exists, or a whole git URL."
@@ -105,11 +104,7 @@ def _opened(workspace: Workspace, declaration: Declaration, typed_source: str = 
                 yield source
                 return
         with tempfile.TemporaryDirectory(prefix="instructc-", ignore_cleanup_errors=True) as scratch:
-            yield Remote(
-                Path(scratch),
-                typed_source or source,
-                Git(Path(workspace.root), is_used=not workspace.is_home),
-            )
+            yield Remote(Path(scratch), typed_source or source, tree.git)
     except RefusedError as refusal:
         problem, fix = refusal.args
         raise InputError(error("invalid-pack", declaration.at, f"the pack {name} {problem}", fix)) from None

@@ -74,11 +74,11 @@ def _departures(project: Project | None, name: str) -> dict[str, Any]:
 
 def _against_source(tree: Checkout, declaration: Declaration, pin: Pin) -> dict[str, Any]:
     """The lock can be edited along with the copy, so only the source can vouch for either."""
-    facts = fetching.upstream(tree.workspace, declaration, pin)._asdict()
+    facts = fetching.upstream(tree, declaration, pin)._asdict()
     copy = digests_of_copy(tree, declaration.name)
     pinned = declaration._replace(entry=replace(declaration.entry, ref=pin.commit))
     try:
-        true = fetching.fetch(tree.workspace, pinned).pin.files
+        true = fetching.fetch(tree, pinned).pin.files
     except InputError:  # The source no longer has that commit, or the pack was never fetched.
         return facts | {"differs": None}
     return facts | {"differs": sorted(path for path in {*copy, *true} if copy.get(path) != true.get(path))}

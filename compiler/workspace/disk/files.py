@@ -114,14 +114,10 @@ class Files:
                 os.rmdir(folder)
         self._ready_folders.clear()
 
-    def remove_state(self) -> None:
-        self._refuse_links(paths.STATE)
-        shutil.rmtree(self._locate(paths.STATE), ignore_errors=True)
-        self._ready_folders.clear()
-
-    def clear_staging(self) -> None:
-        self._refuse_links(paths.STAGING)
-        shutil.rmtree(self._locate(paths.STAGING), ignore_errors=True)
+    def remove_folder(self, folder: str) -> None:
+        """With all that it holds."""
+        self._refuse_links(folder)
+        shutil.rmtree(self._locate(folder), ignore_errors=True)
         self._ready_folders.clear()
 
     def sync_folder(self, folder: str) -> None:

@@ -64,9 +64,8 @@ def _exclusive(workspace: Workspace) -> Iterator[None]:
     else:
         import fcntl
 
-        descriptor = os.open(
-            workspace.root, os.O_RDONLY
-        )  # The folder itself, so that `check` writes nothing.
+        # The folder itself, so that `check` writes nothing.
+        descriptor = os.open(workspace.root, os.O_RDONLY)
         try:
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -78,7 +77,8 @@ def _exclusive(workspace: Workspace) -> Iterator[None]:
 def _recover(files: Files) -> Recovery:
     """Finishes the interrupted write or, if that would overwrite what a person did since, undoes it."""
     try:
-        record = _read_journal(files)
+        stored = files.read(paths.JOURNAL)
+        record = journal.decode(stored.data) if isinstance(stored, Verbatim) else None
         if record is None:
             writer.close_journal(files)
             return Recovery()
@@ -93,13 +93,6 @@ def _recover(files: Files) -> Recovery:
     message = f"the work of an interrupted command was undone, as {changed[0]} has changed since"
     fix = f"Run that command again. What it was to replace has a copy in {paths.BACKUPS}."
     return Recovery([warning("interrupted-write", Location(changed[0]), message, fix)])
-
-
-def _read_journal(files: Files) -> Journal | None:
-    content = files.read(paths.JOURNAL)
-    if not isinstance(content, Verbatim):
-        return None
-    return journal.decode(content.data)
 
 
 def _can_finish(files: Files, step: Step, content: Stored) -> bool:
@@ -149,4 +142,4 @@ def keep_in_state(workspace: Workspace, path: str, data: Callable[[], bytes]) ->
         files = Files(workspace)
         writer.prepare_state(files)
         files.put(path, Verbatim(data()), sync=False)
-        files.clear_staging()
+        files.remove_folder(paths.STAGING)

@@ -67,7 +67,7 @@ def write_failed(path: str, failure: OSError, fix: str) -> InputError:
 
 def prepare_state(files: Files) -> None:
     """Makes the folder of our state, which git ignores. Raises OSError."""
-    files.clear_staging()
+    files.remove_folder(paths.STAGING)
     path, content = f"{paths.STATE}/.gitignore", Verbatim(b"*\n")
     if journal.digest(files.read(path)) != journal.digest(content):
         files.put(path, content, sync=False)
@@ -90,7 +90,7 @@ def undo(files: Files, steps: Sequence[Step]) -> None:
 
 def close_journal(files: Files) -> None:
     """The journal goes last: until then, the next run knows that this one was cut short. Raises OSError."""
-    files.clear_staging()
+    files.remove_folder(paths.STAGING)
     if files.exists(paths.JOURNAL):
         files.remove(paths.JOURNAL)
 

@@ -32,16 +32,12 @@ def changed_exclusions(tree: Tree, outputs: Collection[str], skipped: Scope) -> 
         new = _with_patterns(tree, path, tool, patterns_for(paths.parent(path), hidden))
         if new is None or new == exact_text(tree, path):
             continue
+        content = _content(tree, path, new)
         if tree.kind(path):
-            yield Change(
-                path,
-                "stale",
-                tree.read_leniently(path),
-                _content(tree, path, new),
-                loses_text=loses_comments(path, exact_text(tree, path), new),
-            )
+            loses_text = loses_comments(path, exact_text(tree, path), new)
+            yield Change(path, "stale", tree.read_leniently(path), content, loses_text=loses_text)
         else:
-            yield Change(path, "missing", None, _content(tree, path, new))
+            yield Change(path, "missing", None, content)
 
 
 def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:

@@ -25,8 +25,9 @@ class HomeWorkspace(Workspace):
 
     is_home = True
 
-    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
-        self.environment: Mapping[str, str] = dict(environment)
+    def __init__(self) -> None:
+        environment = dict(os.environ)
+        self.environment: Mapping[str, str] = environment
         state = _absolute(base_folder(environment, "XDG_STATE_HOME", "~/.local/state") + "/instructc")
         super().__init__(_absolute("~"), _absolute(f"{config_home(environment)}/instructc"), state)
         places = dict(SHARED_PLACES)

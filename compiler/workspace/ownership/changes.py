@@ -112,14 +112,6 @@ class Change(NamedTuple):
         return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str | Verbatim)
 
 
-class _History(NamedTuple):
-    """Whether a file is as some earlier build wrote it."""
-
-    was_built: bool
-    doubt: Diagnostic | None = None
-    """Why git could not tell."""
-
-
 def changed_outputs(
     tree: Tree, outputs: Mapping[str, Output], lock: Lock, in_place: Mapping[str, str]
 ) -> Iterator[Change]:
@@ -177,14 +169,8 @@ def _may_remove(tree: Tree, path: str) -> bool:
     return not any(map(tree.is_repository, paths.chain(paths.parent(path))))
 
 
-def _content_of(output: Output | None) -> Content:
-    if output is None:
-        return None
-    return output.content
-
-
 def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
-    new = _content_of(output)
+    new = output.content if output else None
     kind = tree.kind(path)
     if kind == "file" and isinstance(output, MarkdownOutput) and _text_on_disk(tree, path) == new:
         return None
@@ -203,7 +189,7 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
 
 
 def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
-    new = _content_of(output)
+    new = output.content if output else None
     old: str | Symlink
     if tree.kind(path) == "link":
         target = tree.link_target(path)
@@ -216,7 +202,7 @@ def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lo
     if new == Symlink(target):
         return Change(path, "link-as-text", old, old)
     if paths.name(target) == paths.AGENTS_MD and (Mark("link", target),) in lock.records.get(path, ()):
-        return _outdated(path, old, new)
+        return Change(path, "stale" if output else "orphaned", old, new)
     if isinstance(old, str):
         return _compare_text(tree, path, old, output, lock)
     if output:
@@ -257,27 +243,24 @@ def _compare_bytes(tree: Tree, path: str, new: Verbatim | None, lock: Lock) -> C
     skill_file = "/".join([*path.split("/")[:3], paths.SKILL_MD])
     if new is None and tree.kind(skill_file) and not ANY_BANNER.search(tree.read_leniently(skill_file)):
         return None
+    outdated = Change(path, "stale" if new else "orphaned", old, new)
     if record in records or paths.within(path, paths.GUARDS):
-        return _outdated(path, old, new)
+        return outdated
     if not records:
         return Change(path, "hand-written", old, new)
-    history = _history(tree, lock, path, lambda earlier: earlier == record)
-    if history.was_built:
-        return _outdated(path, old, new)
-    return Change(path, "edited", old, new, doubt=history.doubt)
+    was_built, doubt = _was_built(tree, lock, path, lambda earlier: earlier == record)
+    return outdated if was_built else Change(path, "edited", old, new, doubt=doubt)
 
 
-def _outdated(path: str, old: Content, new: Content) -> Change:
-    return Change(path, "stale" if new else "orphaned", old, new)
-
-
-def _history(tree: Tree, lock: Lock, path: str, fits: Callable[[Record], bool]) -> _History:
-    """Tries the records that git has separated from the file, by a move or a checkout."""
+def _was_built(
+    tree: Tree, lock: Lock, path: str, fits: Callable[[Record], bool]
+) -> tuple[bool, Diagnostic | None]:
+    """Whether a record from before a move or a checkout fits the file, and why git cannot tell, if so."""
     try:
-        return _History(any(map(fits, other_records(tree, lock, path))))
+        return any(map(fits, other_records(tree, lock, path))), None
     except InputError as failure:
         message = f"{path} may be an earlier build's output, and no edit, but {failure}"
-        return _History(False, replace(failure.diagnostic, path=path, message=message))
+        return False, replace(failure.diagnostic, path=path, message=message)
 
 
 def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: Lock) -> Change | None:
@@ -294,13 +277,12 @@ def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: 
     new = _with_markers(output, file.markers, record or next(iter(records), ()))
     if isinstance(output, LinkOutput) and file.markers:
         return Change(path, "hand-written", old, new)
+    outdated = Change(path, "stale" if output else "orphaned", old, new)
     is_fresh = output is not None and record == record_of(output)
     is_as_built = record is not None and (file.has_banner or is_fresh)
     if is_as_built or not file.own.strip():
         only_markers_differ = is_fresh and file.has_banner and file.markers
-        if only_markers_differ or new == old:
-            return None
-        return _outdated_text(path, old, new, output)
+        return None if only_markers_differ or new == old else outdated
     if file.has_banner or path in lock.records:
         line = conflict_line(old)
         if line or lock.has_conflict:
@@ -308,21 +290,14 @@ def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: 
     if not file.has_banner:
         return Change(path, "hand-written", old, new)
     solid = solid_lines(file.own)
-    history = _history(tree, lock, path, lambda earlier: _describes(earlier, solid))
-    if history.was_built:
-        return _outdated_text(path, old, new, output)
+    was_built, doubt = _was_built(tree, lock, path, lambda earlier: _describes(earlier, solid))
+    if was_built:
+        return outdated
     if path not in lock.records:
-        return Change(path, "unrecorded", old, new, doubt=history.doubt)
+        return Change(path, "unrecorded", old, new, doubt=doubt)
     mismatch = first_mismatch(lock.records[path][-1], solid) or Mismatch(0, None)
     line = _first_new_line(old, solid[mismatch.solid_line :], output)
-    return Change(path, "edited", old, new, line, mismatch.mark, history.doubt)
-
-
-def _outdated_text(path: str, old: str, new: Content, output: Output | None) -> Change:
-    """An orphaned text can have new content: the marker blocks of other tools stay."""
-    if output is None:
-        return Change(path, "orphaned", old, new)
-    return Change(path, "stale", old, new)
+    return Change(path, "edited", old, new, line, mismatch.mark, doubt)
 
 
 def _describes(record: Record, solid: list[str]) -> bool:
@@ -332,10 +307,7 @@ def _describes(record: Record, solid: list[str]) -> bool:
 def _matching_record(records: list[Record], text: str) -> Record | None:
     """The last of the records that describes the text."""
     solid = solid_lines(text)
-    for record in reversed(records):
-        if _describes(record, solid):
-            return record
-    return None
+    return next((record for record in reversed(records) if _describes(record, solid)), None)
 
 
 def _with_markers(output: Output | None, found: list[markers.Marker], old: Record) -> Content:
