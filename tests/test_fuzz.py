@@ -16,7 +16,7 @@ from instructc.compiler.workspace.ownership.lock import format_lock, read_lock, 
 from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import Block, MarkdownOutput, text_of
-from instructc.schemas.patterns.scope import ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 from instructc.schemas.syntax import json_text
@@ -214,12 +214,12 @@ def assert_servers_come_and_go(path, text):
         editor.require(("s",), dict)
         theirs, before = editor.get(()), editor.text
         layout = editor.layout(("s",))
-        editor.add(("s",), ours)
+        editor.put({("s", name): entry for name, entry in ours.items()})
     except InputError:
         return
     assume(not ours.keys() & theirs.get("s", {}).keys())
     assert editor.get(()) == theirs | {"s": theirs.get("s", {}) | ours}
-    editor.remove(("s",), ours)
+    editor.remove([("s", name) for name in ours])
     if editor.is_empty(("s",)):
         editor.restore(("s",), layout)
     assert editor.text == before

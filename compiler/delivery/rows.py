@@ -1,6 +1,7 @@
 """From the files that an agent loads to what becomes of each document."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -145,7 +146,8 @@ class RowBuilder:
         return {block for block in blocks if block.id and as_sent(block.text) not in whole}
 
     def _follow_pointers(self, blocks: Sequence[Block]) -> None:
-        for path in self._contents.pointed_at(blocks):
+        """Adds a row for each document in the generated files that these blocks tell the agent to read."""
+        for path in (path for block in blocks for path in block.leads_to):
             if path in self._followed_files:
                 continue
             self._followed_files.add(path)
@@ -194,10 +196,16 @@ class RowBuilder:
         """Counts each hand-written file that repeats a document's text as one more arrival."""
         arriving = [load for load in loads if load.arrives in ("launch", "on-read")]
         hand_written = [load for load in arriving if not self._contents.blocks(load.path)]
+        with_word: dict[str, list[Load]] = defaultdict(list)
+        for load in hand_written:
+            for word in set(load.text.split()):
+                with_word[word].append(load)
         for id, body in self._bodies.items():
-            if len(body.text) < _SHORTEST_COPY:
+            if len(body.text) < _SHORTEST_COPY or not hand_written:
                 continue
-            for load in hand_written:
+            # Only files with its rarest word are searched. Its first and last may be parts of words there.
+            inner_words = body.text.split()[1:-1]
+            for load in min((with_word[word] for word in inner_words), key=len, default=hand_written):
                 if load.path not in body.files and body.text in load.text:
                     self._arrived[id].times += 1
                     self._arrived[id].reason += f"; {load.path} holds a copy"
