@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 
 import pytest
 
 from instructc.compiler.adopt.ejected import was_ejected
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.repo.tree import Overlay
 from instructc.targets.registry import AGENTS
 from tests.repo import PROJECT, Repo, bullets
 
@@ -215,3 +217,26 @@ def test_a_limit_that_it_would_newly_pass_stops_it(repo):
     repo.config().add("x/AGENTS", status="draft").add("a", "See `.instructions/x/AGENTS.md`. " * 99).build()
     repo.config(limits={"codex": {"chain_bytes": len(repo.read("AGENTS.md"))}}).build()
     assert repo.error("eject")["code"] == "over-limit"
+
+
+def test_ten_times_the_folders_take_at_most_twelve_times_the_reads(tmp_path, monkeypatch):
+    reads = Counter()
+    read = Overlay.read_leniently
+    for size in (30, 300):
+        repo = Repo(tmp_path / str(size))
+        for number in range(size):
+            repo.write({f"p{number}/x": ""}).add(f"p{number}", f"Rule {number}.", scope=f"p{number}/**")
+        repo.run("build")
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                Overlay, "read_leniently", lambda *args, size=size: reads.update([size]) or read(*args)
+            )
+            repo.run("eject", "--dry-run")
+    assert reads[300] <= 12 * reads[30]
+
+
+def test_an_import_in_any_of_many_folders_that_cannot_follow_stops_it(repo):
+    repo.add("a").write({f"p{number:02}/CLAUDE.md": f"Rule {number}.\n" for number in range(40)})
+    repo.write({".instructions/x.txt": "Fact.\n", "list.txt": "@.instructions/x.txt\n"})
+    repo.append("p39/CLAUDE.md", "\n@../list.txt\n").build()
+    assert repo.error("eject")["code"] == "changed-delivery"

@@ -10,7 +10,10 @@ from instructc.schemas.diagnostic import Diagnostic, Location, error, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Session
+from instructc.targets.loading import LAUNCH, Session
+
+_MOST_STARTS_WITH_RULES = 20
+"""An agent reads all its rule files at each start, and it may have one for every folder."""
 
 
 def refusals(before: Tree, after: Tree, agents: Sequence[Agent], relocation: Relocation) -> list[Diagnostic]:
@@ -37,9 +40,9 @@ def _changed_deliveries(
 ) -> Iterator[Diagnostic]:
     moving = (relocation.origin, relocation.folder)
     comparison = compare(Deliveries(before, moving=moving), Deliveries(after, moving=moving))
-    entries = comparison.before.entries
-    sessions = [Session(any_file=True), *map(Session, sorted({"", *map(paths.parent, entries)}))]
+    folders = sorted(set(map(paths.parent, comparison.before.entries)))
     for agent in agents:
+        sessions = _sessions(agent, folders)
         path = next(filter(None, (_changed_file(comparison, agent, session) for session in sessions)), "")
         if path:
             message = f"without instructc, {agent.name} would not get {path} as it does now"
@@ -57,13 +60,19 @@ def _changed_deliveries(
             )
 
 
+def _sessions(agent: Agent, folders: Sequence[str]) -> Iterator[Session]:
+    """The launch at the root, a session that opens a file in every folder, and starts in the folders."""
+    yield LAUNCH
+    yield Session(files=tuple(paths.child(folder, "*") for folder in folders), any_file=True)
+    yield from map(Session, folders[:_MOST_STARTS_WITH_RULES] if agent.rules else folders)
+
+
 def _changed_file(comparison: Comparison, agent: Agent, session: Session) -> str:
     """The first file with a line that arrives differently; empty if there is none."""
     difference = comparison.lines(agent, session)
     changed = difference.lost | difference.doubled | difference.moved
-    if not any(
-        load.lost for load in comparison.before.loads(agent, session)
-    ):  # Else shorter paths make room.
+    is_cut_off = any(load.lost for load in comparison.before.loads(agent, session))
+    if not is_cut_off:  # Else shorter paths make room for more lines.
         changed |= difference.gained
     for side in (comparison.before, comparison.after) if changed else ():
         for load in side.loads(agent, session):
