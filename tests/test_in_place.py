@@ -335,3 +335,21 @@ def test_a_link_that_leads_nowhere_or_is_text_is_reported(repo):
     adopt(repo, {"CLAUDE.md": ROOT, "web/CLAUDE.md": WEB})
     repo.remove("web/CLAUDE.md").remove("AGENTS.md").write({"AGENTS.md": "CLAUDE.md"})
     assert {"dead-import", "link-as-text"} <= set(repo.codes("check"))
+
+
+def test_the_banner_of_a_copy_names_the_file_to_edit(repo):
+    adopt(repo, {".cursor/rules/py.mdc": PYTHON_RULE})
+    assert "Edit `.cursor/rules/py.mdc`, then" in repo.read(".claude/rules/py.md")
+    repo.append(".cursor/rules/py.mdc", "Use pathlib.\n").build()
+    assert repo.backups() == []
+    assert (
+        repo.replace(".claude/rules/py.md", " -->", " Ask Kim. -->")
+        .append(".claude/rules/py.md", "More.\n")
+        .error("absorb")["code"]
+        == "absorb-conflict"
+    )
+
+
+def test_a_copy_of_a_rule_without_a_heading_gains_none(repo):
+    adopt(repo, {".cursor/rules/py.mdc": PYTHON_RULE})
+    assert repo.read(".claude/rules/py.md").endswith("-->\nAnnotate each function with types.\n")

@@ -41,7 +41,8 @@ class Headings:
 
     def _needs_heading(self, instruction: Instruction) -> bool:
         document = instruction.document
-        if document.meta.title and document.topic != self._title:
+        # The title of a document in place is only its file's name.
+        if document.meta.title and not document.is_in_place and document.topic != self._title:
             return True
         continues_its_section = instruction.parent is not None and instruction.parent is self._previous
         return self._is_after_heading and not continues_its_section

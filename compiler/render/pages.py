@@ -30,6 +30,7 @@ class Page(NamedTuple):
     note: str = ""
     header: str = ""
     title_first: bool = False
+    banner: str = BANNER
 
     @property
     def sections(self) -> dict[str, list[Block | str]]:
@@ -58,8 +59,8 @@ def _with_banner(text: str, page: Page) -> str:
     if page.title_first:
         title = _FIRST_LINE.match(text)
         if title:
-            return f"{title[0]}{BANNER}{text[title.end() :]}"
-    return BANNER + text
+            return f"{title[0]}{page.banner}{text[title.end() :]}"
+    return page.banner + text
 
 
 @lru_cache(maxsize=256)

@@ -18,7 +18,15 @@ from instructc.compiler.render.wording import ListItem
 from instructc.compiler.source.lines import SHORTEST_REPEAT
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.document import Document
-from instructc.schemas.output import Block, FileOutput, LinkOutput, MarkdownOutput, Output, blocks_of
+from instructc.schemas.output import (
+    Block,
+    FileOutput,
+    LinkOutput,
+    MarkdownOutput,
+    Output,
+    banner_of_copy,
+    blocks_of,
+)
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Symlink
 from instructc.schemas.syntax.inline import code_span, one_line
@@ -232,7 +240,10 @@ class Renderer:
         note = ""
         if not header.is_exact:
             note = f"This applies only to {outline.trigger.scope.describe()}."
-        return Page(path, outline.template, title, passages, items, (), note, header.text, rules.title_first)
+        page = Page(path, outline.template, title, passages, items, (), note, header.text, rules.title_first)
+        if file.bodies and file.bodies[0].document.is_in_place:
+            return page._replace(banner=banner_of_copy(file.bodies[0].document.path))
+        return page
 
     def _entry_of(self, file: PlannedFile, path: str) -> Sequence[Block]:
         if file.copy_of:

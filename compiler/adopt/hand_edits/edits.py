@@ -26,7 +26,16 @@ from instructc.compiler.workspace.ownership.markers import Marker
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.document import Document
-from instructc.schemas.output import ANY_BANNER, Block, MarkdownOutput, Output, banner_for, blocks_of, text_of
+from instructc.schemas.output import (
+    ANY_BANNER,
+    BANNER,
+    Block,
+    MarkdownOutput,
+    Output,
+    blocks_of,
+    has_reworded_banner,
+    text_of,
+)
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
@@ -73,10 +82,10 @@ class Edits:
         if any(mark.role == "file" for mark in self._survey.lock.records[path][-1]):
             return self._take_supporting_file(path, output)
         saved = self._tree.read_source(path)
-        banner = ANY_BANNER.search(saved)
-        ours = banner_for(self._tree)
-        if banner and banner[0].removeprefix("# ").split() != ours.split():
-            self._refuse(path, "instructc words that line itself", ours, banner[0], None)
+        if has_reworded_banner(saved):
+            self._refuse(
+                path, "instructc words that line itself", _banner_in(text_of(output)), _banner_in(saved), None
+            )
         if is_prompt_path(path):
             return self._take_prompt(path, output, saved)
         file = markers.part(saved, set(solid_lines(text_of(output))))
@@ -405,6 +414,11 @@ class Edits:
                 made_in[other], f"{made_in[one]} has another edit there", one.text, other.text, document
             )
         return self._pending.files(self._tree)
+
+
+def _banner_in(text: str) -> str:
+    found = ANY_BANNER.search(text)
+    return found[0] if found else BANNER
 
 
 def _in_pack(document: Document) -> str:

@@ -41,12 +41,12 @@ from instructc.schemas.diagnostic import Diagnostic, InputError
 from instructc.schemas.output import (
     ANY_BANNER,
     BANNER,
-    PERSONAL_BANNER,
     FileOutput,
     LinkOutput,
     MarkdownOutput,
     Output,
     SettingsPatch,
+    has_reworded_banner,
     text_of,
 )
 from instructc.schemas.repo import paths
@@ -95,9 +95,7 @@ class Change(NamedTuple):
 
     @property
     def _has_reworded_banner(self) -> bool:
-        if not isinstance(self.old, str) or not ANY_BANNER.search(self.old):
-            return False
-        return BANNER[:-1] not in self.old and PERSONAL_BANNER[:-1] not in self.old
+        return isinstance(self.old, str) and has_reworded_banner(self.old)
 
     @property
     def _is_known_only_from_lock(self) -> bool:
