@@ -43,7 +43,7 @@ def _absorb(tree: Checkout, *, dry_run: bool) -> Outcome:
     edited = [change.path for change in found.changes if change.is_absorbable(found.lock)]
     files = [each for each in hand_written(tree, files, source, found.lock) if each.path not in edited]
     if tree.home:
-        files = at_home.adoptable(tree, files, faults)
+        files = at_home.adoptable(tree, tree.home, files, faults)
     adoption = Adoption(tree, files, source.documents, source.config.agents, faults)
     with_blocks = [path for path in edited if path in source.in_place.found]
     edits = Edits(

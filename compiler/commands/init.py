@@ -50,7 +50,9 @@ class Onboarded:
 
 
 def init(workspace: Workspace, options: Options) -> Onboarded:
-    options = replace(options, servers=options.everything, everything=options.everything or workspace.is_home)
+    options = replace(options, servers=options.everything)
+    if workspace.is_home:
+        options = replace(options, everything=True, makefile=False)
     with transaction(workspace, read_only=options.dry_run) as recovery:
         done = _init(Checkout(workspace), options)
     return replace(done, outcome=recovery.added_to(done.outcome))

@@ -1,7 +1,7 @@
 """Moves files, and makes each link, import and pointer follow them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,7 +42,7 @@ class Relocation:
         found = {self.origin: self.folder}
         for old, new in self.files.items():
             old_folder, new_folder = paths.parent(old), paths.parent(new)
-            while old_folder not in found and new_folder != self.folder != self.origin:
+            while old_folder not in found and new_folder != self.folder:
                 found[old_folder] = new_folder
                 old_folder, new_folder = paths.parent(old_folder), paths.parent(new_folder)
         return found
@@ -55,22 +55,27 @@ def moved_files(
 
     `pages` are the Markdown outputs, whose path and new text go through `finish_page`.
     """
-    rewriter = _Rewriter(tree, relocation, pages, finish_page)
+    references = ReferenceMender(tree, relocation.origin, relocation.new_path)
+
+    def mended(path: str) -> Content:
+        if path not in pages or tree.kind(path) == "link":
+            return references.content(path)
+        old = tree.read_leniently(path)
+        new = old and finish_page(path, references.text(path, old, with_paths=True))
+        return as_saved(tree, path, new) if new != old else None
+
     edits: dict[str, Content] = {}
     for old, new in relocation.files.items():
         edits[old] = None
-        edits[new] = rewriter.content(old) or rewriter.unchanged(old)
-    for path in sorted({*pages, *tree.walk()}.difference(relocation.files)):
-        content = rewriter.content(path)
-        if content:
-            edits[path] = content
-    return edits
+        edits[new] = mended(old) or _unchanged(tree, old)
+    others = sorted({*pages, *tree.walk()}.difference(relocation.files))
+    return edits | {path: content for path in others if (content := mended(path))}
 
 
-def repaired_references(tree: Tree, relocation: Relocation, files: Iterable[str]) -> dict[str, Content]:
-    """The new content of each of these files that links to or imports one that moves."""
-    rewriter = _Rewriter(tree, relocation, (), lambda _, text: text)
-    return {path: content for path in files if (content := rewriter.content(path))}
+def _unchanged(tree: Tree, path: str) -> Content:
+    if tree.kind(path) == "link":
+        return Symlink(tree.link_target(path))
+    return Verbatim(tree.read_bytes(path), tree.is_executable(path))
 
 
 def in_safe_order(tree: Tree, edits: Mapping[str, Content]) -> dict[str, Content]:
@@ -81,128 +86,101 @@ def in_safe_order(tree: Tree, edits: Mapping[str, Content]) -> dict[str, Content
     return {path: edits[path] for path in (*written, *removed)}
 
 
-class _Rewriter:
-    def __init__(
-        self,
-        tree: Tree,
-        relocation: Relocation,
-        pages: Collection[str],
-        finish_page: Callable[[str, str], str],
-    ) -> None:
-        self._tree = tree
-        self._origin = relocation.origin
-        self._new_path = relocation.new_path
-        self._pages = pages
-        self._finish_page = finish_page
-        self._path_in_text = re.compile(_PATH_IN_TEXT.replace("FOLDER", re.escape(self._origin)))
+@dataclass(frozen=True)
+class ReferenceMender:
+    """Makes references follow files that move. `path` is always the old place of the file that refers."""
 
-    def unchanged(self, path: str) -> Content:
-        if self._tree.kind(path) == "link":
-            return Symlink(self._tree.link_target(path))
-        return Verbatim(self._tree.read_bytes(path), self._tree.is_executable(path))
+    tree: Tree
+    origin: str
+    """The folder in which the files were."""
+    new_path: Callable[[str], str]
 
     def content(self, path: str) -> Content:
-        """What a file must hold afterwards; None if it is right as it is."""
-        if self._tree.kind(path) == "link":
-            return self._symlink(path)
-        old = self._markdown_text(path)
-        is_ours = path in self._pages or self._new_path(path) != path
-        if not old or not (is_ours or self._origin.partition("/")[0] in old):
-            return None
-        edits = list(self._reference_edits(path, old))
-        if is_ours:  # In other files a path may be history, as in a changelog.
-            edits += self._path_edits(old)
-        new = apply_edits(old, edits)
-        if path in self._pages:
-            new = self._finish_page(path, new)
-        if new == old:
-            return None
-        return as_saved(self._tree, path, new)
-
-    def _markdown_text(self, path: str) -> str:
-        """Empty for a file that is not Markdown, or that could not be written back whole."""
-        if path in self._pages:
-            return self._tree.read_leniently(path)
+        """What a symbolic link or a Markdown file must hold afterwards; None if it is right as it is."""
+        if self.tree.kind(path) == "link":
+            target = self.tree.link_target(path)
+            way = (
+                "" if target.startswith("/") else self._new_way(path, paths.join(paths.parent(path), target))
+            )
+            return Symlink(way) if way else None
         if paths.extension(path) not in (*MARKDOWN, "mdc"):
-            return ""
-        try:
-            return self._tree.read_source(path)
-        except InputError:
-            return ""
-
-    def _symlink(self, path: str) -> Symlink | None:
-        target = self._tree.link_target(path)
-        if target.startswith("/"):
             return None
-        moved = self._moved_reference(path, paths.join(paths.parent(path), target))
-        return Symlink(moved) if moved else None
+        try:
+            old = self.tree.read_source(path)
+        except InputError:  # It could not be written back whole.
+            return None
+        moves = self.new_path(path) != path
+        if not moves and self.origin.partition("/")[0] not in old:
+            return None
+        new = self.text(
+            path, old, with_paths=moves
+        )  # In other files a path may be history, as in a changelog.
+        return as_saved(self.tree, path, new) if new != old else None
 
-    def _moved_reference(self, path: str, target: str) -> str:
-        """The new way from a file to its target; empty if the old one still leads there."""
-        way = paths.relative(self._new_path(target), paths.parent(self._new_path(path)))
-        if way == paths.relative(target, paths.parent(path)):
-            return ""
-        return way
-
-    def _reference_edits(self, path: str, text: str) -> Iterator[Edit]:
+    def text(self, path: str, text: str, *, with_paths: bool) -> str:
+        """The text with its links and imports mended. `with_paths` also mends paths in prose and code."""
+        edits = []
         for span in Markdown(text).references:
             if span.kind == "href":
-                yield from self._link_edits(path, span)
+                edits.append(Edit(span.start, span.end, self.link(path, span.text)))
             elif span.kind == "mention":
-                yield from self._import_edits(path, span)
+                edits.append(Edit(span.start, span.end, self._import(path, span)))
+        if with_paths:
+            edits += self._path_edits(text)
+        return apply_edits(text, edits)
 
-    def _link_edits(self, path: str, span: Span) -> Iterator[Edit]:
-        if span.text.startswith(f"/{self._origin}/"):
-            yield Edit(span.start + 1, span.end, self._link_from_root(span.text[1:]))
-            return
-        base = links.base_of(self._tree, span.text, paths.parent(path))
-        target = links.target_of(span.text, base)
-        if target is None:
-            return
+    def link(self, path: str, href: str) -> str:
+        """A link that starts at the root goes on doing so."""
+        if href.startswith(f"/{self.origin}/"):
+            return "/" + self._link_from_root(href[1:])
+        base = links.base_of(self.tree, href, paths.parent(path))
         if base != paths.parent(path):
-            yield Edit(span.start, span.end, self._link_from_root(span.text))
-        elif self._moved_reference(path, target):
-            folder = paths.parent(self._new_path(path))
-            href = links.rebase(span.text, base, folder, reversibly=True)
-            if self._new_path(target) != target:
-                href = links.retarget(span.text, folder, self._new_path(target))
-            yield Edit(span.start, span.end, href)
+            return self._link_from_root(href)
+        target, folder = links.target_of(href, base), paths.parent(self.new_path(path))
+        if target is None or not self._new_way(path, target):
+            return href
+        if self.new_path(target) != target:
+            return links.retarget(href, folder, self.new_path(target))
+        return links.rebase(href, base, folder, reversibly=True)
 
     def _link_from_root(self, href: str) -> str:
         target = links.target_of(href, "")
-        if target is None or self._new_path(target) == target:
+        if target is None or self.new_path(target) == target:
             return href
-        return links.retarget(href, "", self._new_path(target))
+        return links.retarget(href, "", self.new_path(target))
 
-    def _import_edits(self, path: str, span: Span) -> Iterator[Edit]:
+    def _new_way(self, path: str, target: str) -> str:
+        """The new relative path from a file to its target; empty if the old one still leads there."""
+        way = paths.relative(self.new_path(target), paths.parent(self.new_path(path)))
+        return "" if way == paths.relative(target, paths.parent(path)) else way
+
+    def _import(self, path: str, span: Span) -> str:
         written = mentioned_path(span)
         target = paths.join(paths.parent(path), written)
         moved = ""
-        if self._tree.file(target):
-            moved = self._moved_reference(path, target)
-        elif self._new_path(written) != written:  # From the root.
-            moved = self._new_path(written)
-        if moved and written.startswith("./") and not moved.startswith("../"):
+        if self.tree.file(target):
+            moved = self._new_way(path, target)
+        elif self.new_path(written) != written:  # From the root.
+            moved = self.new_path(written)
+        if not moved:
+            return span.text
+        if written.startswith("./") and not moved.startswith("../"):
             moved = f"./{moved}"
-        if moved:
-            yield Edit(span.start, span.end, "@" + moved.replace(" ", "\\ "))
+        return import_of(moved)
 
     def _path_edits(self, text: str) -> Iterator[Edit]:
-        """Paths from the root that stand as text. Links and imports have their own edits."""
+        """Of each path, pattern or command, the longest start that names a file or folder that moves."""
         references = [span for span in Markdown(text).references if span.kind in ("href", "mention")]
-        for found in self._path_in_text.finditer(text):
+        for found in re.finditer(_PATH_IN_TEXT.replace("FOLDER", re.escape(self.origin)), text):
             group = "code" if found["code"] else "bare"
-            start = found.start(group)
-            is_reference = any(span.start <= start < span.end for span in references)
-            known = self._longest_moved_start(found[group])
-            if known and not is_reference:
-                yield Edit(start, start + len(known), self._new_path(known))
+            at, words = found.start(group), found[group]
+            if any(span.start <= at < span.end for span in references):
+                continue
+            starts = [words[: end.start()] for end in re.finditer(r"[/\s#:]|$", words)]
+            moved = [start for start in starts if start != self.origin and self.new_path(start) != start]
+            if moved:
+                yield Edit(at, at + len(moved[-1]), self.new_path(moved[-1]))
 
-    def _longest_moved_start(self, words: str) -> str:
-        """The file or folder that moves with which a path, a pattern or a command starts."""
-        ends = [found.start() for found in re.finditer(r"[/\s#:]|$", words)]
-        for end in reversed(ends):
-            start = words[:end]
-            if start != self._origin and self._new_path(start) != start:
-                return start
-        return ""
+
+def import_of(path: str) -> str:
+    return "@" + path.replace(" ", "\\ ")

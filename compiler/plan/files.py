@@ -1,7 +1,7 @@
 """The files of a plan: what belongs in each, and what is left of that once the limits are met."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Final, Literal, NamedTuple
@@ -132,45 +132,36 @@ class Moves:
     """The moves that have been made so far."""
 
     def __init__(self) -> None:
-        self._stepped_down: dict[Outline, set[Instruction]] = defaultdict(set)
-        self._folded: dict[Outline, set[PointerKind]] = defaultdict(set)
+        self._given_way: dict[Outline, set[Instruction | PointerKind]] = defaultdict(set)
+        """For each file, the bodies that have stepped down and the kinds of pointer that are folded."""
         self.all_folders: Sequence[Pointer] = ()
 
     def __contains__(self, move: Move) -> bool:
-        if isinstance(move, Fold):
-            return move.kind in self._folded[move.outline]
-        return move.instruction in self._stepped_down[move.outline]
+        outline, subject = move
+        return subject in self._given_way[outline]
 
     def make(self, moves: Iterable[Move]) -> None:
-        for move in moves:
-            if isinstance(move, Fold):
-                self._folded[move.outline].add(move.kind)
-            else:
-                self._stepped_down[move.outline].add(move.instruction)
+        for outline, subject in moves:
+            self._given_way[outline].add(subject)
 
     def undo(self, moves: Iterable[Move]) -> None:
-        for move in moves:
-            if isinstance(move, Fold):
-                self._folded[move.outline].discard(move.kind)
-            else:
-                self._stepped_down[move.outline].discard(move.instruction)
+        for outline, subject in moves:
+            self._given_way[outline].discard(subject)
 
     def bodies_left_in(self, outline: Outline) -> Sequence[Instruction]:
-        stepped_down = self._stepped_down.get(outline)
-        if not stepped_down:
-            return outline.bodies
-        return [each for each in outline.bodies if each not in stepped_down]
+        given_way = self._given_way.get(outline)
+        return [each for each in outline.bodies if each not in given_way] if given_way else outline.bodies
 
     def applied_to(self, outline: Outline, root: Outline) -> PlannedFile:
         bodies, pointers = self.bodies_left_in(outline), outline.pointers
-        stepped_down = self._stepped_down.get(outline)
-        if stepped_down:
-            pointers = [*(each for each in outline.stand_ins if each.subject in stepped_down), *pointers]
         folded: dict[Group, list[Pointer]] = {}
-        kinds = self._folded.get(outline)
-        if kinds:
-            folded = _indexes(pointers, kinds)
-            pointers = [each for each in pointers if each.kind not in kinds or each.kind.group not in folded]
+        given_way = self._given_way.get(outline)
+        if given_way:
+            pointers = [*(each for each in outline.stand_ins if each.subject in given_way), *pointers]
+            folded = _indexes(pointers, given_way)
+            pointers = [
+                each for each in pointers if each.kind not in given_way or each.kind.group not in folded
+            ]
         if outline is root:
             return PlannedFile(outline, bodies, pointers, folded, all_folders=self.all_folders)
         if outline.entry and outline.entry.copies_root:
@@ -188,7 +179,7 @@ def _for_its_reader(root: PlannedFile, entry: Outline) -> PlannedFile:
     )
 
 
-def _indexes(pointers: Sequence[Pointer], kinds: set[PointerKind]) -> dict[Group, list[Pointer]]:
+def _indexes(pointers: Sequence[Pointer], kinds: Container[object]) -> dict[Group, list[Pointer]]:
     by_group: dict[Group, list[Pointer]] = {}
     for pointer in pointers:
         if pointer.kind in kinds:

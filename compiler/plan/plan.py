@@ -1,8 +1,9 @@
 """The plan: for each document and agent, where it goes, how it arrives, and why. Nothing changes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
@@ -200,29 +201,27 @@ class Plan:
         return Placement("pointer", "scope-not-loaded", path)
 
     @cached_property
-    def _holding(self) -> Mapping[Instruction, Sequence[PlannedFile]]:
-        found: dict[Instruction, list[PlannedFile]] = {}
-        for file in self.files.values():
-            for instruction in file.bodies:
-                found.setdefault(instruction, []).append(file)
-        return found
+    def _holding(self) -> Mapping[object, Sequence[PlannedFile]]:
+        return self._files_by(lambda file: file.bodies)
 
     @cached_property
     def _listing(self) -> Mapping[object, Sequence[PlannedFile]]:
         """For each subject of a pointer, the files that have its line itself, not folded into an index."""
-        found: dict[object, list[PlannedFile]] = {}
-        for file in self.files.values():
-            for pointer in file.pointers:
-                found.setdefault(pointer.subject, []).append(file)
-        return found
+        return self._files_by(lambda file: (each.subject for each in file.pointers))
 
     @cached_property
     def _pointing_at(self) -> Mapping[object, Sequence[PlannedFile]]:
+        return self._files_by(
+            lambda file: (each.subject for each in chain(file.pointers, *file.folded.values()))
+        )
+
+    def _files_by(
+        self, subjects_in: Callable[[PlannedFile], Iterable[object]]
+    ) -> dict[object, list[PlannedFile]]:
         found: dict[object, list[PlannedFile]] = {}
         for file in self.files.values():
-            for pointers in (file.pointers, *file.folded.values()):
-                for pointer in pointers:
-                    found.setdefault(pointer.subject, []).append(file)
+            for subject in subjects_in(file):
+                found.setdefault(subject, []).append(file)
         return found
 
 

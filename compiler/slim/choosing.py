@@ -58,7 +58,6 @@ class Chooser:
             self._over_at_first = {agent for agent, _ in excess}
         self._departures: dict[LaunchSection, Departure] = {}
         self._sections = [section for top in tops for section in top.walk()]
-        self._unused_repeats = iter(list(find_repeats(self._sections)))
         self._scoper = scoper
         self._skills_left = room_for_skills // _SKILL_CHARACTERS
         self._own_need = cache(need_of)
@@ -91,7 +90,7 @@ class Chooser:
     def choose(self) -> None:
         """An agent whose target is out of reach gets only harmless moves, and those that others need."""
         self._drop_repeats()
-        self._give_scopes()
+        self._take(self._as_scope, Need.CAUTION)
         harmless = dict(self.excess), dict(self._departures), set(self._files_with_list), self._skills_left
         self._make_lossy_moves()
         if not self.is_done:
@@ -127,10 +126,7 @@ class Chooser:
         return saving
 
     def _drop_repeats(self) -> None:
-        while not self.is_done:
-            repeat = next(self._unused_repeats, None)
-            if repeat is None:
-                return
+        for repeat in list(find_repeats(self._sections)):  # Dropping one changes its section.
             section = repeat.section
             if not self._would_help(section):
                 continue
@@ -143,12 +139,6 @@ class Chooser:
             repeat.original.stands_for.append(section)
             self.repeats.append((repeat, saving["lines"]))
             self._count(section, saving)
-
-    def _give_scopes(self) -> None:
-        count = -1
-        while count != len(self._departures):  # What a subsection leaves behind may have one subject.
-            count = len(self._departures)
-            self._take(self._as_scope, Need.CAUTION)
 
     def _take(self, way: Callable[[LaunchSection], Departure | None], most: Need) -> None:
         """Moves sections of up to this need: the largest first, and last the smallest that is enough."""
@@ -175,7 +165,7 @@ class Chooser:
         for section in self._sections:
             if not section.can_leave or self._has_left(section) or not self._would_help(section):
                 continue
-            if any(each.pinned_by for each in section.walk()) or self._would_leave_a_bare_heading(section):
+            if any(each.pinned_by for each in section.walk()):
                 continue
             size = _size_of(self.parts(section))
             is_short = all(size[unit] < _SHORT_TEXT[unit] for unit in _SHORT_TEXT)
@@ -185,19 +175,11 @@ class Chooser:
             if not (is_short or is_introduction or is_mixed) and self.need(section) <= most:
                 yield section
 
-    def _would_leave_a_bare_heading(self, section: LaunchSection) -> bool:
-        parent = section.parent
-        if parent is None or not parent.can_leave or is_about_every_task(parent) or len(parent.children) > 1:
-            return False
-        return not parent.pinned_by and not parent.body.text.strip() and not is_procedure(section)
-
     def _as_scope(self, section: LaunchSection) -> Departure | None:
-        if self._scoper is None:
+        if self._scoper is None or is_procedure(section):
             return None
         parts = self.parts(section)
-        if any(part.stands_for or self._own_need(part) == Need.COMMANDS for part in parts) or is_procedure(
-            section
-        ):
+        if any(part.stands_for or self._own_need(part) == Need.COMMANDS for part in parts):
             return None
         text = section.body.text + "".join(part.text for part in parts[1:])
         scope = self._scoper.scope_of(section, text + "".join(part.imported for part in parts))

@@ -137,12 +137,6 @@ def is_procedure(section: LaunchSection) -> bool:
         return False
     steps = [child.title for child in section.children if _STEP.match(child.title)]
     steps += _STEP.findall(section.body.text)
-    steps += [
-        step
-        for child in section.children
-        if child.title.lower() == "steps"
-        for step in _STEP.findall(child.text)
-    ]
     if len(steps) < _FEWEST_STEPS:
         return False
     return bool(_TASK_HEADING.search(section.title)) or prose.is_procedure(Markdown(section.text), steps)

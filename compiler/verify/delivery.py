@@ -1,7 +1,6 @@
 """Warns where an agent would read the outputs otherwise than their authors expect."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.source.built_in_names import taken_names
@@ -14,11 +13,6 @@ from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Session
 from instructc.targets.reader import Mention
-
-
-class _LabelDefinition(NamedTuple):
-    document_id: str
-    target: str
 
 
 def check_delivery(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
@@ -67,22 +61,17 @@ def misread_mention(
 
 def _label_clashes(source: Source, output: Output) -> Iterator[Diagnostic]:
     """A warning for each link label with two targets: a label holds for a whole file, not one document."""
-    first_definitions: dict[str, _LabelDefinition] = {}
+    first_definitions: dict[str, tuple[str, str]] = {}
     for block in blocks_of(output):
         if block.role != "body" or "]:" not in block.text:
             continue
         for label, definition in Markdown(block.text).definitions.items():
-            first = first_definitions.setdefault(label, _LabelDefinition(block.id, definition.target))
-            if first.target != definition.target:
-                message = (
-                    f"{first.document_id} has the link label `[{label}]` too, "
-                    "and wins in a file that they share"
-                )
+            first_id, target = first_definitions.setdefault(label, (block.id, definition.target))
+            if target != definition.target:
+                message = f"{first_id} has the link label `[{label}]` too, and wins in a file that they share"
                 fix = "Rename one label, or write the link as `[text](target)`."
-                at = _label_location(source, block.id, label)
-                yield warning(
-                    "label-clash", at, message, fix, _label_location(source, first.document_id, label)
-                )
+                at, other = (_label_location(source, id, label) for id in (block.id, first_id))
+                yield warning("label-clash", at, message, fix, other)
 
 
 def _label_location(source: Source, id: str, label: str) -> Location:

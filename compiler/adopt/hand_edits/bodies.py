@@ -5,13 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 
 from instructc.compiler.adopt.hand_edits.diffing import hunks, matching_lines
-from instructc.compiler.render.links import rebase, rebase_all
+from instructc.compiler.render.links import rebase, rebase_all, with_links
 from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path, shift_headings, wikilink_label
-from instructc.schemas.syntax.text import Edit, apply_edits, split_lines
+from instructc.schemas.syntax.text import Edit, split_lines
 
 
 class NotInSource(Exception):
@@ -85,8 +85,7 @@ def moved_back(text: str, rendered: str, folder: str, origin: str) -> str:
     old, new = Markdown(rendered), Markdown(text)
     # A link that was pasted as it was still means what it did.
     pasted = {span.text for span in old.spans if span.kind == "href"}
-    links = (span for span in new.spans if span.kind == "href" and span.text not in pasted)
-    text = apply_edits(text, (Edit(s.start, s.end, rebase(s.text, folder, origin)) for s in links))
+    text = with_links(text, lambda href: href if href in pasted else rebase(href, folder, origin))
     if old.headings and new.headings and old.headings[0].level != new.headings[0].level:
         return shift_headings(Markdown(text), old.headings[0].level - new.headings[0].level)
     return text

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from instructc.compiler.adopt.hand_edits.diffing import hunks
-from instructc.compiler.adopt.hand_edits.likeness import comparable
+from instructc.compiler.adopt.hand_edits.diffing import hunks, longest_rising
+from instructc.compiler.adopt.hand_edits.likeness import comparable, match_lines
 from instructc.schemas.output import Block
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import split_lines, trim
@@ -95,16 +94,9 @@ def _paired(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each new line that is an edit of an old one, that one's place."""
     if len(old) == len(new):
         return {place: place for place in range(len(old))}
-    pairs, done = {}, 0
-    for place, line in enumerate(new):
-        near = range(done, min(len(old), done + 20))
-        for at in near:
-            if SequenceMatcher(None, old[at][:300], line[:300]).ratio() > 0.6:
-                pairs[place], done = at, at + 1
-                break
-    if not pairs and old and new:
-        return {0: 0}
-    return pairs
+    matches = match_lines(dict(enumerate(old)), dict(enumerate(new)))
+    pairs = longest_rising(sorted((match.place, at) for at, match in matches.items()))
+    return dict(pairs) or ({0: 0} if old and new else {})
 
 
 def _starts_document(blocks: Sequence[Block], owner: int, level: int | None, is_inside: bool) -> bool:

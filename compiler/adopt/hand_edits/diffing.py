@@ -2,15 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 Pair = tuple[int, int]
 """The place of an old line, and of the new line that equals it."""
-
-_MAX_COMPARISONS = 2500
-"""A stretch with no more pairs of lines than this goes to `difflib`."""
 
 
 class Hunk(NamedTuple):
@@ -63,52 +60,32 @@ def _between(pairs: Iterable[Pair], whole: Hunk) -> Iterator[Hunk]:
 
 def _anchors(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> list[Pair]:
     """Some lines of the hunk that stayed; none only if its sides share no line."""
-    old_places, new_places = _places(old, hunk.old), _places(new, hunk.new)
+    old_places, new_places = places_by_line(old, hunk.old), places_by_line(new, hunk.new)
     shared = [line for line in old_places if line in new_places]
     if not shared:
         return []
     as_frequent = [line for line in shared if len(old_places[line]) == len(new_places[line])]
     unique = [line for line in as_frequent if len(old_places[line]) == 1]
-    if not unique:
-        if len(hunk.old) * len(hunk.new) <= _MAX_COMPARISONS:
-            return _by_difflib(old, new, hunk)
-        ends = _common_ends(old, new, hunk)
-        if ends:
-            return ends
+    if not unique and (ends := _common_ends(old, new, hunk)):
+        return ends
     pairs: list[Pair] = []
     for line in unique or as_frequent or shared:
         pairs += zip(old_places[line], new_places[line], strict=False)
     return longest_rising(sorted(pairs))
 
 
-def _places(lines: Sequence[str], stretch: range) -> dict[str, list[int]]:
+def places_by_line(lines: Sequence[str] | Mapping[int, str], among: Iterable[int]) -> dict[str, list[int]]:
     places = defaultdict(list)
-    for place in stretch:
+    for place in among:
         places[lines[place]].append(place)
     return places
 
 
 def _common_ends(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> list[Pair]:
-    head = _common_start(old, new, hunk.old, hunk.new)
-    tail = _common_start(old, new, reversed(hunk.old[len(head) :]), reversed(hunk.new[len(head) :]))
+    def equal_start(old_places: range, new_places: range) -> list[Pair]:
+        pairs = zip(old_places, new_places, strict=False)
+        return list(takewhile(lambda pair: old[pair[0]] == new[pair[1]], pairs))
+
+    head = equal_start(hunk.old, hunk.new)
+    tail = equal_start(hunk.old[len(head) :][::-1], hunk.new[len(head) :][::-1])
     return head + tail[::-1]
-
-
-def _common_start(
-    old: Sequence[str], new: Sequence[str], old_places: Iterable[int], new_places: Iterable[int]
-) -> list[Pair]:
-    pairs = []
-    for old_place, new_place in zip(old_places, new_places, strict=False):
-        if old[old_place] != new[new_place]:
-            break
-        pairs.append((old_place, new_place))
-    return pairs
-
-
-def _by_difflib(old: Sequence[str], new: Sequence[str], hunk: Hunk) -> list[Pair]:
-    matcher = SequenceMatcher(None, [old[at] for at in hunk.old], [new[at] for at in hunk.new], False)
-    pairs = []
-    for block in matcher.get_matching_blocks():
-        for offset in range(block.size):
-            pairs.append((hunk.old[block.a + offset], hunk.new[block.b + offset]))
-    return pairs

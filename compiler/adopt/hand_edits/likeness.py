@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from instructc.compiler.adopt.hand_edits.diffing import places_by_line
+
 _MIN_LIKENESS = 0.5
 _MIN_SHARE_KEPT = 0.4
 _MAX_LINES_WITH_WORD = 20
@@ -33,7 +35,7 @@ def resembles(old: str, new: str) -> bool:
 
 def match_lines(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, Match]:
     """For each old line, the new one that can only be it, in any order. Both are given by their places."""
-    old_places, new_places = _places(old), _places(new)
+    old_places, new_places = places_by_line(old, old), places_by_line(new, new)
     matches = {}
     for line, places in old_places.items():
         if len(places) == 1 and len(new_places.get(line, ())) == 1:
@@ -45,13 +47,6 @@ def match_lines(old: Mapping[int, str], new: Mapping[int, str]) -> dict[int, Mat
         if match.place in origins and origins[match.place].place == place:
             matches[place] = match
     return matches
-
-
-def _places(lines: Mapping[int, str]) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for place, line in lines.items():
-        places[line].append(place)
-    return places
 
 
 def _nearest(lines: Mapping[int, frozenset[str]], others: Mapping[int, frozenset[str]]) -> dict[int, Match]:

@@ -1,6 +1,6 @@
 """What each agent gets before and after `init`, in the sessions that can tell a difference."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
 from instructc.compiler.source.lines import lines_of
-from instructc.schemas.output import ANY_BANNER, blocks_of
+from instructc.schemas.output import ANY_BANNER, Output, blocks_of
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -47,8 +47,17 @@ class Differences:
         self._start = start
         self._before = start.before
         self._files = _sample_files(start.tree, start.files)
+        self._compared: tuple[Trial, Mapping[str, Output]] | None = None
+        self._differences: list[Difference] = []
 
     def after(self, trial: Trial, preview: Preview) -> list[Difference]:
+        """The last answer is kept, since setting the limits seldom changes an output."""
+        if self._compared != (trial, preview.compiled.outputs):
+            self._compared = trial, preview.compiled.outputs
+            self._differences = self._compare(trial, preview)
+        return self._differences
+
+    def _compare(self, trial: Trial, preview: Preview) -> list[Difference]:
         """Only lines that a person wrote count, and not our pointers or titles."""
         comparison = compare(self._before, Deliveries(preview.after))
         uncounted = _uncounted_lines(trial, self._start.before.compiled, preview.compiled)

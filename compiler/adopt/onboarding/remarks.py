@@ -37,12 +37,8 @@ def staying(trial: Trial, *, were_named: bool) -> Iterator[Diagnostic]:
             by_reason[trial.staying[found.path]].append(found.path)
     remark = warning if were_named else info
     for reason, files in by_reason.items():
-        yield remark(
-            "kept-in-place",
-            Location(files[0]),
-            f"left in place, as {reason}: {listing(files, _MOST_ALIKE)}",
-            "",
-        )
+        message = f"left in place, as {reason}: {listing(files, _MOST_ALIKE)}"
+        yield remark("kept-in-place", Location(files[0]), message, "")
 
 
 def harm(differences: Sequence[Difference], start: Start, *, is_chosen: bool) -> Iterator[Diagnostic]:
@@ -106,12 +102,6 @@ def summarised(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
             files = listing(dict.fromkeys(each.path for each in alike), _MOST_ALIKE)
             result[result.index(alike[0])] = replace(alike[0], message=wording.format(len(alike), files))
             result = [each for each in result if each not in alike]
-    diverged = [each for each in result if each.code == "diverged-copy"][_MOST_ALIKE:]
-    if len(diverged) > 1:
-        files = ", ".join(each.path for each in diverged)
-        message = f"{len(diverged)} more copies have diverged, and keep their own lines: {files}"
-        result[result.index(diverged[0])] = replace(diverged[0], message=message, diff="")
-        result = [each for each in result if each not in diverged]
     return result
 
 

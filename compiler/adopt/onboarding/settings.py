@@ -18,6 +18,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.yaml_text import read_yaml, with_typed_scalars
+from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
 from instructc.targets.registry import AGENTS, ENTRIES, configured
 
@@ -136,12 +137,12 @@ def _scalar(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def links_for_subfolders(tree: Tree, names: Sequence[str]) -> list[str]:
-    """The flags that make a difference for these agents. Windows may not allow a link."""
-    if sys.platform == "win32" or tree.home:
+def links_for_subfolders(agents: Sequence[Agent]) -> list[str]:
+    """The lines of config.yaml that give the root text to an agent started in a subfolder, by a link."""
+    if sys.platform == "win32":  # It may not allow a link.
         return []
-    flags = []
-    for agent in (configured(name, Config(agents=tuple(names))) for name in names):
-        if agent.entries and agent.entries.styles and not agent.entries.private_file:
-            flags.append(agent.entries.styles.for_subfolders)
-    return flags
+    config = Config(agents=tuple(agent.name for agent in agents))
+    linkable = (
+        configured(agent.name, config).entries for agent in agents if agent.entries and agent.entries.styles
+    )
+    return [each.styles.for_subfolders for each in linkable if each and each.styles and not each.private_file]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.source.finding import Found
@@ -25,14 +24,8 @@ _MANIFESTS = (
 _MAY_BE_SHIPPED = _FOR_SHIPPING | {"data", "files", "public", "resources", "static", "template", "templates"}
 
 
-class Shipped(NamedTuple):
-    path: str
-    reason: str
-    """Why it is left alone, in words that follow those."""
-
-
-def shipped_files(tree: Tree, everything: Sequence[Found]) -> Iterator[Shipped]:
-    """A sign for one file holds for all the files of its folder."""
+def shipped_files(tree: Tree, everything: Sequence[Found]) -> Iterator[tuple[str, str]]:
+    """The path of each, with why it is left alone. A sign for one file holds for all those of its folder."""
     signs: dict[str, str] = {}
     for found in everything:
         if found.folder and not signs.get(found.folder):
@@ -41,13 +34,11 @@ def shipped_files(tree: Tree, everything: Sequence[Found]) -> Iterator[Shipped]:
     for found in everything:
         has_no_place = found.kind == "entry" and not tree.kind(paths.child(found.folder, paths.AGENTS_MD))
         if signs.get(found.folder):
-            yield Shipped(found.path, f"as a file that the product ships, since {signs[found.folder]}")
+            yield found.path, f"as a file that the product ships, since {signs[found.folder]}"
         elif installers.lock_of(found.path):
-            yield Shipped(found.path, f"since another tool maintains it, by {installers.lock_of(found.path)}")
+            yield found.path, f"since another tool maintains it, by {installers.lock_of(found.path)}"
         elif found.folder and has_no_place and is_consumed(tree, found.folder):
-            yield Shipped(
-                found.path, "since another program may take a new AGENTS.md there for one of its files"
-            )
+            yield found.path, "since another program may take a new AGENTS.md there for one of its files"
 
 
 def _sign(tree: Tree, found: Found) -> str:
@@ -60,7 +51,8 @@ def _sign(tree: Tree, found: Found) -> str:
                 return f"{manifest} packs it"
         if found.kind == "launch":
             return f"no agent reads {paths.name(found.path)} there"
-    if paths.name(found.folder).lower() in _FOR_SHIPPING and not _is_named_at_the_root(tree, found.path):
+    is_named_at_the_root = found.path in tree.read_leniently(paths.AGENTS_MD)
+    if paths.name(found.folder).lower() in _FOR_SHIPPING and not is_named_at_the_root:
         return f"its folder is named {paths.name(found.folder)}"
     return ""
 
@@ -82,7 +74,3 @@ def _packs(tree: Tree, manifest: str, path: str) -> bool:
         (paths.name(entry) in _MAY_BE_SHIPPED and paths.within(inner, entry)) or inner == entry
         for entry in listed
     )
-
-
-def _is_named_at_the_root(tree: Tree, path: str) -> bool:
-    return path in tree.read_leniently(paths.AGENTS_MD)

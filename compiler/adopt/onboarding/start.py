@@ -71,7 +71,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
     skip = list(options.skip)
     everything_found = finder.find()
     files = [found for found in everything_found if not skipped.matches(found.path)]
-    shipped = {each.path: each.reason for each in shipped_files(tree, files)}
+    shipped = dict(shipped_files(tree, files))
     for path, reason in shipped.items():
         skip.append(f"/{globs.escape(path)}")
         message = f"{path} is left alone {reason}"
@@ -93,14 +93,15 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
             files = [*in_place, *hand_written(tree, files, source, read_lock(tree))]
     before: Tree = tree
     if tree.home:
-        files = at_home.adoptable(tree, [found for found in files if found.agent in agents], faults)
-        before = at_home.with_shared_text_in_place(tree, files)
+        files = at_home.adoptable(
+            tree, tree.home, [found for found in files if found.agent in agents], faults
+        )
+        before = at_home.with_shared_text_in_place(tree, tree.home, files)
     entry = options.entry or ("" if options.in_place else entry_in_use(tree))
     config = Settings(agents, records.decision_folders(tree), entry, skip)
     if not options.in_place:
         faults += project_files.task_runner_hints(tree)
     setup = setup_changes(tree, options, config.text(), skipped, faults)
-    kept_out = set() if tree.home else ignored_among(tree, [found.path for found in files])
     start = Start(
         before,
         finder,
@@ -109,7 +110,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
         config,
         setup,
         project_edits(tree, options, faults),
-        kept_out,
+        ignored_among(tree, [found.path for found in files]),
         {found.path for found in everything_found}.difference(found.path for found in files),
         {found.path for found in in_place},
         options.in_place,
@@ -120,11 +121,7 @@ def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Di
 
 
 def project_edits(tree: Checkout, options: Options, faults: list[Diagnostic]) -> dict[str, Content]:
-    if tree.home:
-        return {}
     faults += exclusions.out_of_reach(tree)
-    return (
-        project_files.makefile(tree, faults, may_create=not (options.in_place or options.only))
-        if options.makefile
-        else {}
-    )
+    if not options.makefile:
+        return {}
+    return project_files.makefile(tree, faults, may_create=not (options.in_place or options.only))

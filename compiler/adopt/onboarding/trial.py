@@ -103,15 +103,14 @@ class Trial:
             if found.path in staying and not found.is_other_source and found.path not in start.kept_out
         ]
         self.drafts = [*self.adoption.drafts, *self._archcore_drafts()]
-        if not (self.drafts or staying or start.is_in_place) and all(
-            each.is_record for each in start.documents
-        ):
+        has_documents = self.drafts or not all(each.is_record for each in start.documents)
+        if not (has_documents or staying or start.is_in_place):
             self.drafts = list(_PERSONAL_STARTER if start.tree.home else _STARTER)
         self.settings = replace(start.settings, title=self.adoption.title)
         if self.drafts:
             self.settings.limits = settings.no_advisory_limits(self.settings.agents)
         if any(each.is_primary and not each.found.folder for each in self.adoption.originals):
-            self.settings.flags = settings.links_for_subfolders(start.tree, self.settings.agents)
+            self.settings.flags = settings.links_for_subfolders(start.agents)
         elif start.tree.kind(paths.CONFIG):
             self.settings.entry = ""
         if start.is_in_place or self._in_place:

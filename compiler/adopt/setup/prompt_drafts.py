@@ -12,7 +12,6 @@ import yaml
 from instructc.compiler.adopt.setup.prompt_files import Copy
 from instructc.compiler.render.defusing import defused
 from instructc.compiler.render.links import rebase_all
-from instructc.schemas.diagnostic import listing
 from instructc.schemas.kinds import FOLDERS
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -105,7 +104,3 @@ def difference(old: str, new: str) -> str:
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
     changed = [line for line in lines if not line.startswith("@@")]
     return "".join(f"{line}\n" for line in changed[:_MOST_DIFF_LINES])
-
-
-def agents_of(copies: Sequence[Copy]) -> str:
-    return listing(copy.file.agent for copy in copies)

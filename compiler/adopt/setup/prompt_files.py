@@ -10,8 +10,6 @@ from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
-from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.text import Edit, apply_edits
 from instructc.targets.agent import OlderCommands
 from instructc.targets.prompts import PromptFormat
 from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agents_in
@@ -101,14 +99,14 @@ def read_copy(tree: Tree, file: Written) -> Copy:
 
 def with_links_from_root(tree: Tree, body: str, folder: str) -> str:
     """Only links that lead somewhere from the file's folder change: the others may be examples."""
-    edits = []
-    for span in Markdown(body).spans:
-        target = span.kind == "href" and links.target_of(span.text, folder)
+
+    def from_root(href: str) -> str:
+        target = links.target_of(href, folder)
         if target and tree.home:
-            edits.append(Edit(span.start, span.end, links.from_anywhere(tree, span.text, folder)))
-        elif target and tree.resolve(target):
-            edits.append(Edit(span.start, span.end, links.rebase(span.text, folder, "")))
-    return apply_edits(body, edits)
+            return links.from_anywhere(tree, href, folder)
+        return links.rebase(href, folder, "") if target and tree.resolve(target) else href
+
+    return links.with_links(body, from_root)
 
 
 def comments_in(text: str, syntax: Syntax) -> list[str]:

@@ -1,6 +1,6 @@
 """The subagents and commands in the source folders of rulesync and Ruler."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from instructc.compiler.adopt.setup.prompt_files import (
@@ -27,39 +27,30 @@ _FOLDERS: Mapping[str, DocumentType] = {
 _COMMON_KEYS = ("name", "description", "targets")
 
 
-class SourceFile(NamedTuple):
-    """A file from which another tool generates the agents' files."""
-
-    kind: DocumentType
-    path: str
-    name: str
-
-
 class OtherSource(NamedTuple):
-    """What such a file says."""
+    """A file from which another tool generates the agents' files. `read_source` adds what it says."""
 
     kind: DocumentType
     path: str
     name: str
-    keys: Mapping[str, Any]
-    body: str
-    comments: list[str]
+    keys: Mapping[str, Any] = {}
+    body: str = ""
+    comments: Sequence[str] = ()
 
 
-def other_source_files(tree: Tree) -> Iterator[SourceFile]:
+def other_source_files(tree: Tree) -> Iterator[OtherSource]:
     for folder, kind in _FOLDERS.items():
         for path, name in names_in(tree, PromptFolder(folder, ".md")).items():
-            yield SourceFile(kind, path, name)
+            yield OtherSource(kind, path, name)
 
 
-def read_source(tree: Tree, kind: DocumentType, path: str, name: str) -> OtherSource:
+def read_source(tree: Tree, file: OtherSource) -> OtherSource:
     """Raises InputError if the file cannot be read."""
-    text, syntax = tree.read_source(path), FrontMatterSyntax()
-    keys, body = syntax.parse(text, path)
-    if kind == "subagent":
-        name = str(keys.get("name") or name)
-    body = with_links_from_root(tree, trim(body), paths.parent(path))
-    return OtherSource(kind, path, name, keys, body, comments_in(text, syntax))
+    text, syntax = tree.read_source(file.path), FrontMatterSyntax()
+    keys, body = syntax.parse(text, file.path)
+    name = str(keys.get("name") or file.name) if file.kind == "subagent" else file.name
+    body = with_links_from_root(tree, trim(body), paths.parent(file.path))
+    return OtherSource(file.kind, file.path, name, keys, body, comments_in(text, syntax))
 
 
 def copies_from(source: OtherSource, agents: Collection[str]) -> list[Copy]:

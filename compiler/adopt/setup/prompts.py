@@ -8,7 +8,7 @@ from typing import NamedTuple
 from instructc.compiler.adopt.agents_in_use import generated_for
 from instructc.compiler.adopt.setup import prompt_sources
 from instructc.compiler.adopt.setup.prompt_checks import check_arrival, check_movable
-from instructc.compiler.adopt.setup.prompt_drafts import PromptDraft, agents_of, difference, mergeable
+from instructc.compiler.adopt.setup.prompt_drafts import PromptDraft, difference, mergeable
 from instructc.compiler.adopt.setup.prompt_files import (
     Copy,
     Written,
@@ -81,22 +81,20 @@ def _read_groups(
     others = [each for each in prompt_sources.other_source_files(tree) if not is_skipped(each.path)]
     ignored = ignored_among(tree, [*(file.path for file in files), *(each.path for each in others)])
     known = {(document.type, document.prompt.name) for document in source.documents if document.prompt}
-    for kind, path, name in others:
+    for unread in others:
         try:
-            other = prompt_sources.read_source(tree, kind, path, name)
+            other = prompt_sources.read_source(tree, unread)
         except InputError as fault:
-            faults.append(_stays(kind, name, fault.diagnostic))
+            faults.append(_stays(unread.kind, unread.name, fault.diagnostic))
             continue
-        if (kind, other.name) not in known and path not in ignored:
-            groups[kind, other.name].source = other
+        if (other.kind, other.name) not in known and other.path not in ignored:
+            groups[other.kind, other.name].source = other
     generated, installers = set(groups), Installers(tree)
     for file in files:
         if file.path in ignored and (file.kind, file.name) not in generated:
             faults.append(_left_alone(file, "git ignores it"))
-        elif installers.lock_of(file.path):
-            groups[file.kind, file.name].obstacle = refusal(
-                file.path, f"{installers.lock_of(file.path)} lists it"
-            ).diagnostic
+        elif lock := installers.lock_of(file.path):
+            groups[file.kind, file.name].obstacle = refusal(file.path, f"{lock} lists it").diagnostic
         elif file.agent not in source.config.agents:
             faults.append(_left_alone(file, f"{file.agent} is not among `agents`"))
         else:
@@ -187,7 +185,9 @@ def _differences(move: _Move) -> Iterator[Diagnostic]:
             message = f"{stays}: a document keeps the syntax of one agent only"
             yield warning("kept-in-place", at, message, f"Keep it in step with {draft.path}.")
             continue
-        message = f"{stays}: its text differs from that for {agents_of(draft.copies)}"
+        message = (
+            f"{stays}: its text differs from that for {listing(each.file.agent for each in draft.copies)}"
+        )
         fix = f"To have one, merge it into {draft.path}, remove it, and add {copy.file.agent} to `agents`."
         yield replace(warning("diverged-copy", at, message, fix), diff=difference(first.body, copy.body))
     if len({copy.description for copy in draft.copies if copy.description}) > 1:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from instructc.compiler.adopt.setup.prompt_files import refusal
 from instructc.schemas.config import Server
-from instructc.schemas.diagnostic import InputError, Location, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.secrets import find_secrets
@@ -62,4 +62,4 @@ def require_no_secret(tree: Tree, files: Iterable[str]) -> None:
         if tree.home and (tree.is_owner_only(path) or any(find_secrets(tree.read_leniently(path)))):
             message = f"{path} may hold a secret: only you may read it, or some text looks like a credential"
             fix = "Move the secret into a variable, and let others read the file."
-            raise InputError(warning("kept-in-place", Location(path), message, fix))
+            raise refusal(path, message, fix)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from instructc.compiler.adopt.setup.prompt_files import comments_in
+from instructc.compiler.adopt.setup.prompt_files import comments_in, refusal
 from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.render.defusing import with_escaped_arguments
@@ -99,14 +99,14 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
     """The skill's files, in the source tree. Raises InputError."""
     if not folders:
         fix = "Move that folder into .instructions/skills."
-        raise _refusal(name, "it is a link to a folder that has another job", fix)
+        raise refusal(name, "it is a link to a folder that has another job", fix)
     if tree.home:
         _check_links_survive(tree.home, name, folders)
     require_no_secret(tree, (path for folder in folders for path in files_in(tree, folder)))
     first, *others = (_contents(tree, folder) for folder in folders)
     for folder, other in zip(folders[1:], others, strict=True):
         if other != first and _meaning(tree, folder) != _meaning(tree, folders[0]):
-            raise _refusal(name, f"its copies in {folders[0]} and {folder} differ", "Keep one of them.")
+            raise refusal(name, f"its copies in {folders[0]} and {folder} differ", "Keep one of them.")
     if paths.parent(folders[0]) in _OTHER_SOURCES:
         _check_same_for_all(tree, folders[0])
     home = f"{_HOME}/{name}"
@@ -114,7 +114,7 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
     new = f"{home}/{paths.SKILL_MD}"
     files[new] = _moved_text(tree, folders[0], [name])
     if any(tree.kind(path) and tree.read_verbatim(path) != data for path, data in files.items()):
-        raise _refusal(name, f"{home} exists and differs", "Keep one of them.")
+        raise refusal(name, f"{home} exists and differs", "Keep one of them.")
     document = _checked_document(Overlay(None, files), name, new)
     _check_arguments(document, name, folders)
     return files
@@ -127,7 +127,7 @@ def _check_links_survive(home: Home, name: str, folders: list[str]) -> None:
         is_linked = home.is_link(folder) or home.is_link(f"{folder}/{paths.SKILL_MD}")
         if is_linked and home.locate(folder) not in rebuilt:
             fix = "Move its files into .instructions/skills, and remove the link."
-            raise _refusal(name, f"{folder} is a link, which would lead nowhere", fix)
+            raise refusal(name, f"{folder} is a link, which would lead nowhere", fix)
 
 
 def _contents(tree: Tree, folder: str) -> dict[str, Verbatim]:
@@ -149,7 +149,7 @@ def _check_same_for_all(tree: Tree, folder: str) -> None:
     keys, _ = FrontMatterSyntax().parse(tree.read_source(path), path)
     if any(map(agent_named, keys)) or keys.get("targets", ["*"]) != ["*"]:
         fix = "Let that tool generate the agents' files first."
-        raise _refusal(folder, "it has keys for single agents", fix)
+        raise refusal(folder, "it has keys for single agents", fix)
 
 
 def _with_quoted_description(text: str) -> str:
@@ -167,7 +167,7 @@ def _checked_document(tree: Tree, name: str, path: str) -> Document:
         raise InputError(problems[0])
     if document.meta.requires or document.meta.related or document.status != "active":
         fix = "Move that key under `metadata`."
-        raise _refusal(name, "it has a key that means something else in a source tree", fix)
+        raise refusal(name, "it has a key that means something else in a source tree", fix)
     return document
 
 
@@ -178,8 +178,4 @@ def _check_arguments(document: Document, name: str, folders: Sequence[str]) -> N
     assert document.skill
     if tops.intersection(map(paths.parent, folders)) and with_escaped_arguments(text, document.skill) != text:
         fix = "If it is one, add `argument-hint` to the front matter. If not, put a backslash before the `$`."
-        raise _refusal(name, "an agent takes `$` with a number in it for an argument", fix)
-
-
-def _refusal(name: str, message: str, fix: str) -> InputError:
-    return InputError(warning("kept-in-place", Location(name), message, fix))
+        raise refusal(name, "an agent takes `$` with a number in it for an argument", fix)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from instructc.compiler.adopt.text.drafts import Drafter
 from instructc.compiler.adopt.text.merging import merge
 from instructc.compiler.adopt.text.reading import Original, OriginalReader
-from instructc.compiler.adopt.text.references import import_of
 from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.edit.moves import import_of
 from instructc.compiler.edit.names import Names
 from instructc.compiler.render import links
 from instructc.compiler.source.finding import Found
@@ -18,7 +18,6 @@ from instructc.schemas.output import text_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.targets.registry import ENTRIES
 from instructc.targets.shared.rule_header import read_header
 
 _SHORT_ENOUGH_TO_IMPORT = 150
@@ -160,11 +159,9 @@ class Adoption:
         return {original.found.path: original.written for original in self.originals}
 
 
-def _claim_to_lead(original: Original) -> tuple[bool, bool, bool]:
-    found = original.found
-    # An AGENTS.md that does little but send its reader to another entry leaves the lead to that one.
-    is_signpost = len(original.text) < 300 and any(each.name in original.text for each in ENTRIES)
-    return not found.is_other_source, found.kind != "entry", is_signpost and not found.agent
+def _claim_to_lead(original: Original) -> tuple[bool, bool]:
+    """A generator's source comes first, then an entry file."""
+    return not original.found.is_other_source, original.found.kind != "entry"
 
 
 def _is_root_source(tree: Tree, found: Found) -> bool:

@@ -54,21 +54,19 @@ class Drafter:
 
     def drafts_of(self, originals: Sequence[Original]) -> list[Draft]:
         ordered = sorted(originals, key=lambda each: (not each.is_primary, bool(each.agents)))
-        drafts = [draft for original in ordered if original.text for draft in self._drafts(original)]
-        return _without_twins(drafts)
+        return [draft for original in ordered if original.text for draft in self._drafts(original)]
 
     def _drafts(self, original: Original) -> Iterator[Draft]:
-        sections = self._sections(original)
+        sections, activation = self._sections(original), original.activation
+        scope = activation.patterns[0] if len(activation.patterns) == 1 else list(activation.patterns)
         ids: list[str] = []
         for place, section in enumerate(sections):
-            keys: dict[str, Any] = {}
-            if section.parent is None:
-                keys = _activation_keys(original)
-            else:
-                keys["part_of"] = ids[section.parent]
-            keys["order"] = self._next_order(original.activation.scope.folder)
+            keys: dict[str, Any] = {"scope": scope, "when": activation.when, "agents": list(original.agents)}
+            if section.parent is not None:
+                keys = {"part_of": ids[section.parent]}
+            keys["order"] = self._next_order(activation.scope.folder)
             if place == 0:
-                keys = {"summary": original.activation.summary, **keys, "metadata": original.metadata}
+                keys = {"summary": activation.summary, **keys, "metadata": original.metadata}
             ids.append(self._id(original, sections, place))
             yield Draft(ids[-1], keys, section.text, original.found.path)
 
@@ -79,7 +77,8 @@ class Drafter:
         first, *others = sections_of(original.text, leads_the_root=leads_the_root)
         if not others or not has_only_headings(first.text):
             return [first, *others]
-        others = [_moved_up(section) for section in others]
+        # The first section goes, so each parent moves up by one place.
+        others = [Section(text, parent - 1 if parent else None) for text, parent in others]
         title = re.fullmatch(r"# ([^\n\[\]<>`*_#\\&@]*\S)\n", first.text)
         if title and leads_the_root and self._may_set_title:
             self.title = title[1]
@@ -94,16 +93,16 @@ class Drafter:
 
     def _id(self, original: Original, sections: Sequence[Section], place: int) -> str:
         if len(sections) == 1:
-            return self._names.free(*_home(original, ""))
+            return self._names.free(*_id_parts(original, ""))
         name, parent = _slug(sections[place]), sections[place].parent
         opens_the_file = place == 0 and not (original.is_primary and self.title and not original.found.folder)
         if opens_the_file:
             name = "overview"
             if name in map(_slug, sections[1:]):
                 name = "introduction"
-        if parent is not None and not self._names.is_free(*_home(original, name)):
+        if parent is not None and not self._names.is_free(*_id_parts(original, name)):
             name = f"{_slug(sections[parent])}-{name}"
-        return self._names.free(*_home(original, name))
+        return self._names.free(*_id_parts(original, name))
 
 
 def _slug(section: Section) -> str:
@@ -113,21 +112,7 @@ def _slug(section: Section) -> str:
     return prose.slug(headings[0].text)
 
 
-def _moved_up(section: Section) -> Section:
-    """The section, once the first one of its text is gone."""
-    if not section.parent:
-        return Section(section.text)
-    return section._replace(parent=section.parent - 1)
-
-
-def _activation_keys(original: Original) -> dict[str, Any]:
-    patterns = original.activation.patterns
-    scope = patterns[0] if len(patterns) == 1 else list(patterns)
-    keys: dict[str, Any] = {"scope": scope, "when": original.activation.when, "agents": list(original.agents)}
-    return keys
-
-
-def _home(original: Original, name: str) -> tuple[str, ...]:
+def _id_parts(original: Original, name: str) -> tuple[str, ...]:
     """The parts of the id of one of an original's documents. `name` is empty if there is only one."""
     found = original.found
     if original.is_primary and not found.folder:
@@ -139,19 +124,3 @@ def _home(original: Original, name: str) -> tuple[str, ...]:
     if not found.agent:
         return "guides", found.folder, "more", name
     return "guides", found.folder, f"{found.agent}-only", name
-
-
-def _without_twins(drafts: Sequence[Draft]) -> list[Draft]:
-    """Of equal sections that different agents keep, the first, for all of those agents."""
-    parents = {draft.keys.get("part_of") for draft in drafts}
-    firsts: dict[str, Draft] = {}
-    kept = []
-    for draft in drafts:
-        first = draft
-        if draft.keys.get("agents") and draft.id not in parents:
-            first = firsts.setdefault(repr((draft.keys["scope"], draft.keys["when"], draft.body)), draft)
-        if first is draft or first.origin == draft.origin:
-            kept.append(draft)
-        else:
-            first.keys["agents"] = list(dict.fromkeys([*first.keys["agents"], *draft.keys["agents"]]))
-    return kept

@@ -1,6 +1,7 @@
 """Keeps each text once: it drops the lines that a file of equal or wider scope already has."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
@@ -19,9 +20,9 @@ from instructc.schemas.syntax.text import trim
 
 _COPY = 0.5
 """The share of its text that a file must have in common with others to be a copy."""
+_MOST_HOLDERS = 50
+"""Of one piece. Boilerplate would make the comparison quadratic."""
 _LIST_ITEM = re.compile(r"([-*+]|\d+[.)]) ")
-_COMMAND_LIST = re.compile(r"```(ba|z)?sh\n([a-z][^\n#\\]* # [^\n]*\n)+```")
-"""A block in which each line is a command with its own comment, and so stands by itself."""
 _NOT_TELLING = re.compile(r"`|(?<=\]\()(\.{1,2}/|\.[\w-]+/(rules/|instructions/)?)+")
 
 
@@ -41,8 +42,10 @@ class _Piece(NamedTuple):
         )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Kept:
+    """A text that stays, and whose lines later ones need not repeat."""
+
     path: str
     scope: Scope
     agents: Sequence[str]
@@ -70,47 +73,29 @@ def _key(text: str) -> str:
     return _NOT_TELLING.sub("", " ".join(text.split())).rstrip(".:")
 
 
-def merge(
-    originals: Sequence[Original],
-    documents: Iterable[Document],
-    faults: list[Diagnostic],
-) -> None:
+def merge(originals: Sequence[Original], documents: Iterable[Document], faults: list[Diagnostic]) -> None:
     """Cuts each original's text down to what is its own."""
-    kept = [
-        _Kept(d.path, d.scope, d.meta.agents or (), _keys(rebase_all(d.body.text, paths.parent(d.path), "")))
-        for d in documents
-    ]
-    holders: dict[str, list[_Kept]] = {}
-    for each in kept:
-        _register(holders, each)
+    holders: dict[str, list[_Kept]] = defaultdict(list)
+
+    def keep(kept: _Kept) -> None:
+        for key in kept.keys:
+            holders[key].append(kept)
+
+    for document in documents:
+        text = rebase_all(document.body.text, paths.parent(document.path), "")
+        keep(_Kept(document.path, document.scope, document.meta.agents or (), _keys(text)))
     for original in sorted(originals, key=_precedence):
-        pieces = _pieces(original.text)
-        sharing = {id(each): each for piece in pieces for each in holders.get(piece.key, ())}
-        keys = _keys(original.text)
-        wider = [each for each in sharing.values() if _stands_for(each, original, keys, faults)]
-        repeats = any(piece.is_in(each.keys) for each in wider for piece in pieces if not piece.level)
-        if repeats:
+        pieces, keys = _pieces(original.text), _keys(original.text)
+        sharing = dict.fromkeys(each for piece in pieces for each in holders[piece.key][:_MOST_HOLDERS])
+        wider = [each for each in sharing if _stands_for(each, original, keys, faults)]
+        if any(piece.is_in(each.keys) for each in wider for piece in pieces if not piece.level):
             original.text = _own_text(original, pieces, wider, faults)
-        _register(
-            holders,
-            _Kept(
-                original.found.path,
-                original.activation.scope,
-                original.agents,
-                _keys(original.text),
-                original,
-            ),
-        )
+        scope = original.activation.scope
+        keep(_Kept(original.found.path, scope, original.agents, _keys(original.text), original))
 
 
 def _keys(text: str) -> set[str]:
     return {key for piece in _pieces(text) for key in (piece.key, f"{piece.under}\n{piece.key}")}
-
-
-def _register(holders: dict[str, list[_Kept]], kept: _Kept) -> None:
-    for key in kept.keys:
-        if len(found := holders.setdefault(key, [])) < 50:  # Boilerplate would make this quadratic.
-            found.append(kept)
 
 
 def _precedence(original: Original) -> tuple[bool, bool, bool, int, bool]:
@@ -125,7 +110,7 @@ def _precedence(original: Original) -> tuple[bool, bool, bool, int, bool]:
 
 
 def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Diagnostic]) -> bool:
-    """Whether what `kept` says need not be said again. It widens a rule's scope to take in its twin."""
+    """Whether `kept` reaches all who get the original. Of two copies of one rule, it widens `kept`."""
     found, other, scope = original.found, kept.original, original.activation.scope
     if other and other.found.is_other_source and not found.is_other_source:
         if found.kind == "rule" and found.name == other.found.name and not kept.scope.covers(scope):
@@ -140,8 +125,6 @@ def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Di
         return both_on_request and keys == kept.keys
     if not (found.kind == other.found.kind == "rule" and found.agent != other.found.agent):
         return False
-    if original.is_generated:
-        return _stem(found.name) == _stem(other.found.name)
     is_same_rule = keys == kept.keys or (not scope and found.name == other.found.name)
     return is_same_rule and (both_on_request or _widen(kept, original, faults))
 
@@ -163,12 +146,8 @@ def _widen(kept: _Kept, twin: Original, faults: list[Diagnostic]) -> bool:
     return True
 
 
-def _stem(name: str) -> str:
-    return re.sub(r"\.part\d+$", "", name).replace("/", "-")
-
-
 def _own_text(original: Original, pieces: list[_Piece], wider: list[_Kept], faults: list[Diagnostic]) -> str:
-    """What is left of an original's text beside the texts that stand for it."""
+    """An original's text without what the `wider` texts have."""
     known = set().union(*(each.keys for each in wider))
     content = [piece for piece in pieces if not piece.level]
     source = max(wider, key=lambda each: sum(piece.is_in(each.keys) for piece in content))
@@ -217,8 +196,7 @@ def _new_sections(pieces: list[_Piece], known: set[str]) -> Iterator[str]:
 def _new_pieces(pieces: list[_Piece], known: set[str]) -> Iterator[str]:
     """Each new piece, under the heading that it stood under."""
     for section in _by_heading(pieces):
-        unknown = (_without_known_commands(piece, known) for piece in section if not piece.is_in(known))
-        new = [piece for piece in unknown if piece.text]
+        new = [piece for piece in section if not piece.is_in(known)]
         if new and section[0].level and new[0] is not section[0]:
             new.insert(0, section[0])
         for piece, following in zip_longest(new, new[1:]):
@@ -226,15 +204,3 @@ def _new_pieces(pieces: list[_Piece], known: set[str]) -> Iterator[str]:
                 yield piece.text
             else:
                 yield piece.text.rstrip("\n") + "\n\n"
-
-
-def _without_known_commands(piece: _Piece, known: set[str]) -> _Piece:
-    """Of a list of commands, those that the same section of the other text lacks. Other code stays whole."""
-    if not _COMMAND_LIST.fullmatch(piece.text.strip()):
-        return piece
-    others = " ".join(key for key in known if key.startswith(f"{piece.under}\n"))
-    opening, *commands, closing = piece.text.strip().split("\n")
-    new = [line for line in commands if f" {_key(line)} " not in f"{others} "]
-    if not new:
-        return piece._replace(text="")
-    return piece._replace(text="\n".join([opening, *new, closing]))

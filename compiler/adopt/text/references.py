@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
 
+from instructc.compiler.edit.moves import import_of
 from instructc.compiler.render import links
 from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
@@ -32,16 +32,13 @@ class References:
 
     def from_the_root(self, text: str, found: Found, real: str | None) -> str:
         body = Markdown(text)
-        replacements: list[Edit] = []
+        edits = {}
         for span in body.spans:
-            new = None
             if span.kind == "href":
-                new = self._link(span.text, found, real)
+                edits[span.start] = Edit(span.start, span.end, self._link(span.text, found, real))
             elif span.kind == "mention" and not span.in_html:
-                new = self._mention(body, span, found, real)
-            if new is not None:
-                replacements.append(Edit(span.start, span.end, new))
-        edits = {edit.start: edit for edit in (*replacements, *self._spaced_imports(body, found))}
+                edits[span.start] = Edit(span.start, span.end, self._mention(body, span, found, real))
+        edits |= {edit.start: edit for edit in self._spaced_imports(body, found)}
         return apply_edits(body.text, edits.values())
 
     def with_kept_imports(self, text: str, found: Found) -> str:
@@ -51,7 +48,7 @@ class References:
         """
         body = Markdown(text)
         mentions = (span for span in body.spans if span.kind == "mention" and not span.in_html)
-        kept = [span for span in mentions if self._is_barred(mentioned_path(span), found)]
+        kept = [span for span in mentions if self._is_personal(mentioned_path(span), found)]
         if not kept:
             return text
         edits = (
@@ -60,8 +57,8 @@ class References:
         lines = dict.fromkeys(f"{import_of(mentioned_path(span))}\n" for span in kept)
         return apply_edits(text, edits) + _KEPT_IMPORTS.format("".join(lines))
 
-    def _is_barred(self, written: str, found: Found) -> bool:
-        """Whether an import is of a personal file, or leads into a cycle."""
+    def _is_personal(self, written: str, found: Found) -> bool:
+        """Whether an import is of a personal file."""
         if written.startswith("~/"):
             return True
         if self._tree.home:
@@ -69,9 +66,8 @@ class References:
         path = paths.join(paths.parent(found.path), written)
         if paths.escapes(path) or path in self._served_folders:
             return False
-        if not self._tree.file(path):  # A teammate may have it.
-            return paths.extension(path) == "md" and self._tree.is_private(path)
-        return self._tree.is_private(path) or self._is_circular(path)
+        may_exist = self._tree.file(path) or paths.extension(path) == "md"  # A teammate may have it.
+        return bool(may_exist) and self._tree.is_private(path)
 
     def _link(self, written: str, found: Found, real: str | None) -> str:
         href = written.removeprefix("mdc:")
@@ -87,13 +83,13 @@ class References:
         working = (base for base in bases if self._tree.resolve(links.target_of(href, base) or ".."))
         return links.rebase(href, next(working, bases[0]), "", reversibly=True)
 
-    def _mention(self, body: Markdown, span: Span, found: Found, real: str | None) -> str | None:
-        """What takes the place of an `@path`; None if it stays."""
+    def _mention(self, body: Markdown, span: Span, found: Found, real: str | None) -> str:
+        """What takes the place of an `@path`."""
         written = mentioned_path(span)
         bases = (paths.parent(found.path), paths.parent(real or ""), "")
         path = next(filter(self._tree.file, (paths.join(base, written) for base in bases)), None)
         if path is None:
-            return None
+            return span.text
         served = self._served_folders.get(path)
         is_adopted = served is not None
         is_alone = _is_alone(body, span)
@@ -101,17 +97,14 @@ class References:
         covers_this_file = paths.within(found.folder, served or "")
         if is_alone and covers_this_file and (is_adopted or is_shared_entry):
             return ""  # Its text arrives by itself.
-        if not covers_this_file or (not is_adopted and self._is_circular(path)):
-            why = "it has a scope of its own" if is_adopted else "its imports form a cycle"
-            message = f"`{span.text}` is now a mention and no import, as {why}"
+        if not covers_this_file:
+            message = f"`{span.text}` is now a mention and no import, as it has a scope of its own"
             fix = "Use `requires` if it must load."
             self._faults.append(warning("not-imported", Location(found.path), message, fix))
             return code_span(path if is_alone else f"@{path}")
         if is_adopted or not (is_alone or _expands_imports(found)):
             return code_span(span.text)
-        if path != paths.join(written):
-            return import_of(path)
-        return None
+        return span.text if path == paths.join(written) else import_of(path)
 
     def _spaced_imports(self, body: Markdown, found: Found) -> Iterator[Edit]:
         """Mends each import whose path has a bare space."""
@@ -127,40 +120,11 @@ class References:
                 start = body.offsets[number]
                 yield Edit(start, start + len(line.rstrip()), import_of(path))
 
-    def _is_circular(self, start: str) -> bool:
-        imports: dict[str, list[str]] = {}
-        pending = [start]
-        while pending:
-            path = pending.pop()
-            if path not in imports and path not in self._served_folders and paths.extension(path) == "md":
-                imports[path] = list(self._imported_by(path))
-                pending += imports[path]
-        try:
-            TopologicalSorter(imports).prepare()
-        except CycleError:
-            return True
-        return False
-
-    def _imported_by(self, path: str) -> Iterator[str]:
-        for span in Markdown(self._tree.read_leniently(path)).spans:
-            if span.kind == "mention":
-                real = self._tree.file(paths.join(paths.parent(path), mentioned_path(span)))
-                if real:
-                    yield real
-
 
 def _is_alone(body: Markdown, span: Span) -> bool:
     return body.lines[body.line_of(span.start)].strip() == span.text
 
 
-def import_of(path: str) -> str:
-    return "@" + path.replace(" ", "\\ ")
-
-
 def _expands_imports(found: Found) -> bool:
-    if found.kind == "entry":
-        return True
-    if not found.agent:
-        return False
-    rules = AGENTS[found.agent].rules
-    return rules is not None and rules.has_imports
+    rules = AGENTS[found.agent].rules if found.agent else None
+    return found.kind == "entry" or (rules is not None and rules.has_imports)

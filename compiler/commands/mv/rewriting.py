@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from instructc.compiler.edit.moves import Relocation, repaired_references
-from instructc.compiler.render import links
+from instructc.compiler.edit.moves import ReferenceMender, import_of
 from instructc.compiler.source.discovery import type_of_folder
 from instructc.compiler.source.loading import Source
-from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS
@@ -52,12 +50,12 @@ class DocumentMove:
                 text = self._rewritten(document)
                 if text != tree.read_source(document.path):
                     edits[document.path] = editing.as_saved(tree, document.path, text)
-        removed = [*(document.path for document in self.new_ids), *self.other_files]
-        moving = [
-            step for path in removed for step in paths.chain(path) if paths.within(step, self.old_place)
-        ]
-        relocation = Relocation(paths.SOURCE, paths.SOURCE, {path: self._new_path(path) for path in moving})
-        return edits | repaired_references(tree, relocation, self._files_of_people()) | dict.fromkeys(removed)
+        edits |= {path: new for path in self._files_of_people() if (new := self._references.content(path))}
+        return edits | dict.fromkeys([*(document.path for document in self.new_ids), *self.other_files])
+
+    @cached_property
+    def _references(self) -> ReferenceMender:
+        return ReferenceMender(self.source.tree, paths.SOURCE, self._new_path)
 
     def _files_of_people(self) -> Iterator[str]:
         """Those outside the source tree that a build does not write."""
@@ -73,7 +71,10 @@ class DocumentMove:
         """The text of a document after the move."""
         text = self.source.tree.read_source(document.path)
         body = split_front_matter(text).body
-        text = text.removesuffix(body) + apply_edits(body, self._body_edits(document, Markdown(body)))
+        edits = (
+            Edit(span.start, span.end, self._new_span_text(document, span)) for span in Markdown(body).spans
+        )
+        text = text.removesuffix(body) + apply_edits(body, edits)
         references = (name for relation in RELATIONS for name in getattr(document.meta, relation))
         if any(self._new_reference(name) != name for name in references):
             text = editing.edit_front_matter(text, self._rename_relations, document.path)
@@ -140,18 +141,12 @@ class DocumentMove:
         if new_name != name:
             container[key] = new_name
 
-    def _body_edits(self, document: Document, body: Markdown) -> Iterator[Edit]:
-        for span in body.spans:
-            text = self._new_span_text(document, span)
-            if text != span.text:
-                yield Edit(span.start, span.end, text)
-
     def _new_span_text(self, document: Document, span: Span) -> str:
         match span.kind:
-            case "wikilink":
-                return self._new_wikilink(span)
+            case "wikilink" if name := wikilink_name(span):
+                return span.text.replace(name, self._new_reference(name), 1)
             case "href":
-                return self._new_href(document, span.text)
+                return self._references.link(document.path, span.text)
             case "code":
                 whole_path = re.escape(self.old_place) + r"(?![\w-]|\.\w)"
                 return re.sub(whole_path, lambda _: self.new_place, span.text)
@@ -159,40 +154,16 @@ class DocumentMove:
                 return self._new_mention(document, span)
         return span.text
 
-    def _new_folder(self, document: Document) -> str:
-        return paths.parent(self._new_path(document.path))
-
-    def _new_wikilink(self, link: Span) -> str:
-        name = wikilink_name(link)
-        if not name:
-            return link.text
-        return link.text.replace(name, self._new_reference(name), 1)
-
-    def _new_href(self, document: Document, href: str) -> str:
-        old_folder, new_folder = paths.parent(document.path), self._new_folder(document)
-        base = links.base_of(self.source.tree, href, old_folder)
-        target = links.target_of(href, base)
-        if target is None:
-            return href
-        new_target = self._new_path(target)
-        if links.target_of(href, new_folder) == new_target:  # Both ends move together, or neither does.
-            return href
-        if new_target != target:
-            return links.retarget(href, new_folder, new_target)
-        is_within_skill = is_skill_file(document.path) and not href.startswith("../")
-        if base == old_folder and not is_within_skill:
-            return links.rebase(href, old_folder, new_folder, reversibly=True)
-        return href
-
     def _new_mention(self, document: Document, span: Span) -> str:
         """An import starts at its own folder, or else at the root. A rewritten one starts at the root."""
         written = mentioned_path(span)
-        for base, new_base in ((paths.parent(document.path), self._new_folder(document)), ("", "")):
+        for base in (paths.parent(document.path), ""):
+            new_base = base and paths.parent(self._new_path(document.path))
             target = paths.join(base, written)
             if not self.source.tree.file(target):
                 continue
             new_target = self._new_path(target)
             if paths.join(new_base, written) == new_target:
                 break
-            return "@" + new_target.replace(" ", "\\ ")
+            return import_of(new_target)
         return span.text
