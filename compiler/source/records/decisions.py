@@ -11,7 +11,8 @@ from instructc.compiler.source.records.statuses import Reference, StatusReading,
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import LIVE, STATUSES, DocumentType, Status
-from instructc.schemas.patterns.scope import EVERYWHERE, ScopeError, parse_scope
+from instructc.schemas.patterns.parsing import ScopeError, parse_scope
+from instructc.schemas.patterns.scope import EVERYWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import first_sentence

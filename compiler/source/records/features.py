@@ -11,7 +11,8 @@ from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import Status
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.file_index import FileIndex
-from instructc.schemas.patterns.scope import EVERYWHERE, parse_scope
+from instructc.schemas.patterns.parsing import parse_scope
+from instructc.schemas.patterns.scope import EVERYWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import first_sentence
