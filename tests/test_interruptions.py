@@ -63,6 +63,10 @@ def with_records(repo):
     return repo.write({".claude/agent-memory/helper/note.md": "A fact.\n"})
 
 
+def with_a_reason(repo):
+    return repo.add("decisions/a", "One.").add("r", implements="a")
+
+
 def with_a_folder(repo):
     repo.add("rules/api/a", "See [b](deep/b.md).").add("rules/api/deep/b", requires="rules/api/a")
     return repo.add("r", "See [[rules/api/a]].").write({".instructions/rules/api/plan.png": b"\0"})
@@ -92,13 +96,14 @@ WRITERS = {
     "mv a folder": (with_a_folder, ["mv", "rules/api", "guides/http"]),
     "new": (with_records, ["new", "decision", "Use", "tabs"]),
     "supersede": (with_records, ["supersede", "a", "b"]),
+    "confirm": (with_a_reason, ["confirm", "r"]),
     "memory promote": (with_records, ["memory", "promote", "note"]),
     "pack add": (before_pack_add, ["pack", "add", "acme", "../pack"]),
     "pack update": (with_a_pack, ["pack", "update"]),
     "pack remove": (with_a_pack, ["pack", "remove", "acme"]),
     "lint --fix": (with_records, ["lint", "--fix"]),
 }
-READERS = {"check", "diff", "explain", "help", "list", "show", "graph", "guard"}
+READERS = {"affected", "check", "diff", "explain", "help", "list", "show", "graph", "guard"}
 TESTED_ELSEWHERE = {"report", "mcp"}
 """Each writes a single new file."""
 

@@ -9,7 +9,9 @@ from instructc.schemas.catalogue import codes as catalogue
 from instructc.schemas.catalogue.codes import of_file
 from tests.repo import PROJECT, bullets, document
 
-LINT_CODES = of_file("lint.txt")
+NEED_HISTORY = {"suspect-link", "dead-symbol"}
+"""Files alone cannot show these; see test_stale.py."""
+LINT_CODES = {name: code for name, code in of_file("lint.txt").items() if name not in NEED_HISTORY}
 
 
 def write_example(repo, files):

@@ -46,7 +46,8 @@ def test_implements_adds_a_why_link(repo):
 
 def test_implementing_a_superseded_decision_names_the_live_successor(repo):
     repo.add("a", implements="one").add("decisions/one").add("decisions/two", supersedes="one")
-    assert repo.add("decisions/three", supersedes="two").error()["fix"] == "Name decisions/three instead."
+    fix = repo.add("decisions/three", supersedes="two").error()["fix"]
+    assert fix.startswith("Rewrite this text to agree with decisions/three")
 
 
 @pytest.mark.parametrize(("status", "kept"), [("active", []), ("draft", ["AGENTS.md"])])

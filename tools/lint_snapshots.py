@@ -12,7 +12,8 @@ from instructc.schemas.catalogue.codes import codes, of_file
 
 def snapshots() -> dict[str, str]:
     """The content of each file in tests/snapshots."""
-    return {f"tests/snapshots/{code}.txt": _output_for(code) for code in of_file("lint.txt")}
+    with_example = [code.name for code in of_file("lint.txt").values() if code.bad]
+    return {f"tests/snapshots/{code}.txt": _output_for(code) for code in with_example}
 
 
 def _output_for(code: str) -> str:
