@@ -94,13 +94,12 @@ def test_a_diverged_copy_stays_and_the_way_to_mend_it_is_named(repo):
         (".cursor/rules/r.mdc", "Spell names out.\n", "misread-front-matter"),
         ("AGENTS.md", "Spell names out. @gone.md\n", "dead-import"),
         ("AGENTS.md", "```\nSpell names out.\n", "unclosed-block"),
-        ("CLAUDE.md", "@team notes/style.md\n", "dead-import"),
     ],
 )
 def test_an_odd_file_is_a_warning_and_its_text_is_kept(repo, path, text, code):
-    found = init(repo, {path: text, "team notes/style.md": "Spell names out.\n"})
+    found = init(repo, {path: text})
     assert code in codes(d for d in found if d["severity"] == "warning")
-    assert set(repo.holding("Spell names out.")) - {"team notes/style.md"}
+    assert repo.holding("Spell names out.")
 
 
 @pytest.mark.parametrize("text", [b"caf\xe9\n", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"])

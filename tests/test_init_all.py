@@ -199,7 +199,6 @@ def test_the_report(repo):
     assert holding in repo.json("init", "--all", "--dry-run")["setup"]
     output = repo.run("init", "--all")
     assert "1 -> 1" in output
-    assert "stay in .claude/settings.json" in output
     assert repo.read(".claude/settings.json") == settings
 
 

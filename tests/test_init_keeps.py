@@ -308,11 +308,6 @@ def test_scoped_rules_that_agents_md_held_do_not_swell_claudes_launch(repo):
     assert not any(id.endswith("-2") for id in documents(repo))
 
 
-def test_a_removed_entry_is_explained(repo):
-    files = {"CLAUDE.md": "Lint first.\n", ".github/copilot-instructions.md": "Be brief.\n"}
-    assert "CLAUDE.md is removed; claude now starts from .claude/CLAUDE.md" in repo.write(files).run("init")
-
-
 PLACES = {
     "AGENTS.md": {},
     "CLAUDE.md": {},

@@ -14,12 +14,13 @@ def test_a_folder_moves_with_its_files_and_all_that_refers_to_them(repo):
     repo.add("rules/user", outer, requires=["api/a", "own-name"]).build()
     repo.commit().run("mv", "rules/api", "rules/web/http")
     assert (
-        repo.read(".instructions/rules/web/http/a.md") == f"{inner} [d](../../../../docs/d.md) @docs/d.md\n"
+        repo.read(".instructions/rules/web/http/a.md")
+        == f"{inner} [d](../../../../docs/d.md) @../../../../docs/d.md\n"
     )
     assert "rules/web/http/a" in repo.read(".instructions/rules/web/http/deep/b.md")
     assert repo.json("show", "own-name")["document"]["path"] == ".instructions/rules/web/http/c.md"
     assert repo.read(".instructions/rules/user.md").endswith(
-        "[[rules/web/http/a]] [c](web/http/c.md#x) @.instructions/rules/web/http/data.txt "
+        "[[rules/web/http/a]] [c](web/http/c.md#x) @web/http/data.txt "
         "`.instructions/rules/web/http/` `.instructions/rules/api-2`\n"
     )
     assert not repo.has(".instructions/rules/api")

@@ -70,8 +70,11 @@ def init_command(place: Place, style: str, entry: str | None, only: Sequence[Pat
     With a PATH, only those files move.
     """
     from instructc.compiler.adopt.onboarding.start import Options
+    from instructc.compiler.adopt.setup.everything import KINDS
     from instructc.compiler.commands.init import init
 
+    skills, everything = flags.pop("skills"), flags.pop("everything")
+    flags["kinds"] = KINDS if everything else frozenset(["skills"] if skills else ())
     options = Options(entry=entry or "", only=[_as_named(place, path) for path in only], **flags)
     if options.in_place and (only or entry or options.fit):
         raise click.UsageError(

@@ -3,7 +3,6 @@
 from instructc.compiler.adopt.hand_edits.edits import Edits
 from instructc.compiler.adopt.hand_edits.servers import with_server_edits
 from instructc.compiler.adopt.setup.everything import more_to_adopt
-from instructc.compiler.adopt.text import at_home
 from instructc.compiler.adopt.text.adopt import Adoption, lost_lines
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.source.finding import Finder
@@ -42,16 +41,10 @@ def _absorb(tree: Checkout, *, dry_run: bool) -> Outcome:
     files = [each for each in Finder(tree, tree.git.kept_out).find() if not each.is_other_source]
     edited = [change.path for change in found.changes if change.is_absorbable(found.lock)]
     files = [each for each in hand_written(tree, files, source, found.lock) if each.path not in edited]
-    if tree.home:
-        files = at_home.adoptable(tree, tree.home, files, faults)
     adoption = Adoption(tree, files, source.documents, source.config.agents, faults)
     with_blocks = [path for path in edited if path in source.in_place.found]
-    edits = Edits(
-        Overlay(tree, {path: block_as_file(tree, path) for path in with_blocks}),
-        found,
-        adoption.names,
-        faults,
-    )
+    blocks_alone = Overlay(tree, {path: block_as_file(tree, path) for path in with_blocks})
+    edits = Edits(blocks_alone, found, adoption.names, faults)
     for path in edited:
         edits.take(path)
     sources = with_server_edits(tree, found, edits.sources(adoption.drafts), faults)
@@ -62,8 +55,8 @@ def _absorb(tree: Checkout, *, dry_run: bool) -> Outcome:
     changes = ChangeSet(tree, sources, adoption.taken | edits.taken, [*filter(tree.kind, sources)])
     if has_errors(faults):
         return Outcome(in_order(fault for fault in faults if fault.is_error))
-    changes.edits |= {draft.path: draft.text({}) for draft in adoption.drafts}
+    changes.edits |= {draft.path: draft.text for draft in adoption.drafts}
     preview = changes.preview()
     faults += lost_lines(preview, adoption.written | edits.written)
-    faults += more_to_adopt(tree, source.skipped, with_skills=False)
+    faults += more_to_adopt(tree, source.skipped, {"skills"})
     return preview.commit(tree, faults, dry_run=dry_run)

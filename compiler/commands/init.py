@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from instructc.compiler.adopt.ejected import undo_eject, was_ejected
-from instructc.compiler.adopt.onboarding import mentions, remarks
+from instructc.compiler.adopt.onboarding import mentions, project_files, remarks
 from instructc.compiler.adopt.onboarding.differences import AgentRow, Differences
 from instructc.compiler.adopt.onboarding.exactness import settle
-from instructc.compiler.adopt.onboarding.start import Options, find_start, project_edits, setup_changes
-from instructc.compiler.adopt.onboarding.trial import Start
+from instructc.compiler.adopt.onboarding.start import Options, Start
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.text.adopt import lost_lines
 from instructc.compiler.delivery.comparison import Inventory, compare
@@ -22,6 +21,7 @@ from instructc.compiler.source.stubs import only_leads_to
 from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
+from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import (
     Diagnostic,
@@ -50,9 +50,8 @@ class Onboarded:
 
 
 def init(workspace: Workspace, options: Options) -> Onboarded:
-    options = replace(options, servers=options.everything)
-    if workspace.is_home:
-        options = replace(options, everything=True, makefile=False)
+    if workspace.is_home:  # Only its servers wait for `--all`.
+        options = replace(options, kinds=options.kinds | {"skills", "prompts"}, makefile=False)
     with transaction(workspace, read_only=options.dry_run) as recovery:
         done = _init(Checkout(workspace), options)
     return replace(done, outcome=recovery.added_to(done.outcome))
@@ -60,38 +59,40 @@ def init(workspace: Workspace, options: Options) -> Onboarded:
 
 def _init(tree: Checkout, options: Options) -> Onboarded:
     faults: list[Diagnostic] = []
-    is_for_some_files = options.in_place or bool(options.only)
-    if not is_for_some_files and was_ejected(tree):
-        return Onboarded(undo_eject(tree, project_edits(tree, options, faults), dry_run=options.dry_run))
-    skipped = files_named(options.skip, Location("--skip"), faults)
+    if not options.is_for_some_files and was_ejected(tree):
+        makefile = project_files.makefile(tree, faults, may_create=True) if options.makefile else {}
+        return Onboarded(undo_eject(tree, makefile, dry_run=options.dry_run))
     # In a home, the lock and the source tree lie apart.
-    is_set_up = tree.kind(paths.LOCK) and tree.kind(paths.SOURCE) and not is_for_some_files
-    if is_set_up and (options.skills or options.everything):
-        changes = setup_changes(tree, options, "", skipped, faults)
-        if options.servers:
-            everything.add_servers(tree, skipped, changes, faults)
-        return _commit(tree, changes.preview(), options, faults)
-    if is_set_up:
-        fix = "`instructc build` compiles it; `instructc init PATH` moves a hand-written file into it."
-        message = f"{paths.SOURCE} is set up"
-        remark = info("already-set-up", Location(paths.SOURCE), message, fix)
-        return Onboarded(Outcome([remark, *everything.more_to_adopt(tree, skipped)]))
+    if tree.kind(paths.LOCK) and tree.kind(paths.SOURCE) and not options.is_for_some_files:
+        return _add_to_set_up_tree(tree, options)
     if tree.git.is_repository and not tree.git.is_available:
         message = "git is not installed, so only .gitignore tells personal files from the team's"
         faults.append(info("git-failed", Location(".git"), message, "Review the new documents."))
-    start = find_start(tree, options, skipped, faults)
-    unasked = _unasked(start, options, faults)
+    start = Start(tree, options, faults)
+    unasked = _unasked(start, faults)
     if has_errors(faults):
         return Onboarded(Outcome(in_order(fault for fault in faults if fault.is_error)))
-    return _adopt(tree, start, unasked, options, faults)
+    return _adopt(tree, start, unasked, faults)
 
 
-def _unasked(start: Start, options: Options, faults: list[Diagnostic]) -> list[str]:
+def _add_to_set_up_tree(tree: Checkout, options: Options) -> Onboarded:
+    faults: list[Diagnostic] = []
+    skipped = files_named(options.skip, Location("--skip"), faults)
+    faults += everything.more_to_adopt(tree, skipped, options.kinds)
+    if options.kinds:
+        changes = everything.adopt_setup(tree, options.kinds, {}, skipped, faults)
+        return _commit(tree, changes.preview(), options, faults)
+    fix = "`instructc build` compiles it; `instructc init PATH` moves a hand-written file into it."
+    remark = info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)
+    return Onboarded(Outcome([remark, *faults]))
+
+
+def _unasked(start: Start, faults: list[Diagnostic]) -> list[str]:
     """The files that are not to move. An entry that only leads to a named file goes with it."""
-    if not (options.in_place or options.only):
+    if not start.options.is_for_some_files:
         return []
     asked: set[str] = set()
-    for path in options.only:
+    for path in start.options.only:
         named = {found.path for found in start.files if paths.within(found.path, path)}
         if not named:
             fix = suggest(path, [found.path for found in start.files], "`instructc explain` lists the files.")
@@ -101,20 +102,18 @@ def _unasked(start: Start, options: Options, faults: list[Diagnostic]) -> list[s
         asked |= named
     for found in start.files:
         shared = paths.child(found.folder, paths.AGENTS_MD)
-        text = start.tree.read_leniently(found.path)
+        is_stub = only_leads_to(start.tree.read_leniently(found.path), paths.AGENTS_MD)
         if (
             shared in asked
             and found.kind == "entry"
-            and (real_file(start.tree, found.path) == shared or only_leads_to(text, paths.AGENTS_MD))
+            and (is_stub or real_file(start.tree, found.path) == shared)
         ):
             asked.add(found.path)
     return [found.path for found in start.files if found.path not in asked]
 
 
-def _adopt(
-    tree: Checkout, start: Start, unasked: Sequence[str], options: Options, faults: list[Diagnostic]
-) -> Onboarded:
-    differences = Differences(start)
+def _adopt(tree: Checkout, start: Start, unasked: Sequence[str], faults: list[Diagnostic]) -> Onboarded:
+    options, differences = start.options, Differences(start)
     trial, preview = settle(start, differences, unasked)
     if not has_errors([*trial.faults, *preview.diagnostics]):
         preview = trial.set_limits(preview)
@@ -123,10 +122,7 @@ def _adopt(
     if has_errors(preview.diagnostics):
         return Onboarded(preview.commit(tree, dry_run=True))
     changed = differences.after(trial, preview)
-    faults += [
-        *lost_lines(preview, trial.adoption.written),
-        *remarks.harm(changed, start, is_chosen=options.fit),
-    ]
+    faults += [*lost_lines(preview, trial.adoption.written), *remarks.harm(changed, start)]
     slimming = Slimming()
     if options.fit:
         slimming = plan_slim(preview.after, _FITTING_LINES)
@@ -140,14 +136,13 @@ def _adopt(
         preview = trial.preview(preview.compiled)
     faults += [
         *trial.faults,
-        *trial.server_remarks,
-        *trial.adoption.marker_remarks(),
-        *remarks.starts_in_subfolders(start.agents, start.before, preview.after),
-        *remarks.staying(trial, were_named=bool(options.only)),
+        *exclusions.out_of_reach(tree),
+        *(() if options.in_place else project_files.task_runner_hints(tree)),
+        *remarks.starts_in_subfolders(start, preview.after),
+        *remarks.staying(trial),
         *remarks.left_alone(trial),
         *remarks.found_records(trial, preview),
         *could_inject(preview.compiled.plan),
-        *mentions.moved_entries(start.agents, preview),
         *mentions.stale_mentions(trial, preview),
     ]
     rows = list(differences.rows(changed, preview.after))
@@ -158,7 +153,7 @@ def _commit(tree: Checkout, preview: Preview, options: Options, faults: list[Dia
     """Writes, unless an agent would lose something of its set-up."""
     inventories: list[Inventory] = []
     project = preview.compiled.project
-    if options.everything and project and not has_errors(preview.diagnostics):
+    if "prompts" in options.kinds and project and not has_errors(preview.diagnostics):
         inventories = compare(Deliveries(tree), Deliveries(preview.after)).inventories(project.source.agents)
         faults += remarks.lost_setup(inventories)
     outcome = preview.commit(tree, faults, dry_run=options.dry_run)

@@ -112,9 +112,8 @@ class ReferenceMender:
         moves = self.new_path(path) != path
         if not moves and self.origin.partition("/")[0] not in old:
             return None
-        new = self.text(
-            path, old, with_paths=moves
-        )  # In other files a path may be history, as in a changelog.
+        # In other files a path may be history, as in a changelog.
+        new = self.text(path, old, with_paths=moves)
         return as_saved(self.tree, path, new) if new != old else None
 
     def text(self, path: str, text: str, *, with_paths: bool) -> str:
@@ -180,6 +179,13 @@ class ReferenceMender:
             moved = [start for start in starts if start != self.origin and self.new_path(start) != start]
             if moved:
                 yield Edit(at, at + len(moved[-1]), self.new_path(moved[-1]))
+
+
+def carried_link(tree: Tree, href: str, folder: str, new_folder: str = "") -> str:
+    """A link of a file in `folder` whose text is adopted. A home's links must work in any repository."""
+    if tree.home:
+        return links.from_anywhere(tree, href, folder)
+    return links.rebase(href, folder, new_folder, reversibly=True)
 
 
 def import_of(path: str) -> str:

@@ -14,6 +14,7 @@ from instructc.schemas.syntax.markdown import Markdown, Span
 from instructc.targets.registry import ENTRY_NAMES
 
 _LONGEST_SLUG = 40
+_TEXT_FILE = re.compile(r"(?i)(\.(md[cx]?|rst|txt|ya?ml|toml|json|cfg|ini|mk|sh)|(^|/)\.?[^./]+)$")
 _VAGUE_FOLDERS = ("src", "lib", "packages", "scripts", "test")
 _OCCASION = re.compile(
     r"(?i)\b(how to|releas\w+|deploy\w*|publish\w*|migrat\w+|upgrad\w+"
@@ -38,6 +39,11 @@ def slug(text: str, otherwise: str = "notes") -> str:
     if _RESERVED.fullmatch(name):
         return f"{name}-notes"
     return name
+
+
+def is_text_file(path: str) -> bool:
+    """Whether a file may mention others: documentation, settings and scripts."""
+    return bool(_TEXT_FILE.search(path))
 
 
 def named_paths(body: Markdown) -> Iterator[tuple[Span, str]]:

@@ -133,8 +133,6 @@ class Chooser:
             saving = _size_of([section])
             for number in repeat.lines:
                 del section.lines[number]
-            if repeat.replacement:
-                section.lines[repeat.lines[0]] = repeat.replacement
             saving.subtract(_size_of([section]))
             repeat.original.stands_for.append(section)
             self.repeats.append((repeat, saving["lines"]))

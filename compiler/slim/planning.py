@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from instructc.compiler.edit.config import Values, config_with
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.slim import launch
 from instructc.compiler.slim.choosing import Chooser, Excess
@@ -31,13 +32,11 @@ class Slimming:
     """A warning if the target is out of reach. With an error, there are no edits."""
     compiled: Compiled | None = None
     """The tree after the edits, if it has been compiled just so."""
-    underestimates: Mapping[str, int] = field(default_factory=dict)
-    """For each agent that is still over, the lines that sizes did not foretell: an index may unfold."""
 
 
 def plan_slim(tree: Tree, to: int) -> Slimming:
     """Works out how no agent gets more than `to` lines at launch, and writes nothing. Raises InputError."""
-    current = Launch.of(tree)
+    current = Launch(tree)
     compiled = current.surveyed.compiled
     if len(compiled.errors) > len(compiled.overruns):
         return Slimming(diagnostics=compiled.errors)
@@ -45,47 +44,49 @@ def plan_slim(tree: Tree, to: int) -> Slimming:
         return _with_tight_limits(Slimming(before=current.lines), current.source, current, {})
     whole = current
     if compiled.errors or current.has_stepped_down:  # That text would come back as others leave.
-        whole = Launch.of(Overlay(tree, launch.config_with(tree, launch.lifted(current.source))))
-    excess = _excess(current.source, whole, to)
-    scoper = Scoper(current.source)
-    slimming = _attempt(current, whole, to, excess, scoper)
+        whole = Launch(Overlay(tree, config_with(tree, launch.lifted(current.source))))
+    excess, scoper = _excess(current.source, whole, to), Scoper(current.source)
+    slimming, missed = _attempt(current, whole, to, excess, scoper)
     if has_errors(slimming.diagnostics):
-        if any(move.kind == "scope" for move in slimming.moves):
-            # Scoped text counts against limits of its own: those of a rule file, and of a folder's chain.
-            slimming = _attempt(current, whole, to, excess, None)
-    elif slimming.underestimates:
-        for name, lines in slimming.underestimates.items():
-            excess[name, "lines"] += lines
-        slimming = _attempt(current, whole, to, excess, scoper)
-    if has_errors(slimming.diagnostics):
-        return Slimming(diagnostics=slimming.diagnostics)
+        # Scoped text counts against limits of its own: those of a rule file, and of a folder's chain.
+        return _attempt(current, whole, to, excess, None)[0]
+    if missed:
+        excess = {key: amount + missed.get(key, 0) for key, amount in excess.items()}
+        return _attempt(current, whole, to, excess, scoper)[0]
     return slimming
 
 
-def _attempt(current: Launch, whole: Launch, to: int, excess: Excess, scoper: Scoper | None) -> Slimming:
-    """Chooses moves by their sizes in `whole`, where no limit holds text back, and measures the result."""
-    compiled, plan = current.surveyed.compiled, whole.surveyed.compiled.plan
+def _attempt(
+    current: Launch, whole: Launch, to: int, excess: Excess, scoper: Scoper | None
+) -> tuple[Slimming, Excess]:
+    """Chooses moves by their sizes in `whole`, where no limit holds text back, and measures the result.
+
+    It also returns the lines that sizes did not foretell, for each agent still over: an index may unfold.
+    """
+    source, errors, plan = current.source, current.surveyed.compiled.errors, whole.surveyed.compiled.plan
     if plan is None:
-        return Slimming(diagnostics=compiled.errors)
+        return Slimming(diagnostics=errors), {}
     tops = launch_sections(plan, whole.built)
     chooser = Chooser(plan, tops, excess, whole.room_for_skills, scoper)
     chooser.choose()
     remarks = list(_out_of_reach(tops, to, chooser.short))
-    rewriter = Rewriter(current.source, chooser)
-    rewriter.rewrite()
-    before = whole.lines if compiled.errors else current.lines
-    slimming = Slimming(rewriter.edits, rewriter.moves, before, diagnostics=remarks)
-    if not rewriter.edits and not compiled.errors:
-        return _with_tight_limits(slimming, current.source, current, {})
+    rewriter = Rewriter(source, chooser)
     saved = {name: excess[name, "lines"] - chooser.excess[name, "lines"] for name in whole.lines}
     expected = {each.agent: each.used - saved[each.agent] for each in whole.budgets if each.is_advisory}
-    slimming = _verified(slimming, current.source, launch.tightened(current.source, expected), whole.lines)
-    underestimates = {
-        name: lines - (whole.lines[name] - saved[name])
-        for name, lines in slimming.after.items()
-        if lines > to and name not in chooser.short
-    }
-    return replace(slimming, underestimates=underestimates)
+    limits = launch.tightened(source, expected)
+    result = Launch(Overlay(source.tree, rewriter.edits | config_with(source.tree, limits)))
+    if result.surveyed.compiled.errors:
+        return Slimming(diagnostics=[*remarks, *result.surveyed.compiled.errors]), {}
+    if grown := [name for name, lines in result.lines.items() if lines > whole.lines[name]]:
+        message = f"the moves would give {listing(grown)} more text at launch, so none was made"
+        fix = "`instructc explain` shows what each agent loads. Give documents a `when` by hand."
+        return Slimming(diagnostics=[error("cannot-slim", Location(paths.SOURCE), message, fix)]), {}
+    slimming = Slimming(
+        rewriter.edits, rewriter.moves, (whole if errors else current).lines, diagnostics=remarks
+    )
+    over = (name for name, lines in result.lines.items() if lines > to and name not in chooser.short)
+    missed = {(name, "lines"): result.lines[name] - whole.lines[name] + saved[name] for name in over}
+    return _with_tight_limits(slimming, source, result, limits), missed
 
 
 def _excess(source: Source, whole: Launch, to: int) -> Excess:
@@ -99,28 +100,11 @@ def _excess(source: Source, whole: Launch, to: int) -> Excess:
     return excess
 
 
-def _verified(
-    slimming: Slimming, source: Source, limits: launch.Limits, allowed: Mapping[str, int]
-) -> Slimming:
-    """The slimming as a build measures it, under the limits that are expected to hold."""
-    tree = source.tree
-    result = Launch.of(Overlay(tree, slimming.edits | launch.config_with(tree, limits)))
-    errors = result.surveyed.compiled.errors
-    if errors:
-        return replace(slimming, diagnostics=[*slimming.diagnostics, *errors])
-    grown = [name for name, lines in result.lines.items() if lines > allowed[name]]
-    if grown:
-        message = f"the moves would give {listing(grown)} more text at launch, so none was made"
-        fix = "`instructc explain` shows what each agent loads. Give documents a `when` by hand."
-        return replace(slimming, diagnostics=[error("cannot-slim", Location(paths.SOURCE), message, fix)])
-    return _with_tight_limits(slimming, source, result, limits)
-
-
-def _with_tight_limits(slimming: Slimming, source: Source, result: Launch, tried: launch.Limits) -> Slimming:
+def _with_tight_limits(slimming: Slimming, source: Source, result: Launch, tried: Values) -> Slimming:
     """Adds the lines of `result`, a build under the limits `tried`, and tightens config.yaml to them."""
     used = {budget.agent: budget.used for budget in result.budgets if budget.is_advisory}
     limits = launch.tightened(source, used)
-    edits = slimming.edits | launch.config_with(source.tree, limits)
+    edits = slimming.edits | config_with(source.tree, limits)
     compiled = result.surveyed.compiled if limits == tried else None
     return replace(slimming, edits=edits, after=result.lines, compiled=compiled)
 

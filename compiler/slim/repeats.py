@@ -24,8 +24,6 @@ class Repeat(NamedTuple):
     section: LaunchSection
     original: LaunchSection
     lines: Sequence[int]
-    replacement: str = ""
-    """What stands under a heading that would be left bare."""
 
 
 def find_repeats(sections: Sequence[LaunchSection]) -> Iterator[Repeat]:
@@ -64,10 +62,7 @@ def _whole(section: LaunchSection, original: LaunchSection) -> Repeat | None:
     may_vanish = not section.is_referred_to and (section.is_document or _has_company(section))
     if may_vanish and (section.heading is None or _have_same_headings(section, original)):
         return Repeat(section, original, list(section.lines))
-    if section.heading is None or original.heading is None or len(section.body.lines) < 5:
-        return None
-    below = [number for number in section.lines if number >= section.heading.end_line]
-    return Repeat(section, original, below, f'\nThe same as under "{original.title}".\n\n')
+    return None
 
 
 def _has_company(section: LaunchSection) -> bool:

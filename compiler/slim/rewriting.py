@@ -1,11 +1,12 @@
 """The edits of the source tree that make the chosen moves."""
 
-import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from instructc.compiler.edit import prose
+from instructc.compiler.edit.names import Names
 from instructc.compiler.render import links
 from instructc.compiler.slim import wording
 from instructc.compiler.slim.choosing import Chooser, Departure
@@ -43,6 +44,7 @@ class Rewriter:
     """Works out `edits` and `moves`. A section that leaves its document gets a file beside that."""
 
     def __init__(self, source: Source, chooser: Chooser) -> None:
+        """Raises InputError."""
         self.edits: dict[str, Content] = {}
         """New files first, so that text is in its new place before it leaves the old one."""
         self.moves: list[Move] = []
@@ -53,14 +55,10 @@ class Rewriter:
         self._keys: dict[LaunchSection, dict[str, Any]] = {}
         self._in_skills: set[LaunchSection] = set()
         # A name that any document has would make short references to that one ambiguous.
-        self._names = {paths.name_in_id(each.id).lower() for each in source.documents}
-        self._skill_names = {paths.name_in_id(each.id) for each in source.documents if each.skill}
-        self._skill_names.update(
-            name.lower() for folder in SKILL_FOLDERS for name in self._tree.entries(folder)
-        )
-
-    def rewrite(self) -> None:
-        """Raises InputError."""
+        names = [paths.name_in_id(each.id) for each in source.documents]
+        names += (name for folder in SKILL_FOLDERS for name in self._tree.entries(folder))
+        self._taken_names = Counter(map(str.lower, names))
+        self._paths = Names(source.tree)
         for repeat, lines in self._chooser.repeats:
             section, original = repeat.section, repeat.original.document
             self.moves.append(
@@ -68,30 +66,24 @@ class Rewriter:
             )
         for section, departure in self._departures.items():
             self._depart(section, departure)
-        changed = [
-            *(repeat.section for repeat, _ in self._chooser.repeats),
-            *self._departures,
-            *self._in_skills,
-        ]
+        changed = [*(repeat.section for repeat, _ in chooser.repeats), *self._departures, *self._in_skills]
         for top in sorted({_top_of(section) for section in changed}, key=lambda each: each.document.path):
             self._rewrite_document(top)
 
     def _depart(self, section: LaunchSection, departure: Departure) -> None:
         parts = self._chooser.parts(section)
+        summary, path = wording.summary(section, parts), section.document.path
         if departure.kind == "skill":
-            detail = wording.summary(section, parts)[:1000]
+            detail = summary[:1000]
             path = self._add_skill(section, parts, detail)
         else:
-            summary = wording.summary(section, parts)
-            if section.is_document and section.document.meta.summary:
-                summary = section.document.meta.summary
-            detail = departure.scope or summary
+            own_summary = section.is_document and section.document.meta.summary
+            detail = departure.scope or own_summary or summary
             keys: dict[str, Any] = {departure.kind: detail}
-            if not (section.is_document and section.document.meta.summary):
+            if not own_summary:
                 keys["summary"] = summary
             if _needs_title(section):
                 keys["title"] = section.title
-            path = section.document.path
             if section.is_document:
                 self._keys[section] = {"scope": None, **keys}
             else:
@@ -117,33 +109,26 @@ class Rewriter:
             inherited["agents"] = sorted(section.instruction.agents or ())
             if section.instruction.priority != "normal":
                 inherited["priority"] = section.instruction.priority
-        name = next(
-            name
-            for name in _names_for_section(section)
-            if name not in self._names and not self._is_in_the_way(f"{folder}/{name}.md")
-        )
-        self._names.add(name)
-        path = f"{folder}/{name}.md"
+        name = prose.slug(section.title)
+        if (
+            self._taken_names[name] and section.parent and section.parent.heading
+        ):  # It tells more than a number.
+            name = f"{prose.slug(section.parent.title)}-{name}"
+        path = f"{self._free_place(folder, name)}.md"
         self._put(path, document, editing.new_document(inherited | keys, text))
         return path
 
     def _add_skill(self, section: LaunchSection, parts: Sequence[LaunchSection], description: str) -> str:
         document = section.document
-        own_names = {paths.name_in_id(part.document.id) for part in parts if part.is_document}
-        plain = "-".join(re.findall(r"[a-z0-9]+", prose.slug(section.title))) or "procedure"
-        name = next(
-            name
-            for name in _names_for(plain.removeprefix("how-to-"))
-            if name not in self._skill_names and (name not in self._names or name in own_names)
-            if not self._is_in_the_way(f"{paths.SOURCE}/skills/{name}")
+        self._taken_names.subtract(
+            paths.name_in_id(part.document.id).lower() for part in parts if part.is_document
         )
-        self._skill_names.add(name)
-        self._names.add(name)
         self._in_skills.update(parts)
-        folder = f"{paths.SOURCE}/skills/{name}"
+        plain = "-".join(re.findall(r"[a-z0-9]+", prose.slug(section.title))) or "procedure"
+        folder = self._free_place(f"{paths.SOURCE}/skills", plain.removeprefix("how-to-"))
         tops = [section, *(part for part in parts[1:] if part.is_document)]
         body = "\n".join(self._for_folder(top, folder) for top in tops)
-        keys = {"name": name, "description": description}
+        keys = {"name": paths.name(folder), "description": description}
         text = editing.new_document(keys, body)
         if section.is_document:
             change = editing.setting(dict.fromkeys(_NOT_FOR_SKILLS) | keys)
@@ -187,9 +172,13 @@ class Rewriter:
             if not child.is_document and child not in self._departures:
                 yield from self._staying_text(child)
 
-    def _is_in_the_way(self, path: str) -> bool:
-        taken = (name.lower() for name in self._tree.entries(paths.parent(path)))
-        return paths.name(path) in taken
+    def _free_place(self, folder: str, name: str) -> str:
+        """The path, without an extension, of the name or else of the first free one with a number."""
+        while True:
+            id = self._paths.free(paths.relative(folder, paths.SOURCE), name)
+            if self._taken_names[paths.name(id)] <= 0:
+                self._taken_names[paths.name(id)] = 1
+                return f"{folder}/{paths.name(id)}"
 
     def _put(self, path: str, origin: Document, text: str) -> None:
         self.edits[path] = editing.as_saved(self._tree, origin.path, text)
@@ -204,18 +193,3 @@ def _needs_title(section: LaunchSection) -> bool:
     if section.heading is None or (section.is_document and section.document.meta.title):
         return False
     return section.title[1:] != section.title[1:].lower()
-
-
-def _names_for_section(section: LaunchSection) -> Iterator[str]:
-    """Its title's name. If that is taken, the heading above it tells more than a number."""
-    name = prose.slug(section.title)
-    yield name
-    if section.parent and section.parent.heading:
-        name = f"{prose.slug(section.parent.title)}-{name}"
-    yield from _names_for(name)
-
-
-def _names_for(name: str) -> Iterator[str]:
-    """A name, and then numbered ones."""
-    yield name
-    yield from (f"{name}-{number}" for number in itertools.count(2))

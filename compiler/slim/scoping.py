@@ -100,9 +100,8 @@ class Scoper:
             endings = [ending for word in words for ending in _FILE_TYPES[word]]
         else:
             return ""
-        if count_commands(body) * 3 > len(
-            sentences
-        ):  # How to install or run it is needed before any file is open.
+        # How to install or run it is needed before any file is open.
+        if count_commands(body) * 3 > len(sentences):
             return ""
         languages = set(re.findall(r"(?m)^\s*```(\w+)", body.text)) & {*_FILE_TYPES, "bash", "sh", "shell"}
         if languages - set(words):

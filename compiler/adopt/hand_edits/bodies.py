@@ -1,10 +1,9 @@
 """Turns an edit of a rendered body into edits of its source."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
 
-from instructc.compiler.adopt.hand_edits.diffing import hunks, matching_lines
 from instructc.compiler.render.links import rebase, rebase_all, with_links
 from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.document import Document
@@ -28,20 +27,18 @@ def source_edits(document: Document, rendered: str, edited: str, folder: str) ->
     wikilinks = _rendered_wikilinks(body, rendered)
     old, new = (_as_source_lines(text, folder, document, shift, wikilinks) for text in (rendered, edited))
     places = _places([_without_markup(line) for line in old], [_without_markup(line) for line in body.lines])
-    heading_lines = [heading.line for heading in body.headings]
     mentions = [span for span in body.spans if span.kind == "mention"]
-    mention_starts = [mention.start for mention in mentions]
-    for hunk in hunks([line.rstrip() for line in old], [line.rstrip() for line in new]):
-        lines = _source_lines(hunk.old, places, len(old), len(body.lines))
-        end_line = lines.stop
-        if shift:  # A shifted heading was rendered without its underline.
-            replaced = body.headings[
-                bisect_left(heading_lines, lines.start) : bisect_left(heading_lines, lines.stop)
-            ]
-            end_line = max([end_line, *(heading.end_line for heading in replaced)])
-        begin, stop = body.offsets[lines.start], body.offsets[end_line]
-        text = "".join(new[at] for at in hunk.new)
-        for mention in mentions[bisect_left(mention_starts, begin) : bisect_left(mention_starts, stop)]:
+    # A shifted heading was rendered without its underline.
+    ends = {heading.line + 1: heading.end_line for heading in body.headings if shift}
+    diff = SequenceMatcher(a=[line.rstrip() for line in old], b=[line.rstrip() for line in new])
+    for action, old_start, old_end, start, end in diff.get_opcodes():
+        if action == "equal":
+            continue
+        lines = _source_lines(range(old_start, old_end), places, len(old), len(body.lines))
+        begin = body.offsets[lines.start]
+        stop = body.offsets[ends.get(lines.stop, lines.stop)] if lines else begin
+        text = "".join(new[start:end])
+        for mention in (each for each in mentions if begin <= each.start < stop):
             forms = "|".join(re.escape(code_span(form)) for form in (mention.text, mentioned_path(mention)))
             text = re.sub(forms, mention.text.replace("\\", "\\\\"), text, count=1)
         yield Edit(begin, stop, text)
@@ -113,6 +110,7 @@ def _places(part: list[str], whole: list[str]) -> dict[int, int]:
     text = "\n".join(["", *whole, ""])
     found = text.find("\n".join(["", *part, ""]))
     if found < 0:
-        return dict(matching_lines(part, whole))
+        runs = SequenceMatcher(a=part, b=whole).get_matching_blocks()
+        return {run.a + offset: run.b + offset for run in runs for offset in range(run.size)}
     start = text.count("\n", 0, found)
     return {offset: start + offset for offset in range(len(part))}

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from instructc.compiler.adopt.hand_edits.diffing import hunks, longest_rising
-from instructc.compiler.adopt.hand_edits.likeness import comparable, match_lines
+from instructc.compiler.adopt.hand_edits.likeness import ALIKE, comparable, likeness, words_in
+from instructc.compiler.workspace.ownership.lock import solid_lines
 from instructc.schemas.output import Block
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import split_lines, trim
@@ -16,11 +17,6 @@ class Attributed(NamedTuple):
     """A block with its text now; or, without a block, text that is new."""
 
     block: Block | None
-    text: str
-
-
-class _BuiltLine(NamedTuple):
-    block: int
     text: str
 
 
@@ -38,33 +34,13 @@ def attribute(blocks: Sequence[Block], text: str, *, is_at_start: bool) -> Itera
 
     With `is_at_start`, its first line is known to be the first block's first.
     """
-    old: list[_BuiltLine] = []
-    for index, block in enumerate(blocks):
-        old += [_BuiltLine(index, comparable(line)) for line in split_lines(block.text) if line.strip()]
     lines = split_lines(text.removesuffix("\n") + "\n")
     numbers = [number for number, line in enumerate(lines) if line.strip()]
     new = [comparable(lines[number]) for number in numbers]
     if is_at_start:
-        new[0] = old[0].text
-    levels = {heading.line: heading.level for heading in Markdown(text).headings}
-    owners: list[_Owner] = []
-    done = 0
-    for hunk in hunks([line.text for line in old], new):
-        owners += [_Owner(line.block, False) for line in old[done : hunk.old.start]]
-        done = hunk.old.stop
-        paired = _paired([old[at].text for at in hunk.old], [new[at] for at in hunk.new])
-        owner = owners[-1] if owners else _BEFORE_ALL_BLOCKS
-        for offset, at in enumerate(hunk.new):
-            if offset in paired:
-                owner = _Owner(old[hunk.old[paired[offset]]].block, False)
-            elif not owner.is_new and is_heading_of_next(blocks, owner.block):
-                owner = _Owner(owner.block + 1, False)
-            elif not owner.is_new:
-                is_inside = done < len(old) and old[done].block == owner.block
-                is_new = _starts_document(blocks, owner.block, levels.get(numbers[at]), is_inside)
-                owner = _Owner(owner.block, is_new)
-            owners.append(owner)
-    owners += [_Owner(line.block, False) for line in old[done:]]
+        new[0] = comparable(solid_lines(blocks[0].text)[0])
+    headings = {heading.line: heading.level for heading in Markdown(text).headings}
+    owners = _owners(blocks, new, [headings.get(number) for number in numbers])
     owned: dict[_Owner, list[str]] = defaultdict(list)
     for owner, (number, following) in zip(owners, pairwise([*numbers, len(lines)]), strict=True):
         owned[owner] += lines[number:following]
@@ -72,6 +48,34 @@ def attribute(blocks: Sequence[Block], text: str, *, is_at_start: bool) -> Itera
     for index, block in enumerate(blocks):
         yield Attributed(block, trim("".join(owned[_Owner(index, False)])))
         yield from _new_sections("".join(owned[_Owner(index, True)]))
+
+
+def _owners(blocks: Sequence[Block], new: Sequence[str], levels: Sequence[int | None]) -> Iterator[_Owner]:
+    """The owner of each new line. `levels` has the level of each that is a heading."""
+    old = [comparable(line) for block in blocks for line in solid_lines(block.text)]
+    block_of = [index for index, block in enumerate(blocks) for _ in solid_lines(block.text)]
+    owner = _BEFORE_ALL_BLOCKS
+    for _, old_start, old_end, start, end in SequenceMatcher(a=old, b=new).get_opcodes():
+        if old_end - old_start == end - start:  # They are the same, or each was edited in its place.
+            yield from (_Owner(block, False) for block in block_of[old_start:old_end])
+            owner = _Owner(block_of[old_end - 1], False)
+            continue
+        openings = {block_of[at]: words_in(old[at]) for at in reversed(range(old_start, old_end))}
+        replaced = set(old[old_start:old_end])  # In a long text, the diff passes over lines that recur.
+        last_kept = max((at for at in range(start, end) if new[at] in replaced), default=-1)
+        for at in range(start, end):
+            words = words_in(new[at])
+            later = {block: likeness(words, each) for block, each in openings.items() if block > owner.block}
+            if max(later.values(), default=0) > ALIKE:
+                owner = _Owner(max(sorted(later), key=later.__getitem__), False)
+            elif at == start and replaced:
+                owner = _Owner(block_of[old_start], False)
+            elif not owner.is_new and is_heading_of_next(blocks, owner.block):
+                owner = _Owner(owner.block + 1, False)
+            elif not owner.is_new:
+                is_inside = at <= last_kept or owner.block in block_of[old_end : old_end + 1]
+                owner = _Owner(owner.block, _starts_document(blocks[owner.block], levels[at], is_inside))
+            yield owner
 
 
 def is_heading_of_next(blocks: Sequence[Block], index: int) -> bool:
@@ -90,21 +94,11 @@ def _new_sections(text: str) -> Iterator[Attributed]:
     return (Attributed(None, section) for section in sections if section)
 
 
-def _paired(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """For each new line that is an edit of an old one, that one's place."""
-    if len(old) == len(new):
-        return {place: place for place in range(len(old))}
-    matches = match_lines(dict(enumerate(old)), dict(enumerate(new)))
-    pairs = longest_rising(sorted((match.place, at) for at, match in matches.items()))
-    return dict(pairs) or ({0: 0} if old and new else {})
-
-
-def _starts_document(blocks: Sequence[Block], owner: int, level: int | None, is_inside: bool) -> bool:
+def _starts_document(block: Block, level: int | None, is_inside: bool) -> bool:
     """Whether a new line after a block begins new text. `level` is its level, if it is a heading."""
-    if blocks[owner].role != "body":
+    if block.role != "body":
         return True
     if level is None or is_inside:
         return False
-    text = blocks[owner].text
-    own_level = len(text) - len(text.lstrip("#"))
+    own_level = len(block.text) - len(block.text.lstrip("#"))
     return level <= max(2, own_level)

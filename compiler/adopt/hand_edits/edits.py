@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from instructc.compiler.adopt.hand_edits import headers, prompts
 from instructc.compiler.adopt.hand_edits.bodies import NotInSource, moved_back, source_edits
-from instructc.compiler.adopt.hand_edits.conflicts import conflict
-from instructc.compiler.adopt.hand_edits.deletions import Addition, judge_deletion, safeguards
+from instructc.compiler.adopt.hand_edits.conflicts import conflict, judge_deletion, safeguards
 from instructc.compiler.adopt.hand_edits.last_build import blocks_as_built
 from instructc.compiler.adopt.hand_edits.likeness import resembles
 from instructc.compiler.adopt.hand_edits.moves import EditedOutput, follow_moves
@@ -26,17 +25,7 @@ from instructc.compiler.workspace.ownership.markers import Marker
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.document import Document
-from instructc.schemas.output import (
-    ANY_BANNER,
-    BANNER,
-    Block,
-    MarkdownOutput,
-    Output,
-    blocks_of,
-    has_reworded_banner,
-    text_of,
-)
-from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.output import Block, MarkdownOutput, Output, blocks_of, has_reworded_banner, text_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax.markdown import Markdown
@@ -69,10 +58,12 @@ class Edits:
         self._live = found.compiled.project.live
         self._outlines = {path: file.outline for path, file in found.compiled.plan.files.items()}
         self._prompts = {file.path: file for files in found.compiled.plan.prompts.values() for file in files}
+        self._personal_roots = {agent.private_file for agent in self._source.agents if tree.home}
+        """In a home, each agent's instructions. They stand for a repository's AGENTS.md."""
         self._pending = Pending()
         self._outputs: list[EditedOutput] = []
-        self._additions: list[Addition] = []
-        self._drafted_in: dict[object, str] = {}
+        self._additions: dict[str, str] = {}
+        """Each new text, with the file that it is in."""
         self._destinations: dict[Document, _Audience] = {}
         """The audience of the output that each document was moved to."""
 
@@ -83,9 +74,7 @@ class Edits:
             return self._take_supporting_file(path, output)
         saved = self._tree.read_source(path)
         if has_reworded_banner(saved):
-            self._refuse(
-                path, "instructc words that line itself", _banner_in(text_of(output)), _banner_in(saved), None
-            )
+            self._refuse(path, "instructc words the banner itself", text_of(output), saved, None)
         if is_prompt_path(path):
             return self._take_prompt(path, output, saved)
         file = markers.part(saved, set(solid_lines(text_of(output))))
@@ -107,16 +96,14 @@ class Edits:
 
     def _carry_back(self, output: EditedOutput) -> None:
         path, documents = output.path, self._source.ids.exact
-        ids = [passage.last.id for passage in output.passages if passage.last.role == "body"]
-        bodies = [documents[id] for id in ids if id in documents]
-        sequence: list[Document | Draft] = []
-        previous = None
         outcomes = list(output.attributed())
-        staying = {block.id for _, (block, text) in outcomes if block and block.role == "body" and text}
-        first = next((each for each in bodies if each.id in staying), None)
+        with_text = {block.id for _, (block, text) in outcomes if block and block.role == "body" and text}
+        staying = [documents[id] for id in output.body_ids if id in documents and id in with_text]
+        sequence: list[Document | Draft] = []
+        previous, first = None, next(iter(staying), None)
         for origin, (block, text) in outcomes:
             if block is None:
-                self._additions.append(Addition(path, text, is_section=text.startswith("#")))
+                self._additions[text] = path
                 sequence += self._take_new_text(path, text, previous, first)
                 continue
             if origin != path:
@@ -129,7 +116,7 @@ class Edits:
                 else:
                     self._take_move(documents[block.id], origin, path, previous)
                 sequence.append(documents[block.id])
-        if sequence != [each for each in bodies if each.id in staying]:
+        if sequence != staying:
             self._pending.keep_in_order(sequence)
 
     def _take_move(self, document: Document, origin: str, path: str, previous: Document | None) -> None:
@@ -170,18 +157,15 @@ class Edits:
         if file is None or not isinstance(output, MarkdownOutput):
             return self._refuse(path, "no document gives this text", text_of(output), saved, None)
         document = file.instruction.document
-        if document.pack:
-            return self._refuse(path, _in_pack(document), output.text, saved, document)
         built = solid_lines("".join(block.text for block in output.blocks))
-        if all(first_mismatch(record, built) for record in self._survey.lock.records[path]):
-            return self._refuse(path, f"{document.path} has changed too", output.text, saved, document)
+        is_fresh = not all(first_mismatch(record, built) for record in self._survey.lock.records[path])
         try:
             edit = prompts.read_edit(self._tree, file, output, saved)
         except NotInSource:
             why = f"the edit is in text that follows that of {document.path}"
             return self._refuse(path, why, output.text, saved, document)
-        if edit.body and document.meta.template:
-            return self._refuse(path, f"{document.path} is a template", output.text, saved, document)
+        if why := _why_read_only(document, is_fresh=is_fresh, in_body=bool(edit.body)):
+            return self._refuse(path, why, output.text, saved, document)
         self._set_keys(path, document.path, edit.keys)
         if edit.native is not None:
             assert document.prompt
@@ -203,7 +187,7 @@ class Edits:
         is_as_built = output and record_of(output) in self._survey.lock.records[path]
         ours, theirs = self._tree.read_leniently(source), self._tree.read_leniently(path)
         if skill and skill.pack:
-            self._refuse(path, _in_pack(skill), ours, theirs, skill)
+            self._refuse(path, _why_read_only(skill), ours, theirs, skill)
         elif is_as_built and self._pending.copies.setdefault(source, new) == new:
             self.taken[path] = ()
         else:
@@ -215,19 +199,13 @@ class Edits:
     def _set_keys(self, path: str, source: str, keys: Mapping[str, Any]) -> None:
         """Sets keys of a source file. Refuses a value that the edit of another output contradicts."""
         document = self._source.ids.by_path.get(source)
+        why = document and _why_read_only(document)
         for key, value in keys.items():
-            if document and document.is_in_place:
-                self._refuse(
-                    path, f"it is a copy of {source}; change that file", "", f"{key}: {value}", document
-                )
-                continue
-            if document and document.pack:
-                self._refuse(path, _in_pack(document), "", f"{key}: {value}", document)
-                continue
-            earlier = self._pending.keys[source].setdefault(key, value)
-            if earlier != value:
-                why = f"another edit gives {source} another `{key}`"
-                self._refuse(path, why, f"{key}: {earlier}", f"{key}: {value}", None)
+            if why:
+                self._refuse(path, why, "", f"{key}: {value}", document)
+            elif (earlier := self._pending.keys[source].setdefault(key, value)) != value:
+                clash = f"another edit gives {source} another `{key}`"
+                self._refuse(path, clash, f"{key}: {earlier}", f"{key}: {value}", None)
 
     def _take_block_edit(self, path: str, origin: str, block: Block, text: str) -> None:
         """Carries back the edit of a block that was built into `origin`, and stands in `path` now."""
@@ -243,12 +221,9 @@ class Edits:
             self._refuse(path, "instructc words that line itself", block.text, text, document)
 
     def _take_body_edit(self, path: str, origin: str, document: Document, rendered: str, text: str) -> None:
-        if (origin, document.id, digest(solid_lines(rendered))) not in self._fresh_bodies:
-            return self._refuse(path, f"{document.path} has changed too", document.body.text, text, document)
-        if document.pack:
-            return self._refuse(path, _in_pack(document), rendered, text, document)
-        if document.meta.template:
-            return self._refuse(path, f"{document.path} is a template", document.body.text, text, document)
+        is_fresh = (origin, document.id, digest(solid_lines(rendered))) in self._fresh_bodies
+        if why := _why_read_only(document, is_fresh=is_fresh, in_body=True):
+            return self._refuse(path, why, document.body.text, text, document)
         if document.skill and "\\$" not in document.body.text:  # Then each such escape is the build's.
             rendered, text = rendered.replace("\\$", "$"), text.replace("\\$", "$")
         try:
@@ -258,8 +233,7 @@ class Edits:
         self._pending.bodies[document].update(dict.fromkeys(edits, path))
         added = "".join(edit.text for edit in edits)
         self.written[path] += added
-        if added:
-            self._additions.append(Addition(path, added, is_section=False))
+        self._additions[added.lstrip("#")] = path  # An edited heading starts no new section.
         if text and safeguards(document) and not resembles(rendered, text):
             message = f"most of the text of {document.id} is gone; its {safeguards(document)} still applies"
             self._faults.append(warning("kept-in-place", document.at(), message, "Check that they agree."))
@@ -268,12 +242,11 @@ class Edits:
     @cached_property
     def _fresh_bodies(self) -> set[tuple[str, str, str]]:
         """The path, the id and the hash of each body that a build would now write into the edited outputs."""
-        found = set()
-        for path in self.taken.keys() & self._survey.compiled.outputs.keys():
-            for block in blocks_of(self._survey.compiled.outputs[path]):
-                if block.role == "body":
-                    found.add((path, block.id, digest(solid_lines(block.text))))
-        return found
+        outputs = self._survey.compiled.outputs
+        blocks = ((path, block) for path in self.taken for block in blocks_of(outputs.get(path)))
+        return {
+            (path, each.id, digest(solid_lines(each.text))) for path, each in blocks if each.role == "body"
+        }
 
     def _take_header_edit(self, path: str, built: str, edited: str) -> None:
         if solid_lines(edited) == solid_lines(built):
@@ -285,11 +258,11 @@ class Edits:
         rule, document = Found(path, "rule", "", outline.agent.name), outline.bodies[0].document
         keys = headers.changed_keys(self._tree, rule, document, built, edited, self._faults)
         self._set_keys(path, document.path, keys)
-        added = headers.additions(built, edited)
-        if added.comments:
-            self._pending.comments[document.path] += added.comments
-        if added.keys:
-            names = listing(f"`{key}`" for key in added.keys)
+        comments, unknown_keys = headers.additions(built, edited)
+        if comments:
+            self._pending.comments[document.path] += comments
+        if unknown_keys:
+            names = listing(f"`{key}`" for key in unknown_keys)
             message = f"{path} cannot carry {names}: the lines are kept as comments in {document.path}"
             fix = "Use a key of instructc there, or put them under `metadata`."
             self._faults.append(warning("unknown-key", Location(path), message, fix))
@@ -308,7 +281,7 @@ class Edits:
             return False
         if document:
             titled = document.path
-        elif (path == paths.AGENTS_MD or self._is_personal_root(path)) and block.text.startswith("# "):
+        elif path in (paths.AGENTS_MD, *self._personal_roots) and block.text.startswith("# "):
             titled = paths.CONFIG
         else:
             return False
@@ -322,20 +295,18 @@ class Edits:
         self.written[path] += text
         body = Markdown(rebase_all(text, self._base_of_links(path), ""))
         activation, agents = self._audience_of(path, previous)
-        # After a run that was interrupted, the source has it already.
+        # The same section in each agent's copy of a rule, or in the source too, is one document.
         identity = activation.scope, tuple(agents), text_key(body.text)
-        if identity in self._known_texts:
+        if self._known_texts.get(identity, path) != path:
             return []
         host = previous or first
         if host and host.pack and host.skill:
-            self._refuse(path, _in_pack(host), "", text, host)
+            self._refuse(path, _why_read_only(host), "", text, host)
             return []
         if host and _can_join(body, activation, host):
             self._add_to(host, body.text, path, at_start=previous is None)
             return []
-        # The same section in each agent's copy of a rule is one document.
-        if self._drafted_in.setdefault(identity, path) != path:
-            return []
+        self._known_texts[identity] = path
         name = prose.slug(body.headings[0].text if body.headings else body.text[:200])
         type_folder = "guides" if host and host.type == "guide" else "rules"
         id = self._names.free(type_folder, activation.scope.folder or "", name)
@@ -346,13 +317,12 @@ class Edits:
         return [draft]
 
     @cached_property
-    def _known_texts(self) -> set[tuple[Scope, tuple[str, ...], str]]:
-        """The scope, readers and wording of each live document."""
-        found = set()
-        for instruction in self._live.values():
-            document = instruction.document
+    def _known_texts(self) -> dict[object, str]:
+        """By its scope, readers and wording, the file that each live or new document comes from."""
+        found: dict[object, str] = {}
+        for document in (each.document for each in self._live.values()):
             text = rebase_all(document.body.text, paths.parent(document.path), "")
-            found.add((document.scope, document.meta.agents or (), text_key(text)))
+            found[document.scope, document.meta.agents or (), text_key(text)] = document.path
         return found
 
     def _add_to(self, host: Document, text: str, path: str, *, at_start: bool) -> None:
@@ -365,19 +335,13 @@ class Edits:
         else:
             edits[Edit(end, end, f"\n{text}")] = path
 
-    def _is_personal_root(self, path: str) -> bool:
-        """Whether this is an agent's user-level instructions, which stand for a repository's AGENTS.md."""
-        return bool(self._tree.home) and any(path == agent.private_file for agent in self._source.agents)
-
     def _base_of_links(self, path: str) -> str:
         """Where an output's links start. Those of personal rules start at any repository's root."""
-        if self._tree.home and path in self._outlines:
-            return ""
-        return paths.parent(path)
+        return "" if self._personal_roots and path in self._outlines else paths.parent(path)
 
     def _audience_of(self, path: str, previous: Document | None) -> _Audience:
         """The audience of text that stands in an output, after the document `previous`."""
-        if self._is_personal_root(path):
+        if path in self._personal_roots:
             return _Audience(whole(""), [])
         outline = self._outlines.get(path)
         if outline and outline.agent is None:
@@ -404,7 +368,7 @@ class Edits:
         follow_moves(self._outputs)
         for output in self._outputs:
             self._carry_back(output)
-        self._additions += [Addition(draft.origin, draft.body, is_section=True) for draft in adopted]
+        self._additions |= {f"# {draft.id}\n\n{draft.body}": draft.origin for draft in adopted}
         for document in self._pending.emptied():
             path = next(iter(self._pending.bodies[document].values()))
             self._faults.append(judge_deletion(self._tree, document, path, self._additions))
@@ -416,13 +380,15 @@ class Edits:
         return self._pending.files(self._tree)
 
 
-def _banner_in(text: str) -> str:
-    found = ANY_BANNER.search(text)
-    return found[0] if found else BANNER
-
-
-def _in_pack(document: Document) -> str:
-    return f"it belongs to the pack {document.pack}; change it there, or write a document that overrides it"
+def _why_read_only(document: Document, *, is_fresh: bool = True, in_body: bool = False) -> str:
+    """Why its keys, or its body, cannot take an edit; else empty. A fresh one is as it was last built."""
+    if not is_fresh:
+        return f"{document.path} has changed too"
+    if document.pack:
+        return f"it belongs to the pack {document.pack}; change it there, or override it"
+    if in_body:
+        return f"{document.path} is a template" if document.meta.template else ""
+    return f"it is a copy of {document.path}; change that file" if document.is_in_place else ""
 
 
 def _can_join(text: Markdown, activation: Activation, host: Document) -> bool:

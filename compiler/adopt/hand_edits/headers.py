@@ -1,7 +1,7 @@
 """What an edit of a generated rule's front matter means for its document's."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
@@ -11,25 +11,9 @@ from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.text import split_front_matter
+from instructc.targets.shared.rule_keys import KNOWN_KEYS
 
-_KEYS_OF_REACH = (
-    "paths",
-    "globs",
-    "applyto",
-    "filematchpattern",
-    "description",
-    "alwaysapply",
-    "trigger",
-    "inclusion",
-)
-
-
-class Additions(NamedTuple):
-    """What a person added that no key of a document stands for."""
-
-    comments: list[str]
-    """Their comments, and the lines of their keys as comments."""
-    keys: list[str]
+_KEYS_OF_REACH = KNOWN_KEYS - {"root", "localroot", "targets"}
 
 
 def is_displaced(built: str, text: str) -> bool:
@@ -62,35 +46,32 @@ def changed_keys(
     return keys
 
 
-def additions(built: str, edited: str) -> Additions:
+def additions(built: str, edited: str) -> tuple[list[str], list[str]]:
+    """The comments that a person added, with the lines of unknown keys as comments; and those keys."""
     ours = set(built.split("\n"))
-    found = Additions([], [])
-    key = ""
+    comments: list[str] = []
+    keys, key = [], ""
     for line in (split_front_matter(edited).header or "").split("\n"):
         start = re.match(r"([^\s#-][^:]*?)\s*(:|$)", line)
         if start:
             key = start[1].strip("\"'")
-        if not line.strip() or (line in ours and key.lower() in _KEYS_OF_REACH):
+        is_known = key.lower() in _KEYS_OF_REACH
+        if not line.strip() or (line in ours and is_known):
             continue
-        if key.lower() in _KEYS_OF_REACH or line.lstrip().startswith("#"):
-            found.comments.extend(filter(None, [editing.comment_in(line)]))
+        if is_known or line.lstrip().startswith("#"):
+            comments += filter(None, [editing.comment_in(line)])
         elif not start or line not in ours:
-            found.comments.append(f"# {line}")
-            if start:
-                found.keys.append(key)
-    return found
+            comments.append(f"# {line}")
+            keys += [key] if start else []
+    return comments, keys
 
 
 def _without_comments(edited: str, built: str) -> str:
     """Some agents would read a comment after a pattern as a part of it."""
-    ours = set(built.split("\n"))
-    lines = []
-    for line in edited.split("\n"):
-        if line in ours:
-            lines.append(line)
-        else:
-            lines.append(line.rstrip().removesuffix(editing.comment_in(line)).rstrip())
-    return "\n".join(lines)
+    ours, lines = set(built.split("\n")), map(str.rstrip, edited.split("\n"))
+    return "\n".join(
+        line if line in ours else line.removesuffix(editing.comment_in(line)).rstrip() for line in lines
+    )
 
 
 def _as_written(pattern: str, written: tuple[str, ...]) -> str:

@@ -3,26 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import NamedTuple
+from itertools import pairwise
 
 from instructc.compiler.adopt.hand_edits.changes import Attributed, attribute, is_heading_of_next
-from instructc.compiler.adopt.hand_edits.diffing import longest_rising
-from instructc.compiler.adopt.hand_edits.likeness import Match, comparable, match_lines
+from instructc.compiler.adopt.hand_edits.likeness import ALIKE, comparable, likeness, words_in
 from instructc.compiler.workspace.ownership.lock import solid_lines
 from instructc.schemas.output import Block
 from instructc.schemas.syntax.markdown import Markdown
 
-_MIN_SHARE = 0.5
-"""Without its heading, a passage is known by this share of its text."""
-
 
 @dataclass(eq=False)
-class BuiltPassage:
+class Passage:
     """Blocks that move as one: a body with the heading that we gave it, or any other block alone."""
 
     path: str
-    blocks: list[Block]
+    place: int
+    """Where it started when it was built. Places count the lines that are not blank."""
+    blocks: list[Block] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     """Those that are not blank, made comparable."""
 
@@ -31,173 +28,104 @@ class BuiltPassage:
         return self.blocks[-1]
 
 
-class PassagePlace(NamedTuple):
-    line: int
-    is_start: bool
-    """Whether the passage starts on this line. Else it is one of its later lines."""
-
-
 class EditedOutput:
     """An output's blocks as they were built, and what a person made of them, both without front matter."""
 
     def __init__(self, path: str, blocks: Sequence[Block], text: str) -> None:
         self.path = path
         self.passages = _passages(path, blocks)
-        self.places: dict[BuiltPassage, PassagePlace] = {}
+        self.body_ids = [each.last.id for each in self.passages if each.last.role == "body"]
+        self.starts: dict[Passage, int] = {}
         """Of the passages that were recognised here, also those from other outputs."""
-        self.departed: set[BuiltPassage] = set()
-        markdown = Markdown(text)
-        self._lines = markdown.lines
-        self._headings = {heading.line for heading in markdown.headings}
-        self._unclaimed = {at: comparable(line) for at, line in enumerate(self._lines) if line.strip()}
-        self._stock_lines = {line for line, count in Counter(self._unclaimed.values()).items() if count > 1}
-        """Those that stand in several places, and so tell no passage from another."""
+        self.departed: set[Passage] = set()
+        self._text = Markdown(text)
+        self._numbers = [number for number, line in enumerate(self._text.lines) if line.strip()]
+        self._lines = [comparable(self._text.lines[number]) for number in self._numbers]
         self.locate(self.passages)
-        for passage in self.passages:
-            self._claim_repeated(passage)
 
-    def locate(self, passages: Sequence[BuiltPassage]) -> None:
-        """Looks for the passages among the lines that no other has claimed."""
-        old = []
+    def locate(self, passages: Sequence[Passage]) -> None:
+        """Recognises each passage by its first line. One with a heading is else known by its words."""
+        built = Counter(line for each in {*self.passages, *passages} for line in each.lines)
+        present = Counter(self._lines)
+        unique = {line: at for at, line in enumerate(self._lines) if built[line] == present[line] == 1}
         for passage in passages:
-            old += [(passage, offset) for offset in range(len(passage.lines))]
-        lines = {at: passage.lines[offset] for at, (passage, offset) in enumerate(old)}
-        matches = sorted(match_lines(lines, self._unclaimed).items(), key=lambda item: item[1].place)
-        runs: dict[BuiltPassage, list[dict[int, Match]]] = defaultdict(list)
-        for passage, run in groupby(matches, key=lambda item: old[item[0]][0]):
-            runs[passage].append({old[at][1]: match for at, match in run})
-        for _, match in matches:
-            del self._unclaimed[match.place]
-        for passage, its_runs in runs.items():
-            place = self._place_of(passage, its_runs)
-            if place:
-                self.places[passage] = place
+            first = passage.lines[0]
+            if first in unique:
+                text = self._lines[unique[first] : unique[first] + len(passage.lines)]
+                if first.startswith("# ") or likeness(words_in(*passage.lines), words_in(*text)) > ALIKE:
+                    self.starts[passage] = unique[first]
+        sections = self._unclaimed_sections()
+        pairs: list[tuple[float, int, Passage]] = []
+        for passage in passages:
+            if passage not in self.starts and passage.lines[0].startswith("# "):
+                # An unchanged line tells where to look, which saves comparing every pair.
+                likely = {unique[line] - at for at, line in enumerate(passage.lines) if line in unique}
+                words = words_in(*passage.lines)
+                pairs += (
+                    (likeness(words, sections[at]), at, passage)
+                    for at in sections.keys() & likely or sections
+                )
+        pairs.sort(key=lambda pair: (-pair[0], abs(pair[1] - pair[2].place)))
+        for share, at, passage in pairs:
+            if share > ALIKE and at in sections and passage not in self.starts:
+                self.starts[passage] = at
+                del sections[at]
 
-    def _claim_repeated(self, passage: BuiltPassage) -> None:
-        """Claims a passage's stock lines: they match nowhere, but are no text from another output."""
-        if passage not in self.places:
-            return
-        own, at = set(passage.lines), self.places[passage].line
-        for line in range(at, at + passage.last.text.count("\n")):
-            if self._unclaimed.get(line) in own:
-                del self._unclaimed[line]
-
-    def _place_of(self, passage: BuiltPassage, runs: Sequence[dict[int, Match]]) -> PassagePlace | None:
-        """Where a passage stands now, if it can be recognised.
-
-        A run is the matches that stand together, by the offsets of their lines in the passage.
-        """
-        has_heading = passage.lines[0].startswith("# ")
-        for run in runs:
-            if has_heading and 0 in run and run[0].likeness == 1 and run[0].place in self._headings:
-                return PassagePlace(run[0].place, is_start=True)
-        run = max(runs, key=lambda run: sum(len(passage.lines[offset]) for offset in run))
-        if self._share(passage, run) < _MIN_SHARE:
-            return None
-        offset, match = next(iter(run.items()))
-        if offset == 0:
-            return PassagePlace(match.place, is_start=True)
-        if has_heading:
-            count = sum(line.startswith("# ") for line in passage.lines[:offset])
-            heading = self._heading_above(match.place, count)
-            if heading is not None:
-                return PassagePlace(heading, is_start=True)
-        return PassagePlace(match.place, is_start=False)
-
-    def _share(self, passage: BuiltPassage, run: dict[int, Match]) -> float:
-        """How much of the passage a run accounts for. A changed heading and stock lines do not count."""
-        found = whole = 0.0
-        for offset, line in enumerate(passage.lines):
-            is_title = offset == 0 and line.startswith("# ")
-            if offset in run:
-                found += len(line) * run[offset].likeness
-            elif is_title or line in self._stock_lines:
-                continue
-            whole += len(line)
-        return found / whole
-
-    def _heading_above(self, line: int, count: int) -> int | None:
-        """The farthest of so many headings above a line, short of any other passage's text."""
-        found = None
-        for at in reversed(range(line)):
-            if count == 0 or (self._lines[at].strip() and at not in self._unclaimed):
-                break
-            if at in self._headings:
-                found, count = at, count - 1
-        return found
+    def _unclaimed_sections(self) -> dict[int, set[str]]:
+        """By its start, the words of each section that is not known to be a passage or a part of one."""
+        claimed = set(self.starts.values())
+        inner = {line for each in (*self.passages, *self.starts) for line in each.lines[1:]}
+        headings = {heading.line for heading in self._text.headings}
+        free = {
+            at for at, line in enumerate(self._lines) if self._numbers[at] in headings and line not in inner
+        }
+        bounds = pairwise([*sorted(free | claimed), len(self._lines)])
+        return {start: words_in(*self._lines[start:end]) for start, end in bounds if start not in claimed}
 
     def attributed(self) -> Iterator[tuple[str, Attributed]]:
         """All of the text in its order, each block with the output that it was built into."""
-        start = 0
-        passages: list[BuiltPassage] = []
-        for passage in self._in_new_order():
-            place = self.places.get(passage)
-            if place and place.is_start:
-                yield from self._attribute(passages, start, place.line)
-                start, passages = place.line, []
-            passages.append(passage)
-        yield from self._attribute(passages, start, len(self._lines))
-
-    def _attribute(
-        self, passages: list[BuiltPassage], start: int, end: int
-    ) -> Iterator[tuple[str, Attributed]]:
-        blocks: list[Block] = []
-        origins: dict[Block | None, str] = {None: self.path}
-        for passage in passages:
-            blocks += passage.blocks
-            origins |= dict.fromkeys(passage.blocks, passage.path)
-        is_at_start = bool(passages) and self.places.get(passages[0]) == PassagePlace(start, is_start=True)
-        for each in attribute(blocks, "".join(self._lines[start:end]), is_at_start=is_at_start):
-            yield origins[each.block], each
-
-    def _in_new_order(self) -> list[BuiltPassage]:
-        """The passages as they stand now.
-
-        One that was not recognised follows the last that stayed in place, and a note follows its body.
-        """
-        lines = {passage: place.line for passage, place in self.places.items()}
-        found = [(index, lines[passage]) for index, passage in enumerate(self.passages) if passage in lines]
-        stayed = dict(longest_rising(found))
-        last_stayed, previous = -1, None
-        for index, passage in enumerate(self.passages):
-            last_stayed = stayed.get(index, last_stayed)
-            if passage not in lines and passage not in self.departed:
-                lines[passage] = last_stayed
-                if passage.last.role == "note" and previous and previous in lines:
-                    lines[passage] = lines[previous]
-            previous = passage
-        return sorted(lines, key=lines.__getitem__)
+        groups: dict[int, list[Passage]] = {-1: [], **{at: [each] for each, at in self.starts.items()}}
+        start = -1
+        for passage in self.passages:  # One that was not recognised is sought after the one before it.
+            start = self.starts.get(passage, start)
+            if passage not in self.starts and passage not in self.departed:
+                groups[start].append(passage)
+        offsets = {at: self._text.offsets[number] for at, number in enumerate(self._numbers)}
+        for start, end in pairwise([*sorted(groups), len(self._lines)]):
+            blocks = [block for each in groups[start] for block in each.blocks]
+            origins = {block: each.path for each in groups[start] for block in each.blocks}
+            text = self._text.text[offsets.get(start) : offsets.get(end)]
+            for each in attribute(blocks, text, is_at_start=start >= 0):
+                yield origins[each.block] if each.block else self.path, each
 
 
 def follow_moves(outputs: Sequence[EditedOutput]) -> None:
     """Looks for each document that is missing from its output in the outputs that did not hold it."""
-    missing: dict[str, list[BuiltPassage]] = defaultdict(list)
+    missing: dict[str, list[Passage]] = defaultdict(list)
     for output in outputs:
-        lost = [passage for passage in output.passages if passage not in output.places]
+        lost = [passage for passage in output.passages if passage not in output.starts]
         ids = {passage.last.id for passage in lost if passage.last.role == "body"}
         for passage in lost:
             if passage.last.id in ids:
                 missing[passage.last.id].append(passage)
     by_path = {output.path: output for output in outputs}
-    for output in outputs:
-        held = {passage.last.id for passage in output.passages if passage.last.role == "body"}
-        wanted = []
-        for id, copies in missing.items():
-            if id not in held:
-                wanted += [passage for passage in copies if passage.path == copies[0].path]
+    for output in outputs if missing else ():
+        foreign = [copies for id, copies in missing.items() if id not in output.body_ids]
+        wanted = [passage for copies in foreign for passage in copies if passage.path == copies[0].path]
         output.locate(wanted)
-        for passage in wanted:
-            if passage in output.places:
-                for copy in missing[passage.last.id]:
-                    if copy.last.role == passage.last.role:
-                        by_path[copy.path].departed.add(copy)
+        for passage in output.starts.keys() & wanted:
+            for copy in missing[passage.last.id]:
+                if copy.last.role == passage.last.role:
+                    by_path[copy.path].departed.add(copy)
 
 
-def _passages(path: str, blocks: Sequence[Block]) -> list[BuiltPassage]:
-    passages: list[BuiltPassage] = []
+def _passages(path: str, blocks: Sequence[Block]) -> list[Passage]:
+    passages: list[Passage] = []
+    place = 0
     for index, block in enumerate(blocks):
         if not is_heading_of_next(blocks, index - 1):
-            passages.append(BuiltPassage(path, []))
+            passages.append(Passage(path, place))
         passages[-1].blocks.append(block)
         passages[-1].lines += map(comparable, solid_lines(block.text))
-    return passages
+        place += len(solid_lines(block.text))
+    return [each for each in passages if each.lines]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.source.discovery import type_of_folder
@@ -14,21 +14,6 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.text import Edit, apply_edits, trim
-
-
-class _Position(NamedTuple):
-    """The key by which documents are sorted in an output."""
-
-    order: int
-    type_rank: int
-    id: str
-
-    def after(self, other: "_Position") -> "_Position":
-        """This position, with the lowest `order` that puts it after the other."""
-        tied = self._replace(order=other.order)
-        if tied > other:
-            return tied
-        return self._replace(order=other.order + 1)
 
 
 class Pending:
@@ -45,22 +30,19 @@ class Pending:
 
     def keep_in_order(self, sequence: Sequence[Document | Draft]) -> None:
         """Raises `order` where that is needed to keep this sequence."""
-        last = None
+        last: tuple[int, int, str] | None = None
         for each in sequence:
             if isinstance(each, Document):
-                position = _Position(*each.position)
+                order, rank, id = each.position
             else:
-                order = last.order if last else 0
-                position = _Position(order, TYPES.index(type_of_folder(each.id)), each.id)
-            is_out_of_order = False
-            if last and position <= last:
-                is_out_of_order = True
-                position = position.after(last)
+                order, rank, id = last[0] if last else 0, TYPES.index(type_of_folder(each.id)), each.id
+            if last and (order, rank, id) <= last:
+                order = last[0] if (rank, id) > last[1:] else last[0] + 1
             if not isinstance(each, Document):
-                each.keys["order"] = position.order
-            elif is_out_of_order and not (each.pack or each.is_in_place):
-                self.keys[each.path]["order"] = position.order
-            last = position
+                each.keys["order"] = order
+            elif order != each.meta.order and not (each.pack or each.is_in_place):
+                self.keys[each.path]["order"] = order
+            last = order, rank, id
 
     def clashes(self) -> Iterator[tuple[Document, Edit, Edit]]:
         """The pairs of edits, made in different outputs, that touch the same place."""
@@ -97,4 +79,4 @@ class Pending:
             texts[path] = editing.with_comments(texts.get(path) or tree.read_source(path), comments)
         real = {tree.file(path) or path: text for path, text in texts.items()}
         saved: dict[str, Content] = {path: editing.as_saved(tree, path, text) for path, text in real.items()}
-        return saved | self.copies | {draft.path: draft.text({}) for draft in self.drafts}
+        return saved | self.copies | {draft.path: draft.text for draft in self.drafts}

@@ -1,23 +1,20 @@
 """Hand edits of our fields in a server's entry go into `config.yaml`. Added fields stay where they are."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from instructc.compiler.adopt.setup.secret_values import possible_secrets
+from instructc.compiler.edit.config import REMOVED, Values, config_with
 from instructc.compiler.plan.plan import PlannedServer
 from instructc.compiler.source.servers import credential_fix, server_faults
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.members import Member
-from instructc.compiler.workspace.settings.merge import Keys
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.config import Server
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.output import SettingsPatch
-from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
-from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.credentials import credentials_in
 from instructc.schemas.syntax.yaml_text import Parsed
 from instructc.targets.registry import SERVER_FILES
@@ -30,19 +27,18 @@ def with_server_edits(
     tree: Tree, found: Survey, sources: dict[str, Content], faults: list[Diagnostic]
 ) -> dict[str, Content]:
     """The new source files, and config.yaml with the edits. Raises InputError."""
-    values: dict[Keys, Any] = {}
+    values: Values = {}
     for path, member in _edited_members(tree, found):
         at = Location(path, entries.open_settings(tree, path).line_of(member.keys))
         try:
             for keys, value in _new_values(found, member, at).items():
-                if values.setdefault((member.name, *keys), value) != value:
+                # Under `native`, None is written, and removes the key from the agent's entry.
+                new = REMOVED if value is None and keys[0] != "native" else value
+                if values.setdefault(("servers", member.name, *keys), new) != new:
                     raise _refusal(member, at, "another agent's file has a different edit of the same key")
         except InputError as fault:
             faults.append(fault.diagnostic)
-    if not values:
-        return sources
-    config = editing.edited_config(Overlay(tree, sources), partial(_set_all, values))
-    return {**sources, paths.CONFIG: config}
+    return sources | config_with(Overlay(tree, sources), values)
 
 
 def _edited_members(tree: Tree, found: Survey) -> Iterator[tuple[str, Member]]:
@@ -55,7 +51,7 @@ def _edited_members(tree: Tree, found: Survey) -> Iterator[tuple[str, Member]]:
                     yield change.path, member
 
 
-def _new_values(found: Survey, member: Member, at: Location) -> dict[Keys, Any]:
+def _new_values(found: Survey, member: Member, at: Location) -> Values:
     """The keys of the server in config.yaml that make a build give the edited entry. Raises InputError."""
     if member.wanted not in member.recorded:
         raise _refusal(member, at, "config.yaml has changed it too since the last build")
@@ -85,7 +81,7 @@ def _new_values(found: Survey, member: Member, at: Location) -> dict[Keys, Any]:
     return values | _native_values(planned, changed, edited)
 
 
-def _shared_values(planned: PlannedServer, server: Server, edited: dict[str, Any]) -> dict[Keys, Any]:
+def _shared_values(planned: PlannedServer, server: Server, edited: dict[str, Any]) -> Values:
     """The changes to keys that every agent gets. An edit of a key that `native` sets is none of them."""
     format, built = planned.file.format(), dict(planned.entry)
     native_keys = {key for agent in planned.agents for key in server.native.get(agent.name, ())}
@@ -98,7 +94,7 @@ def _shared_values(planned: PlannedServer, server: Server, edited: dict[str, Any
     return {keys: new.get(keys) for keys in old | new if old.get(keys) != new.get(keys)}
 
 
-def _native_values(planned: PlannedServer, server: Server, edited: dict[str, Any]) -> dict[Keys, Any]:
+def _native_values(planned: PlannedServer, server: Server, edited: dict[str, Any]) -> Values:
     """What the shared keys still do not give."""
     entry = planned.file.format().write(server)
     owners: dict[str, str] = {}
@@ -110,35 +106,19 @@ def _native_values(planned: PlannedServer, server: Server, edited: dict[str, Any
     return {("native", owners.get(key, planned.agents[0].name), key): edited.get(key) for key in differing}
 
 
-def _flat(server: Server) -> dict[Keys, Any]:
-    values: dict[Keys, Any] = {(key,): getattr(server, key) or None for key in ("command", "args", "url")}
+def _flat(server: Server) -> Values:
+    values: Values = {(key,): getattr(server, key) or None for key in ("command", "args", "url")}
     for key in ("env", "headers"):
         values |= {(key, name): text for name, text in getattr(server, key).items()}
     return values
 
 
-def _with_values(server: Server, values: Mapping[Keys, Any]) -> Server:
+def _with_values(server: Server, values: Values) -> Server:
     for (key, *inner), value in values.items():
         if inner:
             value = with_native(dict(getattr(server, key)), {inner[0]: value})
         server = replace(server, **{key: value or getattr(Server(), key)})
     return server
-
-
-def _set_all(values: Mapping[Keys, Any], data: Any) -> None:
-    """None removes a key, but is written under `native`, where it removes the agent's."""
-    for (name, key, *inner), value in values.items():
-        node = data[editing.key_in(data, "servers")]
-        node = next(server for written, server in node.items() if str(written) == name)
-        *parents, last = editing.key_in(node, key), *inner
-        for parent in parents:
-            if node.get(parent) is None:
-                node[parent] = {}
-            node = node[parent]
-        if value is None and key != "native":
-            node.pop(last, None)
-        else:
-            node[last] = editing.as_typed(value)
 
 
 def _refusal(member: Member, at: Location, reason: str) -> InputError:

@@ -5,7 +5,8 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from instructc.compiler.adopt.onboarding.trial import Start, Trial
+from instructc.compiler.adopt.onboarding.start import Start
+from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.delivery.comparison import Difference, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import Preview
@@ -87,7 +88,7 @@ class Differences:
                 set().union(*(each.doubled for each in later if not each.session.any_file)) - launch.doubled
             )
             sizes = self._before.lines_at_launch(agent), now.lines_at_launch(agent)
-            is_configured = agent.name in self._start.settings.agents
+            is_configured = agent.name in self._start.agent_names
             if is_configured or any(sizes) or lost or gained:
                 at_launch = len(launch.lost), len(launch.doubled), len(launch.gained)
                 yield AgentRow(
@@ -101,7 +102,7 @@ class Differences:
             folders = dict.fromkeys(paths.parent(file) for file in self._files if paths.name(file) == "*")
             yield from (Session(cwd=folder) for folder in folders)
             return
-        if agent.name in (*COMMON_AGENTS, *self._start.settings.agents):
+        if agent.name in (*COMMON_AGENTS, *self._start.agent_names):
             yield from (Session(files=(file,)) for file in self._files[:_MOST_FILES_TRIED])
         yield Session(files=tuple(self._files), any_file=True)
 
@@ -114,7 +115,7 @@ def _uncounted_lines(trial: Trial, *builds: Compiled) -> set[str]:
     files = [path for path in start.left_alone if not ANY_BANNER.search(start.tree.read_leniently(path))]
     for original in originals:
         path = original.found.path
-        if original.is_generated or original.real != path or path in start.kept_out or start.tree.home:
+        if original.is_generated or original.real != path or path in start.kept_out or start.is_home:
             files.append(path)
     lines.update(line for path in files for line in lines_of(start.tree.read_leniently(path)))
     texts = (text for each in originals for text in (each.written, *(marker.text for marker in each.markers)))

@@ -8,16 +8,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from instructc.compiler.adopt.onboarding.differences import Differences
-from instructc.compiler.adopt.onboarding.trial import Start, Trial
+from instructc.compiler.adopt.onboarding.start import Start
+from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.adopt.text.adopt import lost_lines
+from instructc.compiler.adopt.text.imports import imports_in
 from instructc.compiler.delivery.comparison import Difference
 from instructc.compiler.edit.changeset import Preview
-from instructc.compiler.source.finding import Found, real_file
+from instructc.compiler.source.finding import real_file
 from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import has_errors
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.markdown import Markdown, mentioned_path
 from instructc.targets.loading import LAUNCH
 from instructc.targets.registry import AGENTS
 
@@ -26,11 +26,11 @@ _MOSTLY = 0.5
 
 def settle(start: Start, differences: Differences, unasked: Collection[str]) -> tuple[Trial, Preview]:
     """The trial in which every file moves that can. Each round leaves more in place, until none must."""
-    staying = {} if start.tree.home else {**dict(_never_exact(start)), **dict.fromkeys(unasked, "")}
+    staying = {} if start.is_home else {**dict(_never_exact(start)), **dict.fromkeys(unasked, "")}
     while True:
         trial = Trial(start, staying := _with_companions(start, staying))
         preview = trial.first_preview()
-        if has_errors(trial.faults) or start.tree.home:  # A home has no documents in place.
+        if has_errors(trial.faults) or start.is_home:
             return trial, preview
         movable = {each.found.path for each in trial.adoption.originals}.difference(start.kept_out)
         reasons = dict(_inexact(trial, preview, differences))
@@ -42,39 +42,24 @@ def settle(start: Start, differences: Differences, unasked: Collection[str]) -> 
 
 
 def _never_exact(start: Start) -> Iterator[tuple[str, str]]:
-    tree, files = start.tree, [found for found in start.files if found.path not in start.kept_out]
+    tree = start.tree
     entries = {found.path for found in start.files if found.kind == "entry"}
-    for found in files:
+    linkable = {agent.name for agent in AGENTS.values() if agent.entries and agent.entries.styles}
+    for found in start.shared_files:
         real = real_file(tree, found.path)
-        is_our_kind_of_link = real == paths.AGENTS_MD and not found.folder and _can_be_a_link(found)
+        is_root_entry = found.kind == "entry" and not found.folder
+        is_our_kind_of_link = real == paths.AGENTS_MD and is_root_entry and found.agent in linkable
+        imported = (each.target for each in imports_in(tree, found.path, tree.read_leniently(found.path)))
         if real and real != found.path and not is_our_kind_of_link:
             yield found.path, "links must stay links"
             yield real, "links must stay links"
-        elif real and not found.is_other_source and not entries.issuperset(_imports_of(tree, found.path)):
+        elif real and not found.is_other_source and not entries.issuperset(imported):
             yield found.path, "its imports would reach agents that do not get them today"
-
-
-def _can_be_a_link(found: Found) -> bool:
-    entries = AGENTS[found.agent].entries if found.kind == "entry" and found.agent else None
-    return bool(entries and entries.styles)
-
-
-def _imports_of(tree: Tree, path: str) -> Iterator[str]:
-    for span in Markdown(tree.read_leniently(path)).references:
-        if span.kind == "mention" and not span.in_html:
-            written = mentioned_path(span)
-            target = paths.join(paths.parent(path), written)
-            if (
-                written.startswith("~/")
-                or tree.file(target)
-                or (target.endswith(".md") and tree.is_private(target))
-            ):
-                yield target
 
 
 def _with_companions(start: Start, staying: Mapping[str, str]) -> dict[str, str]:
     """A folder's other entries stay with the one that leads it, and a generator's files stay together."""
-    files = [found for found in start.files if found.path not in start.kept_out]
+    files = start.shared_files
     entries = sorted(
         (found for found in files if found.kind in ("entry", "launch")),
         key=lambda each: (each.kind, bool(each.agent)),
@@ -131,7 +116,7 @@ def _changed_deliveries(trial: Trial, differences: Sequence[Difference]) -> Iter
         for line in lines[path]:
             holders[line].append(path)
     for each in differences:
-        name, is_configured = each.agent.name, each.agent.name in start.settings.agents
+        name, is_configured = each.agent.name, each.agent.name in start.agent_names
         loads = start.before.loads(each.agent, each.session)
         if not (is_configured or each.agent.is_observed) and any(load.lost for load in loads):
             continue  # Where it cuts a file is known only from its docs.

@@ -2,19 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.edit.prose import is_text_file
 from instructc.compiler.source.finding import project_folders
 from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import Agent
-from instructc.targets.loading import LAUNCH
 
-_TEXT_FILES = re.compile(r"(?i)(\.(mdx?|mdc|rst|txt|ya?ml|toml|sh)|Makefile|package\.json|CODEOWNERS)$")
 _MOST_FILES_SEARCHED = 5000
 # A bare `CLAUDE.md` is mostly the name of a kind of file, unless its line links it or says to heed it.
 _HEEDS = re.compile(r"(?i)\b(follow\w*|read|see|refer|per|check|consult|according|in|from)\b|\]\(")
@@ -28,7 +26,7 @@ def stale_mentions(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
     mention = re.compile(rf"(?<![\w-])(?<!\w/)({'|'.join(map(re.escape, moved))})(?![\w/])")
     tree = preview.after
     files = [*(draft.path for draft in trial.drafts), *_own_files(tree)]
-    searched = [path for path in files if _TEXT_FILES.search(path) and path not in preview.compiled.outputs]
+    searched = [path for path in files if is_text_file(path) and path not in preview.compiled.outputs]
     places: dict[str, list[Location]] = defaultdict(list)
     for path in searched[:_MOST_FILES_SEARCHED]:
         text = tree.read_leniently(path) if tree.kind(path) == "file" else ""
@@ -40,17 +38,6 @@ def stale_mentions(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
         yield info("moved-file", found[0], message, "Update each mention.")
 
 
-def moved_entries(agents: Sequence[Agent], preview: Preview) -> Iterator[Diagnostic]:
-    """A remark for each entry file of the root that is removed, since another takes its place."""
-    for agent in agents:
-        if agent.entries is None or preview.changes.edits.get(agent.entries.name, "") is not None:
-            continue
-        first = next(iter(agent.reader.load(preview.after, LAUNCH)), None)
-        if first:
-            message = f"{agent.entries.name} is removed; {agent.name} now starts from {first.path}"
-            yield info("moved-file", Location(first.path), message)
-
-
 def _stubs(trial: Trial, after: Tree) -> dict[str, str]:
     """The entry files that had text and now only lead on, each with where its text is."""
     first_drafts = {draft.origin: draft.path for draft in reversed(trial.drafts)}
@@ -60,7 +47,7 @@ def _stubs(trial: Trial, after: Tree) -> dict[str, str]:
         is_emptied = had and not had.keys() & lines_of(after.read_leniently(path)).keys()
         if original.found.kind == "entry" and original.found.agent and after.kind(path) and is_emptied:
             stubs[path] = paths.child(original.found.folder, paths.AGENTS_MD)
-            if original.agents and original not in trial.adoption.shortened:
+            if original.agents:
                 stubs[path] = first_drafts.get(path, stubs[path])
     return stubs
 

@@ -5,60 +5,53 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from instructc.compiler.adopt.onboarding.trial import Start, Trial
+from instructc.compiler.adopt.onboarding.start import Start
+from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.delivery.comparison import Difference, Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.changeset import Preview
-from instructc.compiler.source.lines import words_of
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.targets.agent import Agent
 from instructc.targets.loading import LAUNCH, Session
 
 _MOST_ALIKE = 3
-_SUMMARIES = {
-    "merged-copy": "{} files say the same as others, and their text is kept once: {}",
-    "could-be-scoped": "{} documents speak only of one folder, and could get a scope: {}",
-    "moved-file": "{} remarks are about text that has moved, in {}",
-    "widened-scope": "{} rules get a wider scope than their pattern said: {}",
-    "folded-pointers": "{} lists of pointers are in index pages, to keep within limits: {}",
-}
-"""By its code, the one remark that stands for many."""
+_SUMMARISED = ("merged-copy", "could-be-scoped", "moved-file", "widened-scope", "folded-pointers")
+"""Of many remarks with one of these codes, the first stands for the rest."""
 
 
-def staying(trial: Trial, *, were_named: bool) -> Iterator[Diagnostic]:
+def staying(trial: Trial) -> Iterator[Diagnostic]:
     """One remark for each reason."""
     by_reason: dict[str, list[str]] = defaultdict(list)
     for found in trial.start.files:
         if trial.staying.get(found.path):
             by_reason[trial.staying[found.path]].append(found.path)
-    remark = warning if were_named else info
+    remark = warning if trial.start.options.only else info
     for reason, files in by_reason.items():
         message = f"left in place, as {reason}: {listing(files, _MOST_ALIKE)}"
         yield remark("kept-in-place", Location(files[0]), message, "")
 
 
-def harm(differences: Sequence[Difference], start: Start, *, is_chosen: bool) -> Iterator[Diagnostic]:
+def harm(differences: Sequence[Difference], start: Start) -> Iterator[Diagnostic]:
     """For each agent that gets less, or gets lines again at launch. Less is an error unless it was chosen."""
     for agent, group in groupby(differences, key=lambda each: each.agent):
         sessions = list(group)
-        is_configured = agent.name in start.settings.agents
-        launch, losing = sessions[0], [each for each in sessions if each.lost]
-        if losing and is_configured:
-            lost = set().union(*(each.lost for each in losing))
-            at = _place_of(lost, losing[0], start.before)
+        is_configured = agent.name in start.agent_names
+        launch, lost = sessions[0], set().union(*(each.lost for each in sessions))
+        if lost and is_configured:
+            at = _place_of(lost, start)
             message = f"{agent.name} no longer loads {count(len(lost), 'line')} that it did"
-            if is_chosen:
+            if start.options.fit:
                 yield warning("gets-less", at, message, "`instructc explain` shows what it loads now.")
             else:
                 fix = "Accept that with `--fit`, or leave the file alone with `--skip PATH`."
                 yield error("gets-less", at, f"{message}, so nothing is changed", fix)
         if launch.doubled and (is_configured or agent.is_observed):
-            at = _place_of(launch.doubled, launch, start.before)
+            at = _place_of(launch.doubled, start)
             message = f"{agent.name} now gets {count(len(launch.doubled), 'line')} once more at launch"
             if is_configured:
                 yield warning("loaded-twice", at, message, "`instructc slim` drops repeats.")
@@ -67,18 +60,18 @@ def harm(differences: Sequence[Difference], start: Start, *, is_chosen: bool) ->
                 yield info("loaded-twice", Location(paths.CONFIG), message, fix)
 
 
-def _place_of(lines: set[str], change: Difference, before: Deliveries) -> Location:
-    for load in before.loads(change.agent, change.session):
-        for number, line in enumerate(load.text.split("\n"), 1):
-            if words_of(line) in lines:
-                return Location(load.path, number)
-    return Location(paths.AGENTS_MD)
+def _place_of(lines: set[str], start: Start) -> Location:
+    """The first hand-written file with one of these lines."""
+    holders = (
+        each.path for each in start.files if lines & lines_of(start.tree.read_leniently(each.path)).keys()
+    )
+    return Location(next(holders, paths.AGENTS_MD))
 
 
-def starts_in_subfolders(agents: Sequence[Agent], before: Deliveries, after: Tree) -> Iterator[Diagnostic]:
+def starts_in_subfolders(start: Start, after: Tree) -> Iterator[Diagnostic]:
     """A warning for an agent that had the root's text when started below it, and now skips an import."""
-    comparison = compare(before, Deliveries(after))
-    for agent in agents:
+    comparison = compare(start.before, Deliveries(after))
+    for agent in start.agents:
         if not (agent.entries and agent.entries.styles):
             continue
         lost = comparison.lines(agent, Session(cwd="subfolder")).lost
@@ -97,11 +90,12 @@ def starts_in_subfolders(agents: Sequence[Agent], before: Deliveries, after: Tre
 def summarised(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
     """The diagnostics, with one remark in place of many that are alike."""
     result = list(diagnostics)
-    for code, wording in _SUMMARIES.items():
+    for code in _SUMMARISED:
         alike = [each for each in result if each.code == code and each.severity == "info"]
         if len(alike) > _MOST_ALIKE:
-            files = listing(dict.fromkeys(each.path for each in alike), _MOST_ALIKE)
-            result[result.index(alike[0])] = replace(alike[0], message=wording.format(len(alike), files))
+            files = listing(dict.fromkeys(each.path for each in alike[1:]), _MOST_ALIKE)
+            message = f"{alike[0].message}. {len(alike) - 1} more are like this, in {files}"
+            result[result.index(alike[0])] = replace(alike[0], message=message)
             result = [each for each in result if each not in alike]
     return result
 
@@ -128,7 +122,7 @@ def left_alone(trial: Trial) -> Iterator[Diagnostic]:
     tools: list[str] = sorted(
         {each.found.kind for each in trial.adoption.originals if each.found.is_other_source}
     )
-    if start.tree.kind(".archcore") and not start.is_in_place:
+    if start.tree.kind(".archcore") and not start.options.in_place:
         tools.append("archcore")
     for tool in tools:
         message = f"the text in .{tool} is now in the source tree"
@@ -142,7 +136,7 @@ def left_alone(trial: Trial) -> Iterator[Diagnostic]:
 
 def found_records(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
     project = preview.compiled.readable_project()
-    for source in trial.settings.sources:
+    for source in trial.sources:
         records = [each for each in project.source.documents if paths.within(each.path, source.path)]
         live = sum(each.id in project.live for each in records)
         message = f"{source.path} has {count(len(records), source.type)}, {live:,} of them in force"

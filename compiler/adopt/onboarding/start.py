@@ -1,33 +1,30 @@
-"""Finds what `init` starts from: the files, the agents in use, and what its flags adopt beside them."""
+"""What `init` starts from: the files, the agents in use, and what its flags adopt beside them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use, entry_in_use
 from instructc.compiler.adopt.onboarding import project_files
-from instructc.compiler.adopt.onboarding.settings import Settings
+from instructc.compiler.adopt.onboarding.settings import new_config
 from instructc.compiler.adopt.onboarding.shipped import shipped_files
-from instructc.compiler.adopt.onboarding.trial import Start
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.setup.prompts import ignored_among
-from instructc.compiler.adopt.setup.skills import adopt_skills
-from instructc.compiler.adopt.text import at_home
-from instructc.compiler.delivery.server_files import find_servers
-from instructc.compiler.edit.changeset import ChangeSet
-from instructc.compiler.source.finding import Finder, Found
+from instructc.compiler.adopt.text.imports import with_shared_text_in_place
+from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.source.config import files_named
+from instructc.compiler.source.finding import Finder
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.source.records.finding import find_sources
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.ownership.hand_written import hand_written
 from instructc.compiler.workspace.ownership.lock import read_lock
+from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, info
 from instructc.schemas.document import Document
 from instructc.schemas.patterns import globs
-from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Tree
+from instructc.schemas.repo.tree import Tree
+from instructc.targets.registry import agents_in
 
 
 @dataclass(frozen=True)
@@ -40,89 +37,74 @@ class Options:
     in_place: bool = False
     only: Sequence[str] = ()
     """The paths to move, if not all."""
-    skills: bool = False
-    everything: bool = False
-    """`--all`. In a home, all but the servers are adopted without it."""
-    servers: bool = False
-    """`init` sets this."""
+    kinds: frozenset[str] = frozenset()
+    """What to adopt beside the instructions: some of `everything.KINDS`."""
     fit: bool = False
     makefile: bool = True
     dry_run: bool = False
 
-
-def setup_changes(
-    tree: Checkout, options: Options, new_config: str, skipped: Scope, faults: list[Diagnostic]
-) -> ChangeSet:
-    """What the flags adopt beside the instructions."""
-    if options.everything and not options.servers and find_servers(tree, []):
-        fix = "`instructc init --all` adopts those that plainly hold no secret."
-        faults.append(
-            info("kept-in-place", Location(paths.SOURCE), "your MCP servers stay where they are", fix)
-        )
-    if options.everything:
-        return everything.adopt_setup(tree, new_config, skipped, faults)
-    faults += everything.more_to_adopt(tree, skipped, with_skills=not options.skills)
-    if options.skills:
-        return adopt_skills(tree, faults, skipped.matches)
-    return ChangeSet(tree)
+    @property
+    def is_for_some_files(self) -> bool:
+        return self.in_place or bool(self.only)
 
 
-def find_start(tree: Checkout, options: Options, skipped: Scope, faults: list[Diagnostic]) -> Start:
-    finder = Finder(tree, tree.git.kept_out)
-    skip = list(options.skip)
-    everything_found = finder.find()
-    files = [found for found in everything_found if not skipped.matches(found.path)]
-    shipped = dict(shipped_files(tree, files))
-    for path, reason in shipped.items():
-        skip.append(f"/{globs.escape(path)}")
-        message = f"{path} is left alone {reason}"
-        fix = "To adopt one, take it out of `skip` in config.yaml and run `instructc absorb`."
-        faults.append(info("kept-in-place", Location(path), message, fix))
-    files = [found for found in files if found.path not in shipped]
-    with_a_setup = everything.agents_with_a_setup(tree, skipped) if options.everything else ()
-    agents = options.agents or agents_in_use(tree, files, with_a_setup)
-    documents: Sequence[Document] = ()
-    in_place: list[Found] = []
-    if tree.kind(paths.SOURCE):  # A person has begun the source tree.
+class Start:
+    """What every trial starts from."""
+
+    def __init__(self, tree: Checkout, options: Options, faults: list[Diagnostic]) -> None:
+        self.options = options
+        self.is_home = tree.workspace.is_home
+        """A home has no documents in place, so all of its files move."""
+        self.finder = Finder(tree, tree.git.kept_out)
+        self.documents: Sequence[Document] = ()
+        """Of the source tree, if there is one already."""
+        self.config: Config | None = None
+        self.in_place: set[str] = set()
+        """The files that are documents in place already."""
+        skipped, found = files_named(options.skip, Location("--skip"), faults), self.finder.find()
+        self.files = [each for each in found if not skipped.matches(each.path)]
+        skip = [*options.skip, *self._leave_shipped_files(tree, faults)]
+        with_a_setup = everything.agents_with_a_setup(tree, skipped) if "prompts" in options.kinds else ()
+        self.agent_names = options.agents or agents_in_use(tree, self.files, with_a_setup)
+        if tree.kind(paths.SOURCE):
+            self._join_source_tree(tree, faults)
+        self.agents = [agent for agent in agents_in(tree).values() if agent.name in self.agent_names]
+        self.tree: Tree = tree
+        if self.is_home:
+            self.files = [each for each in self.files if each.agent in self.agent_names]
+            self.tree = with_shared_text_in_place(tree, self.files)
+        self.before = Deliveries(self.tree)
+        self.left_alone = {each.path for each in found}.difference(each.path for each in self.files)
+        """The files that are skipped, or that the product ships."""
+        self.kept_out = ignored_among(tree, [each.path for each in self.files])
+        """The files that git ignores and does not track."""
+        self.shared_files = [each for each in self.files if each.path not in self.kept_out]
+        self.entry = options.entry or ("" if options.in_place else entry_in_use(tree))
+        self.sources = find_sources(tree)
+        config = new_config(tree, self.agent_names, skip)
+        self.setup = everything.adopt_setup(tree, options.kinds, config, skipped, faults)
+        """The edits that are the same in every trial."""
+        faults += everything.more_to_adopt(tree, skipped, options.kinds)
+        if options.makefile:
+            self.setup.edits |= project_files.makefile(tree, faults, may_create=not options.is_for_some_files)
+
+    def _leave_shipped_files(self, tree: Tree, faults: list[Diagnostic]) -> list[str]:
+        """Returns their patterns for `skip`."""
+        shipped = dict(shipped_files(tree, self.files))
+        self.files = [found for found in self.files if found.path not in shipped]
+        for path, reason in shipped.items():
+            fix = "To adopt one, take it out of `skip` in config.yaml and run `instructc absorb`."
+            faults.append(info("kept-in-place", Location(path), f"{path} is left alone {reason}", fix))
+        return [f"/{globs.escape(path)}" for path in shipped]
+
+    def _join_source_tree(self, tree: Tree, faults: list[Diagnostic]) -> None:
+        """A person has begun one. Only the files that it does not build are left to adopt."""
         source = load_source(tree, faults)
-        documents = [each for each in source.documents if not each.is_in_place]
-        files = [found for found in files if not source.skipped.matches(found.path)]
+        self.documents = [each for each in source.documents if not each.is_in_place]
+        self.files = [found for found in self.files if not source.skipped.matches(found.path)]
         if tree.kind(paths.CONFIG):
-            agents = source.config.agents
+            self.config, self.agent_names = source.config, source.config.agents
         if source.documents:
-            in_place = [found for found in files if found.path in source.in_place.paths]
-            files = [*in_place, *hand_written(tree, files, source, read_lock(tree))]
-    before: Tree = tree
-    if tree.home:
-        files = at_home.adoptable(
-            tree, tree.home, [found for found in files if found.agent in agents], faults
-        )
-        before = at_home.with_shared_text_in_place(tree, tree.home, files)
-    entry = options.entry or ("" if options.in_place else entry_in_use(tree))
-    config = Settings(agents, find_sources(tree), entry, skip)
-    if not options.in_place:
-        faults += project_files.task_runner_hints(tree)
-    setup = setup_changes(tree, options, config.text(), skipped, faults)
-    start = Start(
-        before,
-        finder,
-        files,
-        documents,
-        config,
-        setup,
-        project_edits(tree, options, faults),
-        ignored_among(tree, [found.path for found in files]),
-        {found.path for found in everything_found}.difference(found.path for found in files),
-        {found.path for found in in_place},
-        options.in_place,
-    )
-    if options.servers:
-        return replace(start, add_servers=partial(everything.add_servers, tree, skipped))
-    return start
-
-
-def project_edits(tree: Checkout, options: Options, faults: list[Diagnostic]) -> dict[str, Content]:
-    faults += exclusions.out_of_reach(tree)
-    if not options.makefile:
-        return {}
-    return project_files.makefile(tree, faults, may_create=not (options.in_place or options.only))
+            in_place = [found for found in self.files if found.path in source.in_place.paths]
+            self.in_place = {found.path for found in in_place}
+            self.files = [*in_place, *hand_written(tree, self.files, source, read_lock(tree))]

@@ -1,27 +1,23 @@
 """One division of a repository's files into those that move and those that stay, worked out in memory."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from instructc.compiler.adopt.onboarding import project_files, settings
 from instructc.compiler.adopt.onboarding.audiences import add_other_readers, keep_with_their_readers
-from instructc.compiler.adopt.onboarding.settings import Settings
+from instructc.compiler.adopt.onboarding.start import Start
 from instructc.compiler.adopt.text import archcore
 from instructc.compiler.adopt.text.adopt import Adoption
 from instructc.compiler.adopt.text.drafts import Draft
-from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import ChangeSet, Preview
+from instructc.compiler.edit.config import Values, config_with
 from instructc.compiler.pipeline import Compiled
-from instructc.compiler.source.finding import Finder, Found
 from instructc.schemas.diagnostic import Diagnostic
-from instructc.schemas.document import Document
 from instructc.schemas.kinds import RELATIONS
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.repo.tree import Content, Overlay
 from instructc.schemas.syntax.editing import as_saved, edit_front_matter, setting
-from instructc.targets.agent import Agent
-from instructc.targets.registry import agents_in
 
 _STARTER = (
     Draft(
@@ -45,39 +41,6 @@ _PERSONAL_STARTER = (
 )
 
 
-@dataclass(frozen=True)
-class Start:
-    """What every trial starts from."""
-
-    tree: Tree
-    finder: Finder
-    files: Sequence[Found]
-    documents: Sequence[Document]
-    """Of the source tree, if there is one already."""
-    settings: Settings
-    setup: ChangeSet
-    """Of `--skills` or `--all`."""
-    project_files: Mapping[str, Content]
-    kept_out: Collection[str]
-    """The files that git ignores and does not track."""
-    left_alone: Collection[str]
-    """The files that are skipped, or that the product ships."""
-    in_place: Collection[str]
-    """The files that are documents in place already."""
-    is_in_place: bool = False
-    """`--in-place`."""
-    add_servers: Callable[[ChangeSet, list[Diagnostic]], None] | None = None
-    """With `--all`."""
-
-    @cached_property
-    def before(self) -> Deliveries:
-        return Deliveries(self.tree)
-
-    @property
-    def agents(self) -> list[Agent]:
-        return [agent for agent in agents_in(self.tree).values() if agent.name in self.settings.agents]
-
-
 class Trial:
     """Until `set_limits`, no advisory limit holds."""
 
@@ -86,53 +49,50 @@ class Trial:
         self.staying = staying
         """By path, why a file stays. The reason is empty if nobody asked for it to move."""
         self.faults: list[Diagnostic] = []
-        audiences = keep_with_their_readers if start.tree.home else add_other_readers
+        audiences = keep_with_their_readers if start.is_home else add_other_readers
         self.adoption = Adoption(
             start.tree,
             [found for found in start.files if found.path not in staying],
             start.documents,
-            start.settings.agents,
+            start.agent_names,
             self.faults,
             audiences=partial(audiences, start.before, start.agents),
             in_place=start.in_place,
-            may_set_title=not start.tree.kind(paths.CONFIG),
+            may_set_title=start.config is None,
         )
         self._in_place = [
-            found
-            for found in start.files
-            if found.path in staying and not found.is_other_source and found.path not in start.kept_out
+            each for each in start.shared_files if each.path in staying and not each.is_other_source
         ]
         self.drafts = [*self.adoption.drafts, *self._archcore_drafts()]
         has_documents = self.drafts or not all(each.is_record for each in start.documents)
-        if not (has_documents or staying or start.is_in_place):
-            self.drafts = list(_PERSONAL_STARTER if start.tree.home else _STARTER)
-        self.settings = replace(start.settings, title=self.adoption.title)
-        if self.drafts:
-            self.settings.limits = settings.no_advisory_limits(self.settings.agents)
-        if any(each.is_primary and not each.found.folder for each in self.adoption.originals):
-            self.settings.flags = settings.links_for_subfolders(start.agents)
-        elif start.tree.kind(paths.CONFIG):
-            self.settings.entry = ""
-        if start.is_in_place or self._in_place:
-            self.settings.in_place = self._patterns()
-        if not self.drafts:  # Their lines would have to go into a person's file.
-            self.settings.sources = [replace(each, listed=False) for each in self.settings.sources]
+        if not (has_documents or staying or start.options.in_place):
+            self.drafts = list(_PERSONAL_STARTER if start.is_home else _STARTER)
+        # Without a document, the lines of records would have to go into a person's file.
+        self.sources = [each if self.drafts else replace(each, listed=False) for each in start.sources]
+        self._limits = settings.no_advisory_limits(start.agent_names if self.drafts else ())
         self.later_edits: Mapping[str, Content] = {}
         """Of the new source tree, by `slim`."""
-        self.server_remarks: list[Diagnostic] = []
-        """Of the latest preview."""
-        self._moved: dict[str, str] = {}
-        """The new place of each file that is gone and that a draft may link to."""
 
-    def _patterns(self) -> list[str]:
-        known = self.start.in_place
-        files = [found for found in self._in_place if found.path not in known]
-        if known and not files:
-            return []
-        return settings.patterns_for(files, by_name=self.start.is_in_place or not self.drafts)
+    def _config_values(self) -> Values:
+        """A config that is there only gains patterns, an entry and higher limits."""
+        start, old = self.start, self.start.config
+        values: Values = {}
+        if old is None:
+            values = {("title",): self.adoption.title, ("sources",): settings.for_sources(self.sources)}
+        moves_root = any(each.is_primary and not each.found.folder for each in self.adoption.originals)
+        if moves_root or old is None:
+            values |= settings.for_entry(start.entry, start.agent_names, moves_root=moves_root)
+        files = [found for found in self._in_place if found.path not in start.in_place]
+        if files or (start.options.in_place and not start.in_place):
+            patterns = settings.patterns_for(files, by_name=start.options.in_place or not self.drafts)
+            values["in_place",] = list(dict.fromkeys([*(old.in_place if old else ()), *patterns]))
+        for (section, agent, key), limit in self._limits.items():
+            if old is None or limit > old.limits.get(agent, {}).get(key, 0):
+                values[section, agent, key] = limit
+        return {keys: value for keys, value in values.items() if value}
 
     def _archcore_drafts(self) -> list[Draft]:
-        if self.start.is_in_place or not self.start.tree.kind(".archcore"):
+        if self.start.options.in_place or not self.start.tree.kind(".archcore"):
             return []
         known = {document.meta.title for document in self.start.documents}
         drafts = archcore.archcore_drafts(self.start.tree, self.adoption.names, self.faults)
@@ -159,20 +119,19 @@ class Trial:
 
     def first_preview(self) -> Preview:
         preview = self.preview()
-        if self.adoption.links_to(self.adoption.moved(preview)):
-            self._moved = self.adoption.moved(preview)
-            preview = self.preview()
-        return preview
+        moved = self.adoption.moved(preview)
+        relinked = [draft for draft in self.drafts if draft.follow(moved)]
+        return self.preview() if relinked else preview
 
     def set_limits(self, unlimited: Preview) -> Preview:
         """Raises the advisory limits just enough for the text that moves. The lock knows of the rest."""
-        if not self.settings.limits:
+        if not self._limits:
             return unlimited
         outputs = unlimited.compiled.outputs
         rules = [
             each for each in unlimited.survey.budgets if each.key == "rule_lines" and each.files[0] in outputs
         ]
-        self.settings.limits = settings.limits_for(rules)
+        self._limits = settings.limits_for(rules)
         limited = self.preview()
         keys = ("scope", "when", "part_of")
         if all(any(map(draft.keys.get, keys)) for draft in self.drafts) and not limited.compiled.overruns:
@@ -183,9 +142,9 @@ class Trial:
         at_launch = [each.budget for each in limited.compiled.overruns]
         at_launch += (each for each in limited.survey.budgets if each.is_over or not has_pointers)
         limits = settings.limits_for([*rules, *(each for each in at_launch if each.key == "launch_lines")])
-        if limits == self.settings.limits:
+        if limits == self._limits:
             return limited
-        self.settings.limits = limits
+        self._limits = limits
         return self.preview()
 
     def preview(self, final: Compiled | None = None) -> Preview:
@@ -195,19 +154,15 @@ class Trial:
         linked_folders = dict.fromkeys(
             [each for each in start.finder.linked_folders if each not in stays], ()
         )
-        changes = ChangeSet(start.tree, taken={**linked_folders, **self.adoption.taken, **start.setup.taken})
-        sources = self.settings.edits(start.tree)
-        sources |= {draft.path: draft.text(self._moved) for draft in self.drafts}
-        sources |= {**self._renamed_relations, **start.setup.edits, **self.later_edits}
+        taken = {**linked_folders, **self.adoption.taken, **start.setup.taken}
+        edits = start.setup.edits | config_with(start.setup.after, self._config_values(), notes_limits=True)
+        edits |= {draft.path: draft.text for draft in self.drafts}
+        edits |= {**self._renamed_relations, **self.later_edits}
+        sources = (path for path in edits if paths.within(path, paths.SOURCE))
         files = [paths.CONFIG, paths.LOCK, *sources, *(found.path for found in self._in_place)]
-        remarks: list[Diagnostic] = []
-        if final:
-            files += final.outputs
-            remarks = self.faults
         view = Overlay(start.tree, dict.fromkeys(linked_folders))
-        changes.edits |= project_files.exceptions(view, files, start.finder.personal, remarks)
-        changes.edits |= {**start.project_files, **sources}
-        self.server_remarks = []
-        if start.add_servers:
-            start.add_servers(changes, self.server_remarks)
-        return changes.preview(final)
+        files += final.outputs if final else ()
+        exceptions = project_files.exceptions(
+            view, files, start.finder.personal, self.faults if final else []
+        )
+        return ChangeSet(start.tree, exceptions | edits, taken, start.setup.saved).preview(final)

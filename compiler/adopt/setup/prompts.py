@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from instructc.compiler.adopt.agents_in_use import generated_for
 from instructc.compiler.adopt.setup import prompt_sources
@@ -20,10 +20,10 @@ from instructc.compiler.adopt.setup.prompt_sources import OtherSource
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.names import Names
 from instructc.compiler.pipeline import compile_source
-from instructc.compiler.source.loading import Source
+from instructc.compiler.source.loading import Source, load_source
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.ownership.installers import Installers
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info, listing, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, listing, warning
 from instructc.schemas.kinds import FOLDERS, DocumentType
 from instructc.schemas.repo.tree import Overlay, Tree
 
@@ -35,60 +35,64 @@ class _Group:
     copies: list[Copy] = field(default_factory=list)
     source: OtherSource | None = None
     obstacle: Diagnostic | None = None
+    draft: PromptDraft = field(init=False)
+    """The document that takes the place of some of the copies, unless there is an obstacle."""
 
+    @property
+    def taken(self) -> list[str]:
+        moving = {copy.file for copy in self.draft.copies}
+        return [copy.file.path for copy in self.copies if copy.file in moving]
 
-class _Move(NamedTuple):
-    """A document, and the files that it replaces."""
-
-    group: _Group
-    draft: PromptDraft
-    taken: Sequence[str]
-    staying: Sequence[Copy]
-
-
-_Groups = dict[tuple[DocumentType, str], _Group]
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """An InputError becomes the obstacle."""
+        try:
+            yield
+        except InputError as fault:
+            self.obstacle = fault.diagnostic
 
 
 def adopt_prompts(
-    tree: Checkout, source: Source, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
-) -> ChangeSet:
-    """`source` is the source tree that they join. What cannot be moved whole stays, with a warning."""
-    groups = _read_groups(tree, source, is_skipped, faults)
-    names, moves = Names(source.tree), []
-    for group in groups.values():
-        if group.obstacle:
-            continue
-        try:
-            moves.append(_plan_move(tree, group, source, names))
-        except InputError as fault:
-            group.obstacle = fault.diagnostic
-    moves = _proven(source.tree, moves)
-    faults += (_stays(*key, group.obstacle) for key, group in groups.items() if group.obstacle)
-    changes = ChangeSet(tree)
-    for move in moves:
-        changes.edits[move.draft.path] = move.draft.text()
-        changes.taken |= dict.fromkeys(move.taken, ())
-        faults += _differences(move)
-    faults += _audience_remark([move.draft for move in moves if not move.draft.is_for_all])
-    return changes
+    tree: Checkout, changes: ChangeSet, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
+) -> None:
+    """Moves each subagent and command. What cannot be moved whole stays, with a warning."""
+    files = [file for file in hand_written_prompts(tree) if not is_skipped(file.path)]
+    others = [each for each in prompt_sources.other_source_files(tree) if not is_skipped(each.path)]
+    if not (files or others):
+        return
+    source = load_source(Overlay(tree, {**dict.fromkeys(changes.taken), **changes.edits}), [])
+    groups, names = _read_groups(tree, source, files, others, faults), Names(source.tree)
+    for group in (each for each in groups.values() if not each.obstacle):
+        with group.attempt():
+            group.draft = _draft(tree, group, source, names)
+    moving = _proven(source.tree, [each for each in groups.values() if not each.obstacle])
+    for (kind, name), group in groups.items():
+        if fault := group.obstacle:
+            message = f"the {kind} {name} stays where it is: {fault.message}"
+            faults.append(warning("kept-in-place", Location(fault.path, fault.line), message, fault.fix))
+    for group in moving:
+        changes.edits[group.draft.path] = group.draft.text()
+        changes.taken |= dict.fromkeys(group.taken, ())
+        faults += _differences(group)
+    if limited := [group.draft for group in moving if not group.draft.is_for_all]:
+        message = f"only the agents that had them get {listing((draft.id for draft in limited), 3)}"
+        fix = "To share one, remove its `agents`. Limits under `native` hold for that agent alone."
+        faults.append(info("kept-apart", Location(limited[0].path), message, fix))
 
 
 def _read_groups(
-    tree: Checkout, source: Source, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
-) -> _Groups:
-    groups: _Groups = defaultdict(_Group)
-    files = [file for file in hand_written_prompts(tree) if not is_skipped(file.path)]
-    others = [each for each in prompt_sources.other_source_files(tree) if not is_skipped(each.path)]
+    tree: Checkout, source: Source, files: list[Written], others: list[OtherSource], faults: list[Diagnostic]
+) -> dict[tuple[DocumentType, str], _Group]:
+    groups: dict[tuple[DocumentType, str], _Group] = defaultdict(_Group)
     ignored = ignored_among(tree, [*(file.path for file in files), *(each.path for each in others)])
     known = {(document.type, document.prompt.name) for document in source.documents if document.prompt}
-    for unread in others:
+    for unread in (each for each in others if each.path not in ignored):
         try:
             other = prompt_sources.read_source(tree, unread)
+            if (other.kind, other.name) not in known:
+                groups[other.kind, other.name].source = other
         except InputError as fault:
-            faults.append(_stays(unread.kind, unread.name, fault.diagnostic))
-            continue
-        if (other.kind, other.name) not in known and other.path not in ignored:
-            groups[other.kind, other.name].source = other
+            groups[unread.kind, unread.path].obstacle = fault.diagnostic
     generated, installers = set(groups), Installers(tree)
     for file in files:
         if file.path in ignored and (file.kind, file.name) not in generated:
@@ -116,7 +120,7 @@ def ignored_among(tree: Checkout, files: Sequence[str]) -> set[str]:
     return {path for path in files if real[path] in kept_out}
 
 
-def _plan_move(tree: Tree, group: _Group, source: Source, names: Names) -> _Move:
+def _draft(tree: Tree, group: _Group, source: Source, names: Names) -> PromptDraft:
     """Raises InputError."""
     if group.source and not group.copies:
         listed = generated_for(tree) or source.config.agents
@@ -124,10 +128,7 @@ def _plan_move(tree: Tree, group: _Group, source: Source, names: Names) -> _Move
         moving = mergeable(prompt_sources.copies_from(group.source, agents), tree)
     else:
         moving = mergeable(group.copies, tree)
-    staying = [copy for copy in group.copies if copy not in moving]
-    taken = [copy.file.path for copy in group.copies if copy in moving]
-    if taken:
-        check_movable(tree, moving, staying)
+        check_movable(tree, moving, [copy for copy in group.copies if copy not in moving])
     first = moving[0]
     for document in source.documents:
         if document.type == first.file.kind and document.prompt and document.prompt.name == first.name:
@@ -137,30 +138,23 @@ def _plan_move(tree: Tree, group: _Group, source: Source, names: Names) -> _Move
     takers = {agent.name for agent in source.agents if agent.prompts}
     # With one agent, `agents` is what keeps its syntax.
     is_for_all = len(moving) > 1 and {copy.file.agent for copy in moving} == takers
-    id = names.free(FOLDERS[first.file.kind], first.name)
-    draft = PromptDraft(id, moving, is_for_all)
-    return _Move(group, draft, taken, staying)
+    return PromptDraft(names.free(FOLDERS[first.file.kind], first.name), moving, is_for_all)
 
 
-def _proven(tree: Tree, moves: list[_Move]) -> list[_Move]:
-    """Those that compile in memory to files that read back the same. The others' groups get an obstacle."""
-    if not moves:
+def _proven(tree: Tree, groups: list[_Group]) -> list[_Group]:
+    """Those that compile in memory to files that read back the same. The others get an obstacle."""
+    if not groups:
         return []
-    gone = {path: None for move in moves for path in move.taken}
-    trial = Overlay(tree, {**gone, **{move.draft.path: move.draft.text() for move in moves}})
+    gone = {path: None for group in groups for path in group.taken}
+    trial = Overlay(tree, {**gone, **{group.draft.path: group.draft.text() for group in groups}})
     compiled = compile_source(trial)
-    for move in moves:
-        try:
-            _accept_or_refuse(move.draft, compiled.diagnostics)
-            if not has_errors(compiled.diagnostics):
-                for copy in move.draft.copies:
-                    check_arrival(copy, trial, compiled.outputs)
-        except InputError as fault:
-            move.group.obstacle = fault.diagnostic
-    left = [move for move in moves if not move.group.obstacle]
-    if len(left) < len(moves):
-        return _proven(tree, left)
-    return moves
+    for group in groups:
+        with group.attempt():
+            _accept_or_refuse(group.draft, compiled.diagnostics)
+            for copy in () if compiled.errors else group.draft.copies:
+                check_arrival(copy, trial, compiled.outputs)
+    left = [group for group in groups if not group.obstacle]
+    return groups if len(left) == len(groups) else _proven(tree, left)
 
 
 def _accept_or_refuse(draft: PromptDraft, diagnostics: Sequence[Diagnostic]) -> None:
@@ -175,42 +169,26 @@ def _accept_or_refuse(draft: PromptDraft, diagnostics: Sequence[Diagnostic]) -> 
             draft.accepted = [fault.code]
 
 
-def _differences(move: _Move) -> Iterator[Diagnostic]:
-    draft, source = move.draft, move.group.source
-    first = draft.copies[0]
+def _differences(group: _Group) -> Iterator[Diagnostic]:
+    draft, source = group.draft, group.source
+    first, staying = draft.copies[0], [copy for copy in group.copies if copy.file.path not in group.taken]
     subject = f"the {first.file.kind} {first.name}"
-    for copy in move.staying:
+    for copy in staying:
         at, stays = Location(copy.file.path), f"{subject} stays where it is for {copy.file.agent}"
         if copy.body == first.body:
             message = f"{stays}: a document keeps the syntax of one agent only"
             yield warning("kept-in-place", at, message, f"Keep it in step with {draft.path}.")
             continue
-        message = (
-            f"{stays}: its text differs from that for {listing(each.file.agent for each in draft.copies)}"
-        )
+        message = f"{stays}: its text differs from that in {first.file.path}"
         fix = f"To have one, merge it into {draft.path}, remove it, and add {copy.file.agent} to `agents`."
         yield replace(warning("diverged-copy", at, message, fix), diff=difference(first.body, copy.body))
     if len({copy.description for copy in draft.copies if copy.description}) > 1:
         message = f"the descriptions of {subject} differ, so each agent keeps its own under `native`"
         yield warning("diverged-copy", Location(draft.path), message, "To have one, remove those.")
-    if source and all(copy.body != source.body for copy in (first, *move.staying)):
+    if source and all(copy.body != source.body for copy in (first, *staying)):
         message = f"{subject} has the text that the agents had, which differs from {source.path}"
         fault = warning("diverged-copy", Location(draft.path), message, "Copy over what you want of it.")
         yield replace(fault, diff=difference(first.body, source.body))
-
-
-def _audience_remark(limited: Sequence[PromptDraft]) -> Iterator[Diagnostic]:
-    if limited:
-        message = f"only the agents that had them get {listing((draft.id for draft in limited), 3)}"
-        fix = "To share one, remove its `agents`. Limits under `native` hold for that agent alone."
-        yield info("kept-apart", Location(limited[0].path), message, fix)
-
-
-def _stays(kind: str, name: str, obstacle: Diagnostic) -> Diagnostic:
-    at = Location(obstacle.path, obstacle.line)
-    return warning(
-        "kept-in-place", at, f"the {kind} {name} stays where it is: {obstacle.message}", obstacle.fix
-    )
 
 
 def _left_alone(file: Written, reason: str) -> Diagnostic:

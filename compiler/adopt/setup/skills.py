@@ -7,14 +7,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from instructc.compiler.adopt.setup.prompt_files import comments_in, refusal
 from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.compiler.edit.changeset import ChangeSet
+from instructc.compiler.edit.moves import carried_link
 from instructc.compiler.render.defusing import with_escaped_arguments
-from instructc.compiler.render.links import from_anywhere, rebase, target_of, with_links
+from instructc.compiler.render.links import target_of, with_links
 from instructc.compiler.source.documents import parse_document
 from instructc.compiler.source.skills import files_in
+from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.ownership.installers import Installers
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
-from instructc.schemas.document import Document
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
@@ -30,11 +31,12 @@ _OTHER_SOURCES = (".rulesync/skills", ".ruler/skills")
 _BARE_DESCRIPTION = re.compile(r"(?m)^(description: +)([^\s\"'>|].*: .*)$(?!\n[ \t])")
 
 
-def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str], bool]) -> ChangeSet:
+def adopt_skills(
+    tree: Checkout, changes: ChangeSet, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
+) -> None:
     """Moves each skill. One that cannot be moved whole stays where it is, with a warning."""
-    changes = ChangeSet(tree)
     origins, installers = {}, Installers(tree)
-    for name, folders in (dict(_only_in_other_sources(tree)) | hand_written_skills(tree)).items():
+    for name, folders in (dict(_only_in_other_sources(tree)) | _hand_written_skills(tree)).items():
         if any(is_skipped(f"{folder}/{paths.SKILL_MD}") for folder in folders):
             continue
         lock = max(installers.lock_of(f"{folder}/{paths.SKILL_MD}") for folder in folders)
@@ -56,9 +58,7 @@ def adopt_skills(tree: Tree, faults: list[Diagnostic], is_skipped: Callable[[str
         files = [path for folder in real for path in files_in(tree, folder)]
         changes.taken |= dict.fromkeys([*links, *files], ())
     for name, folder in origins.items():
-        new = f"{_HOME}/{name}/{paths.SKILL_MD}"
-        changes.edits[new] = _moved_text(tree, folder, origins)
-    return changes
+        changes.edits[f"{_HOME}/{name}/{paths.SKILL_MD}"] = _moved_text(tree, folder, origins)
 
 
 def _moved_text(tree: Tree, folder: str, moving: Collection[str]) -> Content:
@@ -68,9 +68,7 @@ def _moved_text(tree: Tree, folder: str, moving: Collection[str]) -> Content:
     def moved(href: str) -> str:
         if any(paths.within(target_of(href, folder) or "", f"{top}/{name}") for name in moving):
             return href
-        if tree.home:
-            return from_anywhere(tree, href, folder)
-        return rebase(href, folder, f"{_HOME}/{paths.name(folder)}", reversibly=True)
+        return carried_link(tree, href, folder, f"{_HOME}/{paths.name(folder)}")
 
     return as_saved(tree, path, with_links(_with_quoted_description(tree.read_source(path)), moved))
 
@@ -83,7 +81,7 @@ def _only_in_other_sources(tree: Tree) -> Iterator[tuple[str, list[str]]]:
                 yield name, [f"{top}/{name}"]
 
 
-def hand_written_skills(tree: Tree) -> dict[str, list[str]]:
+def _hand_written_skills(tree: Tree) -> dict[str, list[str]]:
     """By a skill's name, the folders and links that hold it."""
     places = defaultdict(list)
     for top in READ_SKILL_FOLDERS:
@@ -115,8 +113,7 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
     files[new] = _moved_text(tree, folders[0], [name])
     if any(tree.kind(path) and tree.read_verbatim(path) != data for path, data in files.items()):
         raise refusal(name, f"{home} exists and differs", "Keep one of them.")
-    document = _checked_document(Overlay(None, files), name, new)
-    _check_arguments(document, name, folders)
+    _check_meaning(Overlay(None, files), name, new, folders)
     return files
 
 
@@ -159,7 +156,7 @@ def _with_quoted_description(text: str) -> str:
     return text.replace(header, quoted, 1)
 
 
-def _checked_document(tree: Tree, name: str, path: str) -> Document:
+def _check_meaning(tree: Tree, name: str, path: str, folders: Sequence[str]) -> None:
     """Raises InputError unless the skill means in a source tree what it meant before."""
     problems: list[Diagnostic] = []
     document = parse_document(tree, Config(), path, f"skills/{name}", "skill", problems)
@@ -168,11 +165,6 @@ def _checked_document(tree: Tree, name: str, path: str) -> Document:
     if document.meta.requires or document.meta.related or document.status != "active":
         fix = "Move that key under `metadata`."
         raise refusal(name, "it has a key that means something else in a source tree", fix)
-    return document
-
-
-def _check_arguments(document: Document, name: str, folders: Sequence[str]) -> None:
-    """Raises InputError if an agent fills in a `$1` that a build would escape."""
     tops = {agent.skills.folder for agent in AGENTS.values() if agent.skills.escapes_arguments}
     text = document.body.text
     assert document.skill

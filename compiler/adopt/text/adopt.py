@@ -3,24 +3,21 @@
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from instructc.compiler.adopt.text.drafts import Drafter
+from instructc.compiler.adopt.text.imports import imports_in
 from instructc.compiler.adopt.text.merging import merge
 from instructc.compiler.adopt.text.reading import Original, OriginalReader
 from instructc.compiler.edit.changeset import Preview
-from instructc.compiler.edit.moves import import_of
 from instructc.compiler.edit.names import Names
-from instructc.compiler.render import links
 from instructc.compiler.source.finding import Found
 from instructc.compiler.source.lines import words_of
 from instructc.compiler.workspace.ownership.markers import Marker
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, info
 from instructc.schemas.document import Document
 from instructc.schemas.output import text_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.shared.rule_header import read_header
 
-_SHORT_ENOUGH_TO_IMPORT = 150
 _ORDERS_BEFORE = 1010
 """Room for a hundred sections ahead of a document."""
 
@@ -49,14 +46,12 @@ class Adoption:
         self._assign_readers(agents, {each.scope.folder for each in documents if not each.is_record} - first)
         if audiences:
             audiences(self.originals)
-        texts = {original: original.text for original in self.originals}
         merge(self.originals, documents, faults)
-        self.shortened = {original for original in self.originals if original.text != texts[original]}
-        """The originals of which merging took something."""
         own_files = {found.path for found in everything}
-        for original in self.originals:
-            if original.text and original.real not in own_files:
-                self._leave_in_place(original, is_whole=original not in self.shortened)
+        for each in self.originals:
+            if each.text and each.real not in own_files:
+                message = f"{each.found.path} led to {each.real}, which stays; agents now get a copy of it"
+                faults.append(info("kept-in-place", Location(each.found.path), message))
         orders = {each.scope.folder: each.meta.order for each in documents if each.scope.folder is not None}
         for document in documents:
             if document.scope.folder in first:
@@ -70,8 +65,8 @@ class Adoption:
     def _read(self, everything: Sequence[Found]) -> Iterator[Original]:
         reader = OriginalReader(self._tree, everything, self._faults)
         for found in everything:
-            if found.is_for_review(self._tree):
-                message = f"{found.path} is left alone, since it is for code review only"
+            if reason := _why_left_alone(self._tree, found):
+                message = f"{found.path} is left alone, since {reason}"
                 self._faults.append(info("kept-in-place", Location(found.path), message))
                 continue
             try:
@@ -100,47 +95,21 @@ class Adoption:
             if not set(original.agents).intersection(agents):
                 original.agents = ()
 
-    def _leave_in_place(self, original: Original, *, is_whole: bool) -> None:
-        """For a link to a file with a life of its own, such as CONTRIBUTING.md."""
-        real = original.real or ""
-        is_short = original.text.count("\n") <= _SHORT_ENOUGH_TO_IMPORT
-        if is_whole and is_short and not original.markers and paths.extension(real) in ("md", "mdc"):
-            original.text = f"{import_of(real)}\n"
-            message = f"{original.found.path} led to {real}, which stays; a document imports it"
-        else:
-            message = f"{original.found.path} led to {real}, which stays; agents now get a copy of it"
-        self._faults.append(info("kept-in-place", Location(real), message))
-
     @property
     def taken(self) -> dict[str, Sequence[Marker]]:
         """The files to replace or remove. A link's blocks stay with the first file that had them."""
-        untouched = self._folders_without_text()
+        with_text = {each.found.folder for each in self.originals if each.text or words_of(each.written)}
         taken: dict[str, Sequence[Marker]] = {}
         keepers: dict[str | None, str] = {}
         for original in self.originals:
             found = original.found
-            stays = found.folder in untouched and found.kind == "entry" and not original.text.strip()
-            if stays or found.is_other_source or not self._tree.kind(found.path):
-                continue
-            keeps_the_blocks = keepers.setdefault(original.real, found.path) == found.path
-            taken[found.path] = original.markers if keeps_the_blocks else ()
+            # A nested AGENTS.md with no text for us stays, and so do the stubs that import it.
+            has_shared_file = found.folder and self._tree.kind(paths.child(found.folder, paths.AGENTS_MD))
+            stays = has_shared_file and found.kind == "entry" and found.folder not in with_text
+            if not (stays or found.is_other_source) and self._tree.kind(found.path):
+                keeps_the_blocks = keepers.setdefault(original.real, found.path) == found.path
+                taken[found.path] = original.markers if keeps_the_blocks else ()
         return taken
-
-    def _folders_without_text(self) -> set[str]:
-        """Where a nested AGENTS.md has no text for us to take. It and the stubs that import it stay."""
-        found = (original.found for original in self.originals)
-        folders = {each.folder for each in found if each.folder and not each.agent and each.kind == "entry"}
-        for original in self.originals:
-            if words_of(original.written) and original.real == original.found.path:
-                folders.discard(original.found.folder)
-        return folders
-
-    def marker_remarks(self) -> Iterator[Diagnostic]:
-        fix = "If that tool no longer updates it, remove its two comments and run `absorb`."
-        for path, markers in self.taken.items():
-            if markers and paths.name(path) == paths.AGENTS_MD and paths.parent(path):
-                message = f"another tool's block stays in {path}, so only that file's readers get it"
-                yield warning("kept-in-place", Location(path), message, fix)
 
     def moved(self, preview: Preview) -> dict[str, str]:
         """For each file that is gone, where its text is."""
@@ -148,15 +117,18 @@ class Adoption:
         gone = (o.found for o in self.originals if preview.changes.edits.get(o.found.path, "") is None)
         return {found.path: first.get(found.path, paths.AGENTS_MD) for found in gone}
 
-    def links_to(self, files: Collection[str]) -> bool:
-        hrefs = (
-            span.text for draft in self.drafts for span in Markdown(draft.body).spans if span.kind == "href"
-        )
-        return bool(files) and any(links.target_of(href, "") in files for href in hrefs)
-
     @property
     def written(self) -> dict[str, str]:
         return {original.found.path: original.written for original in self.originals}
+
+
+def _why_left_alone(tree: Tree, found: Found) -> str:
+    if found.is_for_review(tree):
+        return "it is for code review only"
+    imports = imports_in(tree, found.path, tree.read_leniently(found.path))
+    if found.kind == "rule" and any(each.is_personal for each in imports):  # Only an entry can keep those.
+        return "it imports a personal file"
+    return ""
 
 
 def _claim_to_lead(original: Original) -> tuple[bool, bool]:

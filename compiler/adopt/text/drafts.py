@@ -31,15 +31,19 @@ class Draft:
     def path(self) -> str:
         return f"{paths.SOURCE}/{self.id}.md"
 
-    def text(self, moved: Mapping[str, str]) -> str:
-        """The file's content. `moved` has the new place of each file that a link may name."""
+    @property
+    def text(self) -> str:
+        return new_document(self.keys, links.rebase_all(self.body, "", paths.parent(self.path)))
+
+    def follow(self, moved: Mapping[str, str]) -> bool:
+        """Makes its links lead to the new place of each file that moves. Returns whether one changed."""
 
         def followed(href: str) -> str:
             new_target = moved.get(links.target_of(href, "") or "")
             return links.retarget(href, "", new_target) if new_target else href
 
-        body = links.rebase_all(links.with_links(self.body, followed), "", paths.parent(self.path))
-        return new_document(self.keys, body)
+        old, self.body = self.body, links.with_links(self.body, followed)
+        return self.body != old
 
 
 class Drafter:
@@ -95,11 +99,8 @@ class Drafter:
         if len(sections) == 1:
             return self._names.free(*_id_parts(original, ""))
         name, parent = _slug(sections[place]), sections[place].parent
-        opens_the_file = place == 0 and not (original.is_primary and self.title and not original.found.folder)
-        if opens_the_file:
-            name = "overview"
-            if name in map(_slug, sections[1:]):
-                name = "introduction"
+        if place == 0 and not (original.is_primary and self.title and not original.found.folder):
+            name = "introduction" if "overview" in map(_slug, sections[1:]) else "overview"
         if parent is not None and not self._names.is_free(*_id_parts(original, name)):
             name = f"{_slug(sections[parent])}-{name}"
         return self._names.free(*_id_parts(original, name))
@@ -107,9 +108,7 @@ class Drafter:
 
 def _slug(section: Section) -> str:
     headings = Markdown(section.text).headings
-    if not headings:
-        return "overview"
-    return prose.slug(headings[0].text)
+    return prose.slug(headings[0].text) if headings else "overview"
 
 
 def _id_parts(original: Original, name: str) -> tuple[str, ...]:

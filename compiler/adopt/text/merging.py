@@ -4,16 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import NamedTuple
 
 from instructc.compiler.adopt.text.reading import Original
-from instructc.compiler.edit.sections import has_only_headings
+from instructc.compiler.edit.sections import has_only_headings, text_key
 from instructc.compiler.render.links import rebase_all
-from instructc.compiler.source.activation import Activation
 from instructc.schemas.diagnostic import Diagnostic, Location, count, info, warning
 from instructc.schemas.document import Document
-from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown
@@ -52,6 +50,7 @@ class _Kept:
     agents: Sequence[str]
     keys: set[str]
     original: Original | None = None
+    """None for a document of the source tree."""
 
 
 def _pieces(text: str) -> list[_Piece]:
@@ -71,7 +70,7 @@ def _pieces(text: str) -> list[_Piece]:
 
 def _key(text: str) -> str:
     """What copies have in common. A relative link that is copied as it is starts from another folder."""
-    return _NOT_TELLING.sub("", " ".join(text.split())).rstrip(".:")
+    return _NOT_TELLING.sub("", text_key(text)).rstrip(".:")
 
 
 def merge(originals: Sequence[Original], documents: Iterable[Document], faults: list[Diagnostic]) -> None:
@@ -90,7 +89,7 @@ def merge(originals: Sequence[Original], documents: Iterable[Document], faults: 
         sharing = dict.fromkeys(each for piece in pieces for each in holders[piece.key][:_MOST_HOLDERS])
         wider = [each for each in sharing if _stands_for(each, original, keys, faults)]
         if any(piece.is_in(each.keys) for each in wider for piece in pieces if not piece.level):
-            original.text = _own_text(original, pieces, wider, faults)
+            faults += _cut_down(original, pieces, wider)
         scope = original.activation.scope
         keep(_Kept(original.found.path, scope, original.agents, _keys(original.text), original))
 
@@ -110,98 +109,71 @@ def _precedence(original: Original) -> tuple[bool, bool, bool, int, bool]:
     )
 
 
+def _is_source_of(kept: _Kept, original: Original) -> bool:
+    """Whether `kept` is a source of another generator, and the original may be its output."""
+    return bool(kept.original and kept.original.found.is_other_source and not original.found.is_other_source)
+
+
 def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Diagnostic]) -> bool:
     """Whether `kept` reaches all who get the original. Of two copies of one rule, it widens `kept`."""
     found, other, scope = original.found, kept.original, original.activation.scope
-    if other and other.found.is_other_source and not found.is_other_source:
-        if found.kind == "rule" and found.name == other.found.name and not kept.scope.covers(scope):
-            _widen(kept, original, faults)
+    if _is_source_of(kept, original):
         return True
     if kept.agents and not (original.agents and set(original.agents) <= set(kept.agents)):
         return False
     if kept.scope.is_everywhere or (scope and kept.scope.covers(scope)):
         return True
-    both_on_request = not scope and not kept.scope
-    if other is None:
-        return both_on_request and keys == kept.keys
-    if not (found.kind == other.found.kind == "rule" and found.agent != other.found.agent):
+    if not scope and not kept.scope:  # Both come on request.
+        return keys == kept.keys or bool(other and other.found.name == found.name)
+    can_be_joined = all(
+        each and not (each.has_exclusions or each.is_everywhere) for each in (scope, kept.scope)
+    )
+    is_twin = other and found.kind == other.found.kind == "rule" and found.agent != other.found.agent
+    if not (other and is_twin and can_be_joined and keys == kept.keys):
         return False
-    is_same_rule = keys == kept.keys or (not scope and found.name == other.found.name)
-    return is_same_rule and (both_on_request or _widen(kept, original, faults))
-
-
-def _widen(kept: _Kept, twin: Original, faults: list[Diagnostic]) -> bool:
-    """Gives a kept rule the scope of its twin too. Returns whether the two scopes can be joined."""
-    scopes = kept.scope, twin.activation.scope
-    if kept.original is None or not all(each and not each.has_exclusions for each in scopes):
-        return False
-    if twin.activation.scope.is_everywhere:
-        return False
-    own = kept.original.activation
-    still_needed = [each for each in own.patterns if not twin.activation.scope.covers(parse_scope([each]))]
-    patterns = tuple(dict.fromkeys([*still_needed, *twin.activation.patterns]))
-    kept.original.activation = Activation(patterns, summary=own.summary or twin.activation.summary)
-    kept.scope = kept.original.activation.scope
-    message = f"{twin.found.path} and {kept.path} are one rule, which gets both scopes"
-    faults.append(info("widened-scope", Location(twin.found.path), message))
+    other.activation = other.activation._replace(
+        patterns=tuple(dict.fromkeys(other.activation.patterns + original.activation.patterns))
+    )
+    kept.scope = other.activation.scope
+    faults.append(
+        info("widened-scope", Location(found.path), f"{kept.path} is the same rule, and gets both scopes")
+    )
     return True
 
 
-def _own_text(original: Original, pieces: list[_Piece], wider: list[_Kept], faults: list[Diagnostic]) -> str:
-    """An original's text without what the `wider` texts have."""
+def _cut_down(original: Original, pieces: list[_Piece], wider: list[_Kept]) -> Iterator[Diagnostic]:
+    """If the original is a copy, takes out of it what the `wider` texts have. Any other stays whole."""
     known = set().union(*(each.keys for each in wider))
     content = [piece for piece in pieces if not piece.level]
     source = max(wider, key=lambda each: sum(piece.is_in(each.keys) for piece in content))
-    is_from_a_tool = source.original is not None and source.original.found.is_other_source
-    is_all_known = all(piece.is_in(known) for piece in pieces if piece.level != 1)
-    if original.is_primary and source.original and not is_from_a_tool and not is_all_known:
-        return original.text  # What leads a folder is not cut up for the sake of another hand-written file.
+    path, own = original.found.path, trim("".join(_new_pieces(pieces, known)))
+    if has_only_headings(own):
+        original.text = own
+        original.drop(own)
+        yield info("merged-copy", Location(path), f"{path} says the same as {source.path}")
+        return
     shared_size = sum(len(piece.key) for piece in content if piece.is_in(known))
     is_copy = shared_size >= _COPY * sum(len(piece.key) for piece in content)
-    is_copy = is_copy or (is_from_a_tool and not original.found.is_other_source)
-    text = trim("".join(_new_pieces(pieces, known) if is_copy else _new_sections(pieces, known)))
-    path = original.found.path
-    if has_only_headings(text):
-        original.drop(text)
-        faults.append(info("merged-copy", Location(path), f"{path} says the same as {source.path}"))
-        return ""
-    if is_copy:
-        first = next((piece.text.strip() for piece in content if not piece.is_in(known)), text)
-        faults.append(_diverged(original, source.path, text, first))
-    return text
-
-
-def _diverged(original: Original, source: str, own_text: str, first_piece: str) -> Diagnostic:
-    path, lines = original.found.path, [line for line in own_text.splitlines() if line.strip()]
-    message = (
-        f"{path} is a copy of {source} that has diverged, and keeps {count(len(lines), 'line')} of its own"
-    )
-    at = Location(path, original.written.count("\n", 0, max(0, original.written.find(first_piece))) + 1)
-    fault = warning("diverged-copy", at, message, "Merge the two, or keep them if the difference is meant.")
-    return replace(fault, diff="\n\n" + "".join(f"+{line}\n" for line in lines))
-
-
-def _by_heading(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-    starts = sorted({0, *(index for index, piece in enumerate(pieces) if piece.level)})
-    return (pieces[start:end] for start, end in pairwise([*starts, len(pieces)]))
-
-
-def _new_sections(pieces: list[_Piece], known: set[str]) -> Iterator[str]:
-    """Whole, each section that has something new. A bare heading may be that of the next ones."""
-    for section in _by_heading(pieces):
-        is_bare_heading = len(section) == 1 and section[0].level
-        if is_bare_heading or not all(piece.is_in(known) for piece in section):
-            yield from (piece.text for piece in section)
+    # What leads a folder is not cut up for the sake of another hand-written file.
+    if _is_source_of(source, original) or (is_copy and not (original.is_primary and source.original)):
+        original.text, lines = own, [line for line in own.splitlines() if line.strip()]
+        message = (
+            f"{path} is a copy of {source.path} that has diverged, and keeps {count(len(lines), 'line')}"
+        )
+        fix = "Merge the two, or keep them if the difference is meant."
+        fault = warning("diverged-copy", Location(path), f"{message} of its own", fix)
+        yield replace(fault, diff="\n\n" + "".join(f"+{line}\n" for line in lines))
 
 
 def _new_pieces(pieces: list[_Piece], known: set[str]) -> Iterator[str]:
     """Each new piece, under the heading that it stood under."""
-    for section in _by_heading(pieces):
-        new = [piece for piece in section if not piece.is_in(known)]
-        if new and section[0].level and new[0] is not section[0]:
-            new.insert(0, section[0])
-        for piece, following in zip_longest(new, new[1:]):
-            if following and _LIST_ITEM.match(piece.text) and _LIST_ITEM.match(following.text):
-                yield piece.text
-            else:
-                yield piece.text.rstrip("\n") + "\n\n"
+    heading, last = None, ""
+    for piece in pieces:
+        if piece.level:
+            heading = piece
+        if piece.is_in(known):
+            continue
+        for each in (heading, piece) if heading and heading is not piece else (piece,):
+            is_same_list = _LIST_ITEM.match(last) and _LIST_ITEM.match(each.text)
+            yield each.text if is_same_list or last.endswith("\n\n") else f"\n{each.text}"
+            heading, last = None, each.text

@@ -1,9 +1,9 @@
 """Rewrites the links and `@` imports of a found file, so that they start at the repository root."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from instructc.compiler.edit.moves import import_of
+from instructc.compiler.adopt.text.imports import imports_in
+from instructc.compiler.edit.moves import carried_link, import_of
 from instructc.compiler.render import links
 from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
@@ -14,7 +14,6 @@ from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path
 from instructc.schemas.syntax.text import Edit, apply_edits
 from instructc.targets.registry import AGENTS
 
-_SPACED_IMPORT = re.compile(r"@(\S+ .*\.md)\s*")
 _KEPT_IMPORTS = "\n<!-- own imports start -->\n{}<!-- own imports end -->\n"
 
 
@@ -32,23 +31,21 @@ class References:
 
     def from_the_root(self, text: str, found: Found, real: str | None) -> str:
         body = Markdown(text)
-        edits = {}
-        for span in body.spans:
+        edits = []
+        for span in body.references:
             if span.kind == "href":
-                edits[span.start] = Edit(span.start, span.end, self._link(span.text, found, real))
+                edits.append(Edit(span.start, span.end, self._link(span.text, found, real)))
             elif span.kind == "mention" and not span.in_html:
-                edits[span.start] = Edit(span.start, span.end, self._mention(body, span, found, real))
-        edits |= {edit.start: edit for edit in self._spaced_imports(body, found)}
-        return apply_edits(body.text, edits.values())
+                edits.append(Edit(span.start, span.end, self._mention(body, span, found, real)))
+        return apply_edits(text, edits)
 
     def with_kept_imports(self, text: str, found: Found) -> str:
         """The text, with the imports that no document may have moved to a block at its end.
 
         A block stays in the agent's file, where those imports still work.
         """
-        body = Markdown(text)
-        mentions = (span for span in body.spans if span.kind == "mention" and not span.in_html)
-        kept = [span for span in mentions if self._is_personal(mentioned_path(span), found)]
+        body, imports = Markdown(text), imports_in(self._tree, found.path, text)
+        kept = [each.span for each in imports if each.is_personal and each.target not in self._served_folders]
         if not kept:
             return text
         edits = (
@@ -57,23 +54,9 @@ class References:
         lines = dict.fromkeys(f"{import_of(mentioned_path(span))}\n" for span in kept)
         return apply_edits(text, edits) + _KEPT_IMPORTS.format("".join(lines))
 
-    def _is_personal(self, written: str, found: Found) -> bool:
-        """Whether an import is of a personal file."""
-        if written.startswith("~/"):
-            return True
-        if self._tree.home:
-            return self._tree.home.find(written, paths.parent(found.path)) is not None
-        path = paths.join(paths.parent(found.path), written)
-        if paths.escapes(path) or path in self._served_folders:
-            return False
-        may_exist = self._tree.file(path) or paths.extension(path) == "md"  # A teammate may have it.
-        return bool(may_exist) and self._tree.is_private(path)
-
     def _link(self, written: str, found: Found, real: str | None) -> str:
         href = written.removeprefix("mdc:")
         own = paths.parent(found.path)
-        if self._tree.home:
-            return links.from_anywhere(self._tree, href, own)
         if href != written:
             bases = [found.folder, "", own]
         elif real == found.path and paths.name(found.path) == paths.AGENTS_MD:
@@ -81,7 +64,7 @@ class References:
         else:
             bases = [own, paths.parent(real or ""), found.folder, ""]
         working = (base for base in bases if self._tree.resolve(links.target_of(href, base) or ".."))
-        return links.rebase(href, next(working, bases[0]), "", reversibly=True)
+        return carried_link(self._tree, href, next(working, bases[0]))
 
     def _mention(self, body: Markdown, span: Span, found: Found, real: str | None) -> str:
         """What takes the place of an `@path`."""
@@ -105,20 +88,6 @@ class References:
         if is_adopted or not (is_alone or _expands_imports(found)):
             return code_span(span.text)
         return span.text if path == paths.join(written) else import_of(path)
-
-    def _spaced_imports(self, body: Markdown, found: Found) -> Iterator[Edit]:
-        """Mends each import whose path has a bare space."""
-        for number, line in enumerate(body.lines):
-            spaced = _SPACED_IMPORT.fullmatch(line)
-            if spaced is None or number in body.code_lines:
-                continue
-            path = self._tree.file(paths.join(paths.parent(found.path), spaced[1]))
-            if path:
-                message = f"no agent loads `@{spaced[1]}` today, because of its space; it is now imported"
-                fix = "Remove the import if it is not wanted."
-                self._faults.append(warning("dead-import", Location(found.path, number + 1), message, fix))
-                start = body.offsets[number]
-                yield Edit(start, start + len(line.rstrip()), import_of(path))
 
 
 def _is_alone(body: Markdown, span: Span) -> bool:

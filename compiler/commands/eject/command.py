@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from instructc.compiler.commands.eject import leftovers
 from instructc.compiler.commands.eject.comparison import refusals
-from instructc.compiler.commands.eject.relocation import (
-    out_of_source_tree,
-    visibility_changes,
-)
+from instructc.compiler.commands.eject.relocation import out_of_source_tree, visibility_changes
 from instructc.compiler.edit import origin
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.moves import Relocation, in_safe_order, moved_files
@@ -45,10 +43,7 @@ def eject(workspace: Workspace, *, dry_run: bool) -> Ejected:
     """Raises InputError."""
     with transaction(workspace, read_only=dry_run) as recovery:
         tree = Checkout(workspace)
-        if _is_empty_shell(tree):
-            done = Ejected(Outcome([]))
-        else:
-            done = _eject(tree, dry_run=dry_run)
+        done = Ejected(Outcome([])) if _is_empty_shell(tree) else _eject(tree, dry_run=dry_run)
         if not dry_run and not done.outcome.fails():
             # The work is done and cannot be undone. Another run would tidy up.
             with suppress(OSError, KeyboardInterrupt):
@@ -95,8 +90,10 @@ def _eject(tree: Checkout, *, dry_run: bool) -> Ejected:
             for path in writes
             if path.endswith(".bak") and path not in relocation.origins and writes[path]
         ),
-        *_lifted_rules(project, relocation),
-        *_lost_with_the_hook(project, surveyed.compiled.plan, relocation),
+        *(
+            replace(each, path=relocation.new_path(each.path))
+            for each in _lost_with_the_hook(project, surveyed.compiled.plan)
+        ),
         *visibility_changes(built, after, relocation),
         *leftovers.mentions(after, relocation.folder, outputs),
     ]
@@ -161,32 +158,19 @@ def _unbuilt_changes(surveyed: Survey) -> Iterator[Diagnostic]:
             yield info("stale-output", Location(change.path), message)
 
 
-def _lifted_rules(project: Project, relocation: Relocation) -> Iterator[Diagnostic]:
-    for instruction in project.live.values():
-        document = instruction.document
-        if document.meta.enforce is None:
-            continue
-        at = document.at("enforce")
-        message = (
-            f"{document.id} is no longer enforced: agents still get its text, but no hook refuses a call"
-        )
-        fix = "If it must hold, deny it in each agent's own settings."
-        yield warning("not-enforced", at._replace(path=relocation.new_path(at.path)), message, fix)
-
-
-def _lost_with_the_hook(project: Project, plan: Plan | None, relocation: Relocation) -> Iterator[Diagnostic]:
-    """What `inject` and the team's `hooks` did."""
+def _lost_with_the_hook(project: Project, plan: Plan | None) -> Iterator[Diagnostic]:
+    """What `enforce`, `inject` and the team's `hooks` did."""
     source = project.source
-
-    def lost(key: str, message: str, fix: str) -> Diagnostic:
-        at = source.config_at[key]
-        return warning("hook-removed", at._replace(path=relocation.new_path(at.path)), message, fix)
-
-    if plan and source.config.inject:
-        agents = [agent.name for agent in source.agents if plan.gains_by_hook(agent)]
-        if agents:
-            message = f"for {listing(agents)}, scoped text that the hook gave is now only a pointer away"
-            yield lost("inject", message, "Move text that must always arrive into AGENTS.md.")
+    for document in (each.document for each in project.live.values() if each.document.meta.enforce):
+        message = f"{document.id} is no longer enforced: agents get its text, but no hook refuses a call"
+        fix = "If it must hold, deny it in each agent's own settings."
+        yield warning("not-enforced", document.at("enforce"), message, fix)
+    agents = [agent.name for agent in source.agents if plan and plan.gains_by_hook(agent)]
+    if agents and source.config.inject:
+        message = f"for {listing(agents)}, scoped text that the hook gave is now only a pointer away"
+        fix = "Move text that must always arrive into AGENTS.md."
+        yield warning("hook-removed", source.config_at["inject"], message, fix)
     if source.config.hooks:
         message = f"the team's hooks no longer run: {listing(source.config.hooks)}"
-        yield lost("hooks", message, "Add those that you need to each agent's own settings.")
+        fix = "Add those that you need to each agent's own settings."
+        yield warning("hook-removed", source.config_at["hooks"], message, fix)

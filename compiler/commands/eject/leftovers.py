@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
+from instructc.compiler.edit.prose import is_text_file
 from instructc.compiler.workspace.git import unignoring
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
 from instructc.schemas.repo import paths
@@ -20,22 +21,6 @@ _USE_OF_TARGET = re.compile(
     rb"|(^[^\t#\n]*:|MAKE\)|make )[^#\n]*(?<![\w./-])instructions(-check)?(?![\w./-])"  # or needed by one.
 )
 _MENTION = re.compile(r"(?<![a-z])instructc(?![a-z])|\bmake instructions\b|(?<![\w*}])\.instructions/")
-_SEARCHED_EXTENSIONS = (
-    "",
-    "md",
-    "mdc",
-    "mdx",
-    "rst",
-    "txt",
-    "yml",
-    "yaml",
-    "toml",
-    "json",
-    "cfg",
-    "ini",
-    "mk",
-    "sh",
-)
 
 
 def makefile_without_targets(tree: Tree) -> dict[str, Content]:
@@ -65,7 +50,7 @@ def reworded_gitignores(tree: Tree) -> dict[str, Content]:
 def mentions(tree: Tree, moved_to: str, outputs: Container[str]) -> Iterator[Diagnostic]:
     """A warning for each file of the project that still speaks of instructc, at its first mention."""
     for path in tree.walk():
-        is_searched = path in outputs or paths.extension(path) in _SEARCHED_EXTENSIONS
+        is_searched = path in outputs or is_text_file(path)
         is_moved = paths.within(path, moved_to) or paths.within(path, paths.SOURCE)
         if is_moved or not is_searched or tree.kind(path) != "file" or tree.is_private(path):
             continue

@@ -73,14 +73,9 @@ def _free_folder(tree: Tree) -> str:
 
 
 def _is_free(tree: Tree, folder: str) -> bool:
-    parent = paths.parent(folder)
-    if tree.kind(folder) == "folder":  # A run that was undone leaves empty ones.
-        return not any(tree.walk(folder, everything=True)) and not tree.is_repository(parent)
-    if tree.kind(parent) == "folder":
-        return not tree.is_repository(parent) and not _is_taken(tree, folder)
-    return not _is_taken(tree, parent)
-
-
-def _is_taken(tree: Tree, path: str) -> bool:
-    """In any letter case."""
-    return folded(paths.name(path)) in map(folded, tree.entries(paths.parent(path)))
+    """In any letter case. A run that was undone leaves empty folders, which are free."""
+    for step in filter(None, paths.chain(folder)):
+        is_taken = folded(paths.name(step)) in map(folded, tree.entries(paths.parent(step)))
+        if tree.is_repository(step) or (is_taken and tree.kind(step) != "folder"):
+            return False
+    return not any(tree.walk(folder, everything=True))

@@ -19,14 +19,35 @@ _RESERVED_ID = re.compile(r"(?i)(^|/)\.|\.local$|^(generated|templates|outputs\.
 
 def move(project: Project, old_name: str, new_name: str) -> dict[str, Content]:
     """The edits that move a document or a folder, and rewrite what refers to it. Raises InputError."""
-    source = project.source
-    folder = _folder_named(source, old_name)
-    if folder:
-        relocation = _folder_move(project, folder, new_name)
-    else:
-        relocation = _document_move(project, source.ids.require(old_name, Location(paths.SOURCE)), new_name)
+    source, tree = project.source, project.source.tree
+    place, named = _folder_named(source, old_name), None
+    if place is None:
+        named = source.ids.require(old_name, Location(paths.SOURCE))
+        editable(project, named)
+        place = paths.parent(named.path) if is_skill_file(named.path) else named.path
+    is_folder, at = tree.kind(place) == "folder", Location(place)
+    old_id = named.id if named else paths.relative(place, paths.SOURCE)
+    new_id = _new_id(source, place, paths.name(old_id), new_name.removesuffix(".md"))
+    new_place = f"{paths.SOURCE}/{new_id}" if is_folder else f"{paths.SOURCE}/{new_id}.md"
+    if tree.kind(new_place):
+        raise _invalid_id(at, f"`{new_id}` exists already")
+    if paths.within(new_place, place):
+        raise _invalid_id(at, f"`{old_id}` cannot move into itself")
+    files, new_ids = list(tree.walk(place, everything=True)) if is_folder else [place], {}
+    for path in files:
+        new_path = new_place + path.removeprefix(place)
+        document = source.ids.by_path.get(path)
+        if document is None:
+            _require_movable(source, path, new_path)
+            continue
+        editable(project, document)
+        if not _is_valid_destination(source, document, new_path):
+            raise _invalid_id(at, f"{document.id} would not be read at {new_path}")
+        # In a folder, an `id` key that does not follow the path stays.
+        follows = paths.within(document.id, old_id)
+        new_ids[document] = new_id + document.id.removeprefix(old_id) if follows else document.id
     _require_all_readable(source)
-    return relocation.edits()
+    return DocumentMove(source, place, new_place, files, new_ids).edits()
 
 
 def _folder_named(source: Source, name: str) -> str | None:
@@ -39,49 +60,6 @@ def _folder_named(source: Source, name: str) -> str | None:
     return folder
 
 
-def _document_move(project: Project, old: Document, new_name: str) -> DocumentMove:
-    source = project.source
-    editable(project, old)
-    is_skill_folder = is_skill_file(old.path)
-    place = paths.parent(old.path) if is_skill_folder else old.path
-    id = _new_id(source, place, paths.name(old.id), new_name.removesuffix(".md"))
-    path = f"{paths.SOURCE}/{id}/{paths.SKILL_MD}" if is_skill_folder else f"{paths.SOURCE}/{id}.md"
-    if source.tree.kind(path):
-        raise _invalid_id(old.at(), f"`{new_name}` exists already")
-    if not _is_valid_destination(source, old, id, path):
-        raise _invalid_id(old.at(), f"`{new_name}` cannot be the id of a document")
-    if is_skill_folder and old.skill:
-        supporting = [f"{place}/{name}" for name in old.skill.files]
-        return DocumentMove(source, place, paths.parent(path), {old: id}, supporting)
-    return DocumentMove(source, place, path, {old: id}, [])
-
-
-def _folder_move(project: Project, folder: str, new_name: str) -> DocumentMove:
-    source, tree, at = project.source, project.source.tree, Location(folder)
-    old_id = paths.relative(folder, paths.SOURCE)
-    new_id = _new_id(source, folder, paths.name(folder), new_name)
-    new_folder = f"{paths.SOURCE}/{new_id}"
-    if tree.kind(new_folder):
-        raise _invalid_id(at, f"`{new_id}` exists already")
-    if paths.within(new_folder, folder):
-        raise _invalid_id(at, f"`{old_id}` cannot move into itself")
-    ids = {}
-    for document in source.documents:
-        if not paths.within(document.path, folder):
-            continue
-        editable(project, document)
-        path = new_folder + document.path.removeprefix(folder)
-        if not _is_valid_destination(source, document, paths.relative(path, paths.SOURCE), path):
-            raise _invalid_id(at, f"{document.id} would not be read at {path}")
-        ids[document] = document.id  # An `id` key that does not follow the path stays.
-        if paths.within(document.id, old_id):
-            ids[document] = new_id + document.id.removeprefix(old_id)
-    others = [path for path in tree.walk(folder, everything=True) if path not in source.ids.by_path]
-    for path in others:
-        _require_movable(source, path, new_folder + path.removeprefix(folder))
-    return DocumentMove(source, folder, new_folder, ids, others)
-
-
 def _new_id(source: Source, place: str, old_name: str, new_name: str) -> str:
     """The id that the user means. A folder keeps the old name, and a bare name keeps the old folder."""
     id = new_name.removeprefix(f"{paths.SOURCE}/")
@@ -92,8 +70,9 @@ def _new_id(source: Source, place: str, old_name: str, new_name: str) -> str:
     return paths.child(paths.parent(paths.relative(place, paths.SOURCE)), id)
 
 
-def _is_valid_destination(source: Source, old: Document, id: str, path: str) -> bool:
+def _is_valid_destination(source: Source, old: Document, path: str) -> bool:
     """Whether a build would read the file at `path`, and as the same kind of document."""
+    id = paths.relative(path, paths.SOURCE).removesuffix(".md")
     if not is_safe(id) or _RESERVED_ID.search(id) or source.tree.is_ignored(path) or paths.join(path) != path:
         return False
     if is_skill_file(old.path) != is_skill_file(path):

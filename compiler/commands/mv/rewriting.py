@@ -1,13 +1,12 @@
 """The edits of a move: the files in their new places, and each reference, link and import to match."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from instructc.compiler.edit.moves import ReferenceMender, import_of
+from instructc.compiler.edit.moves import ReferenceMender
 from instructc.compiler.source.discovery import type_of_folder
 from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Location
@@ -17,53 +16,51 @@ from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
-from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, wikilink_name
+from instructc.schemas.syntax.markdown import Markdown, wikilink_name
 from instructc.schemas.syntax.text import Edit, apply_edits, split_front_matter
 from instructc.targets.registry import is_output_path, is_prompt_path
 
 
 @dataclass
 class DocumentMove:
-    """The move of a file or a folder from `old_place` to `new_place`."""
+    """The move of a file or a folder."""
 
     source: Source
     old_place: str
     new_place: str
+    files: Sequence[str]
+    """All that move."""
     new_ids: Mapping[Document, str]
     """Of the documents that move."""
-    other_files: Sequence[str]
-    """Those that move too, and are no documents."""
 
     def edits(self) -> dict[str, Content]:
         """The new files come first and the removals last, so that an interruption loses nothing."""
         tree = self.source.tree
-        edits: dict[str, Content] = {}
-        for document in self.new_ids:
-            edits[self._new_path(document.path)] = editing.as_saved(
-                tree, document.path, self._rewritten(document)
-            )
-        for path in self.other_files:
-            edits[self._new_path(path)] = tree.read_verbatim(path)
+        edits: dict[str, Content] = {self._new_path(path): tree.read_verbatim(path) for path in self.files}
         for document in self.source.documents:
-            is_ours = tree.kind(document.path) == "file" and paths.within(document.path, paths.SOURCE)
-            if document not in self.new_ids and is_ours and not document.pack:
+            path = document.path
+            if tree.kind(path) == "file" and paths.within(path, paths.SOURCE) and not document.pack:
                 text = self._rewritten(document)
-                if text != tree.read_source(document.path):
-                    edits[document.path] = editing.as_saved(tree, document.path, text)
+                if text != tree.read_source(path):
+                    edits[self._new_path(path)] = editing.as_saved(tree, path, text)
         edits |= {path: new for path in self._files_of_people() if (new := self._references.content(path))}
-        return edits | dict.fromkeys([*(document.path for document in self.new_ids), *self.other_files])
+        return edits | dict.fromkeys(self.files)
 
     @cached_property
     def _references(self) -> ReferenceMender:
         return ReferenceMender(self.source.tree, paths.SOURCE, self._new_path)
 
+    def _new_path(self, path: str) -> str:
+        if paths.within(path, self.old_place):
+            return self.new_place + path.removeprefix(self.old_place)
+        return path
+
     def _files_of_people(self) -> Iterator[str]:
         """Those outside the source tree that a build does not write."""
         tree = self.source.tree
         for path in tree.walk():
-            is_generated = (is_output_path(path) or is_prompt_path(path)) and ANY_BANNER.search(
-                tree.read_leniently(path)
-            )
+            may_be_built = is_output_path(path) or is_prompt_path(path)
+            is_generated = may_be_built and ANY_BANNER.search(tree.read_leniently(path))
             if not paths.within(path, paths.SOURCE) and not is_generated:
                 yield path
 
@@ -71,17 +68,21 @@ class DocumentMove:
         """The text of a document after the move."""
         text = self.source.tree.read_source(document.path)
         body = split_front_matter(text).body
-        edits = (
-            Edit(span.start, span.end, self._new_span_text(document, span)) for span in Markdown(body).spans
+        wikilinks = (
+            (span, wikilink_name(span)) for span in Markdown(body).references if span.kind == "wikilink"
         )
-        text = text.removesuffix(body) + apply_edits(body, edits)
+        edits = (
+            Edit(span.start, span.end, span.text.replace(name, self._new_reference(name), 1))
+            for span, name in wikilinks
+            if name
+        )
+        mended = self._references.text(document.path, apply_edits(body, edits), with_paths=True)
+        text = text.removesuffix(body) + mended
         references = (name for relation in RELATIONS for name in getattr(document.meta, relation))
         if any(self._new_reference(name) != name for name in references):
             text = editing.edit_front_matter(text, self._rename_relations, document.path)
-        if document in self.new_ids:
-            keys = self._new_keys(document)
-            if keys:
-                text = editing.edit_front_matter(text, editing.setting(keys), document.path)
+        if document in self.new_ids and (keys := self._new_keys(document)):
+            text = editing.edit_front_matter(text, editing.setting(keys), document.path)
         return text
 
     def _new_keys(self, document: Document) -> dict[str, Any]:
@@ -97,11 +98,6 @@ class DocumentMove:
         if document.skill and "name" in document.key_lines and paths.name(id) != document.skill.name:
             keys["name"] = paths.name(id)
         return keys
-
-    def _new_path(self, path: str) -> str:
-        if paths.within(path, self.old_place):
-            return self.new_place + path.removeprefix(self.old_place)
-        return path
 
     @cached_property
     def _named_after_the_move(self) -> Mapping[str, list[Document]]:
@@ -119,11 +115,7 @@ class DocumentMove:
         named = self._named_after_the_move.get(name, [])
         if target is None or named == [target]:
             return name
-        if target in self.new_ids:
-            return self.new_ids[target]
-        if named:
-            return target.id
-        return name
+        return self.new_ids.get(target, target.id if named else name)
 
     def _rename_relations(self, front_matter: Any) -> None:
         for relation in RELATIONS:
@@ -137,33 +129,5 @@ class DocumentMove:
 
     def _rename_item(self, container: Any, key: str | int) -> None:
         name = str(container[key])
-        new_name = self._new_reference(name)
-        if new_name != name:
-            container[key] = new_name
-
-    def _new_span_text(self, document: Document, span: Span) -> str:
-        match span.kind:
-            case "wikilink" if name := wikilink_name(span):
-                return span.text.replace(name, self._new_reference(name), 1)
-            case "href":
-                return self._references.link(document.path, span.text)
-            case "code":
-                whole_path = re.escape(self.old_place) + r"(?![\w-]|\.\w)"
-                return re.sub(whole_path, lambda _: self.new_place, span.text)
-            case "mention":
-                return self._new_mention(document, span)
-        return span.text
-
-    def _new_mention(self, document: Document, span: Span) -> str:
-        """An import starts at its own folder, or else at the root. A rewritten one starts at the root."""
-        written = mentioned_path(span)
-        for base in (paths.parent(document.path), ""):
-            new_base = base and paths.parent(self._new_path(document.path))
-            target = paths.join(base, written)
-            if not self.source.tree.file(target):
-                continue
-            new_target = self._new_path(target)
-            if paths.join(new_base, written) == new_target:
-                break
-            return import_of(new_target)
-        return span.text
+        if self._new_reference(name) != name:
+            container[key] = self._new_reference(name)
