@@ -121,15 +121,15 @@ def _adopt(tree: Checkout, start: Start, unasked: Sequence[str], faults: list[Di
         return Onboarded(Outcome(in_order(fault for fault in trial.faults if fault.is_error)))
     if has_errors(preview.diagnostics):
         return Onboarded(preview.commit(tree, dry_run=True))
-    changed = differences.after(trial, preview)
-    faults += [*lost_lines(preview, trial.adoption.written), *remarks.harm(changed, start)]
+    rows = list(differences.rows(trial, preview))
+    faults += [*lost_lines(preview, trial.adoption.written), *remarks.harm(rows, start)]
     slimming = Slimming()
     if options.fit:
         slimming = plan_slim(preview.after, _FITTING_LINES)
         faults += (demoted(fault) if fault.is_error else fault for fault in slimming.diagnostics)
         trial.later_edits = slimming.edits
         preview = trial.preview()
-        changed = differences.after(trial, preview)
+        rows = list(differences.rows(trial, preview))
     else:
         faults += remarks.scope_hints(tree, trial.drafts)
     if any(map(tree.is_ignored, [*preview.compiled.outputs, *preview.changes.edits, *trial.staying])):
@@ -145,7 +145,6 @@ def _adopt(tree: Checkout, start: Start, unasked: Sequence[str], faults: list[Di
         *could_inject(preview.compiled.plan),
         *mentions.stale_mentions(trial, preview),
     ]
-    rows = list(differences.rows(changed, preview.after))
     return replace(_commit(tree, preview, options, faults), comparison=rows, moves=slimming.moves)
 
 

@@ -81,14 +81,11 @@ class Memory:
         """What is wrong with the index of each folder of notes."""
         for folder, owner in self.book.owners.items():
             path = f"{self._tree.resolve(folder) or folder}/{self.book.index_name}"
-            yield from self._check_index(path, [note for note in self.notes if note.owner == owner])
-
-    def _check_index(self, path: str, notes: Sequence[Note]) -> Iterator[Diagnostic]:
-        index = _Index(path, Markdown(self._tree.read_leniently(path)))
-        yield from self._cut_off(index)
-        yield from self._long_lines(index)
-        yield from self._dangling_links(index)
-        yield from self._unlisted_notes(index, notes)
+            index = _Index(path, Markdown(self._tree.read_leniently(path)))
+            yield from self._cut_off(index)
+            yield from self._long_lines(index)
+            yield from self._dangling_links(index)
+            yield from self._unlisted_notes(index, [note for note in self.notes if note.owner == owner])
 
     def _cut_off(self, index: _Index) -> Iterator[Diagnostic]:
         end = len(self.book.shown_of_index(index.body.text))

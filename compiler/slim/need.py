@@ -103,7 +103,7 @@ def need_of(section: LaunchSection) -> Need:
     if prohibitions:
         return Need.CAUTION
     rows = sum(line.lstrip().startswith("|") for line in sentences)
-    is_mostly_data = (len(_code_lines(body)) + rows) * 2 > len(body.lines)
+    is_mostly_data = (len(body.code_lines) + rows) * 2 > len(body.lines)
     if is_mostly_data or any(map(_REFERENCE_HEADING.search, titles)) or not sentences:
         return Need.REFERENCE
     return Need.TOPIC
@@ -144,15 +144,7 @@ def is_procedure(section: LaunchSection) -> bool:
 
 def prose_lines(body: Markdown) -> list[str]:
     """The lines that have text, outside code blocks."""
-    code = _code_lines(body)
-    return [line for number, line in enumerate(body.lines) if line.strip() and number not in code]
-
-
-def _code_lines(body: Markdown) -> set[int]:
-    """Most texts have none, and need no parsing."""
-    if re.search(r"```|~~~|    |\t", body.text):
-        return body.code_lines
-    return set()
+    return [line for number, line in enumerate(body.lines) if line.strip() and number not in body.code_lines]
 
 
 def count_commands(body: Markdown) -> int:
@@ -161,7 +153,7 @@ def count_commands(body: Markdown) -> int:
 
 
 def _gives_commands(section: LaunchSection, body: Markdown, titles: list[str]) -> bool:
-    if any(map(_COMMAND_HEADING.search, titles)) and ("`" in body.text or _code_lines(body)):
+    if any(map(_COMMAND_HEADING.search, titles)) and ("`" in body.text or body.code_lines):
         return True
     commands = count_commands(body)
     if not commands or any(map(is_procedure, (section, *section.ancestors()))):

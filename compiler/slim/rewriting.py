@@ -67,7 +67,7 @@ class Rewriter:
         for section, departure in self._departures.items():
             self._depart(section, departure)
         changed = [*(repeat.section for repeat, _ in chooser.repeats), *self._departures, *self._in_skills]
-        for top in sorted({_top_of(section) for section in changed}, key=lambda each: each.document.path):
+        for top in sorted({section.top for section in changed}, key=lambda each: each.document.path):
             self._rewrite_document(top)
 
     def _depart(self, section: LaunchSection, departure: Departure) -> None:
@@ -103,7 +103,7 @@ class Rewriter:
             text = self._for_folder(section, folder)
             if section.readers != self._agents:
                 inherited["agents"] = sorted(section.readers)
-        elif _top_of(section).heading:
+        elif section.top.heading:
             inherited["part_of"] = document.id
         else:
             inherited["agents"] = sorted(section.instruction.agents or ())
@@ -182,10 +182,6 @@ class Rewriter:
 
     def _put(self, path: str, origin: Document, text: str) -> None:
         self.edits[path] = editing.as_saved(self._tree, origin.path, text)
-
-
-def _top_of(section: LaunchSection) -> LaunchSection:
-    return next(each for each in (section, *section.ancestors()) if each.is_document)
 
 
 def _needs_title(section: LaunchSection) -> bool:

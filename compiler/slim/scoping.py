@@ -116,9 +116,7 @@ class Scoper:
     ) -> str:
         if not self._has_folders:
             return ""
-        named = set()
-        if "/" in body.text:  # Others need no parsing.
-            named = {path for _, path in prose.named_paths(body) if self._tree.kind(path)}
+        named = {path for _, path in prose.named_paths(body) if self._tree.kind(path)}
         folder = (
             self._stated_folder(section.title, sentences[0])
             or self._part_named(words, bool(named))

@@ -50,6 +50,11 @@ class LaunchSection:
     def is_document(self) -> bool:
         return self.parent is None or self.parent.instruction is not self.instruction
 
+    @property
+    def top(self) -> "LaunchSection":
+        """The section that is its whole document."""
+        return next(each for each in (self, *self.ancestors()) if each.is_document)
+
     @cached_property
     def title(self) -> str:
         if self.heading:
@@ -123,7 +128,6 @@ class _SectionReader:
 
     def __init__(self, plan: Plan, built: Deliveries) -> None:
         self._built = built
-        self._plan = plan
         self._project = plan.project
         self._source = plan.project.source
         self._importers = Counter(each.path for found in self._source.imports.of.values() for each in found)
@@ -206,11 +210,7 @@ class _SectionReader:
 
     def _is_referred_to(self, instruction: Instruction) -> bool:
         document, graph = instruction.document, self._project.graph
-        if (
-            document.is_in_place
-            or document.path in self._linked
-            or paths.name_in_id(document.id) in self._linked
-        ):
+        if document.is_in_place or self._linked & {document.path, paths.name_in_id(document.id)}:
             return True
         if document.meta.template or document.meta.metadata or document.meta.id:
             return True

@@ -1,6 +1,6 @@
 """What each agent gets before and after `init`, in the sessions that can tell a difference."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -62,24 +62,16 @@ class Differences:
         """Only lines that a person wrote count, and not our pointers or titles."""
         comparison = compare(self._before, Deliveries(preview.after))
         uncounted = _uncounted_lines(trial, self._start.before.compiled, preview.compiled)
-        found = (
-            comparison.lines(agent, session)
-            for agent in agents_in(self._start.tree).values()
-            for session in self._sessions(agent)
-        )
-        return [
-            each._replace(
-                lost=each.lost - uncounted,
-                gained=each.gained - uncounted,
-                doubled=each.doubled - uncounted,
-                moved=each.moved - uncounted,
-            )
-            for each in found
-        ]
+        differences = []
+        for agent in agents_in(self._start.tree).values():
+            for session in self._sessions(agent):
+                _, _, *lines = comparison.lines(agent, session)
+                differences.append(Difference(agent, session, *(each - uncounted for each in lines)))
+        return differences
 
-    def rows(self, differences: Sequence[Difference], after: Tree) -> Iterator[AgentRow]:
-        now = Deliveries(after)
-        for agent, group in groupby(differences, key=lambda each: each.agent):
+    def rows(self, trial: Trial, preview: Preview) -> Iterator[AgentRow]:
+        now = Deliveries(preview.after)
+        for agent, group in groupby(self.after(trial, preview), key=lambda each: each.agent):
             launch, *later = group
             lost = set().union(*(each.lost for each in later)) - launch.lost
             gained = set().union(*(each.gained for each in later)) - launch.gained

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
+from instructc.compiler.adopt.onboarding.differences import AgentRow
 from instructc.compiler.adopt.onboarding.start import Start
 from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.adopt.text.drafts import Draft
-from instructc.compiler.delivery.comparison import Difference, Inventory, compare
+from instructc.compiler.delivery.comparison import Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.changeset import Preview
-from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.loading import LAUNCH, Session
+from instructc.targets.registry import AGENTS
 
 _MOST_ALIKE = 3
 _SUMMARISED = ("merged-copy", "could-be-scoped", "moved-file", "widened-scope", "folded-pointers")
@@ -36,36 +36,20 @@ def staying(trial: Trial) -> Iterator[Diagnostic]:
         yield remark("kept-in-place", Location(files[0]), message, "")
 
 
-def harm(differences: Sequence[Difference], start: Start) -> Iterator[Diagnostic]:
+def harm(rows: Sequence[AgentRow], start: Start) -> Iterator[Diagnostic]:
     """For each agent that gets less, or gets lines again at launch. Less is an error unless it was chosen."""
-    for agent, group in groupby(differences, key=lambda each: each.agent):
-        sessions = list(group)
-        is_configured = agent.name in start.agent_names
-        launch, lost = sessions[0], set().union(*(each.lost for each in sessions))
-        if lost and is_configured:
-            at = _place_of(lost, start)
-            message = f"{agent.name} no longer loads {count(len(lost), 'line')} that it did"
-            if start.options.fit:
-                yield warning("gets-less", at, message, "`instructc explain` shows what it loads now.")
-            else:
-                fix = "Accept that with `--fit`, or leave the file alone with `--skip PATH`."
-                yield error("gets-less", at, f"{message}, so nothing is changed", fix)
-        if launch.doubled and (is_configured or agent.is_observed):
-            at = _place_of(launch.doubled, start)
-            message = f"{agent.name} now gets {count(len(launch.doubled), 'line')} once more at launch"
-            if is_configured:
-                yield warning("loaded-twice", at, message, "`instructc slim` drops repeats.")
-            else:
-                fix = f"If you use it, add `{agent.name}` to `agents` in config.yaml, and build."
-                yield info("loaded-twice", Location(paths.CONFIG), message, fix)
-
-
-def _place_of(lines: set[str], start: Start) -> Location:
-    """The first hand-written file with one of these lines."""
-    holders = (
-        each.path for each in start.files if lines & lines_of(start.tree.read_leniently(each.path)).keys()
-    )
-    return Location(next(holders, paths.AGENTS_MD))
+    at = Location(paths.CONFIG)
+    for row in rows:
+        if row.is_configured and (lost := row.lost_at_launch + row.lost_later):
+            message = f"{row.agent} would no longer load {count(lost, 'line')} that it does"
+            fix = "Accept that with `--fit`, or leave a file alone with `--skip PATH`."
+            yield (warning if start.options.fit else error)("gets-less", at, message, fix)
+        message = f"{row.agent} now gets {count(row.doubled_at_launch, 'line')} once more at launch"
+        if row.doubled_at_launch and row.is_configured:
+            yield warning("loaded-twice", at, message, "`instructc slim` drops repeats.")
+        elif row.doubled_at_launch and AGENTS[row.agent].is_observed:
+            fix = f"If you use it, add `{row.agent}` to `agents` in config.yaml, and build."
+            yield info("loaded-twice", at, message, fix)
 
 
 def starts_in_subfolders(start: Start, after: Tree) -> Iterator[Diagnostic]:

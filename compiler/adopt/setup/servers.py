@@ -210,17 +210,9 @@ def _changes(
         message = f"the server `{name}` differs between {base.file.path} and {copy.file.path}; both are kept"
         fix = f"To make them one, remove `servers.{name}.native.{agents[0]}` from config.yaml."
         yield warning("server-differs", copy.at, message, fix)
-    gaining = [agent for agent in agents if copy.is_source or agent not in copy.agents]
-    if copy.is_source:
-        yield info("server-gained", copy.at, f"{listing(gaining)}: the server `{name}` of {copy.file.path}")
-    elif gaining:
-        message = f"{listing(gaining)} now gets the server `{name}` too, as it reads {file.path}"
-        yield warning(
-            "server-gained", copy.at, message, "If it must not, turn the server off in that client."
-        )
-    elif copy.file.path != file.path:
-        message = f"the server `{name}` moves from {copy.file.path} to {file.path}"
-        yield info("server-gained", copy.at, f"{message}, for every client of {listing(agents)}")
+    if copy.file.path != file.path:
+        message = f"for every client of {listing(agents)}, the server `{name}` of {copy.file.path}"
+        yield info("server-gained", copy.at, f"{message} is now in {file.path}")
     if copy.reading.native and not _takes_keys_of(file, copy):
         keys = listing(copy.reading.native)
         message = f"{listing(agents)} gets the server `{name}` without these keys of {copy.file.path}: {keys}"

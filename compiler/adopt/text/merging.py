@@ -131,13 +131,11 @@ def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Di
     is_twin = other and found.kind == other.found.kind == "rule" and found.agent != other.found.agent
     if not (other and is_twin and can_be_joined and keys == kept.keys):
         return False
-    other.activation = other.activation._replace(
-        patterns=tuple(dict.fromkeys(other.activation.patterns + original.activation.patterns))
-    )
+    patterns = dict.fromkeys([*other.activation.patterns, *original.activation.patterns])
+    other.activation = other.activation._replace(patterns=tuple(patterns))
     kept.scope = other.activation.scope
-    faults.append(
-        info("widened-scope", Location(found.path), f"{kept.path} is the same rule, and gets both scopes")
-    )
+    message = f"{found.path} and {kept.path} are one rule, which gets both scopes"
+    faults.append(info("widened-scope", Location(found.path), message))
     return True
 
 
