@@ -20,8 +20,6 @@ Excess = dict[tuple[str, str], int]
 
 _POINTER = Counter(lines=1, bytes=POINTER_SIZE["bytes"])
 _LIST_HEADING = Counter(lines=3, bytes=20)
-_SKILL_CHARACTERS = 300
-"""About the most that one of our skills adds to an agent's list."""
 _LEAST_SAVING = _LIST_HEADING["lines"]
 _SHORT_TEXT = Counter(lines=8, bytes=200)
 """A text below both is no longer than its pointer."""
@@ -40,12 +38,7 @@ class Chooser:
     """Makes the moves with the least loss first, until no agent has an excess."""
 
     def __init__(
-        self,
-        plan: Plan,
-        tops: Sequence[LaunchSection],
-        excess: Excess,
-        room_for_skills: int,
-        scoper: Scoper | None,
+        self, plan: Plan, tops: Sequence[LaunchSection], excess: Excess, scoper: Scoper | None
     ) -> None:
         self.excess = dict(excess)
         self.repeats: list[tuple[Repeat, int]] = []
@@ -60,7 +53,6 @@ class Chooser:
         """In the order in which they were chosen."""
         self._sections = [section for top in tops for section in top.walk()]
         self._scoper = scoper
-        self._skills_left = room_for_skills // _SKILL_CHARACTERS
         self._own_need = cache(need_of)
         self._files_with_list = {
             path
@@ -81,11 +73,11 @@ class Chooser:
         """An agent whose target is out of reach gets only harmless moves, and those that others need."""
         self._drop_repeats()
         self._take(self._as_scope, Need.CAUTION)
-        harmless = dict(self.excess), dict(self.departures), set(self._files_with_list), self._skills_left
+        harmless = dict(self.excess), dict(self.departures), set(self._files_with_list)
         self._make_lossy_moves()
         if self._agents_over:
             self.short = {agent: max(1, self.excess[agent, "lines"]) for agent in sorted(self._agents_over)}
-            self.excess, self.departures, self._files_with_list, self._skills_left = harmless
+            self.excess, self.departures, self._files_with_list = harmless
             self._make_lossy_moves()
         self._undo_needless()
 
@@ -141,8 +133,7 @@ class Chooser:
             if self._is_enough(section, gains[section]):
                 enough = (each for each in reversed(waiting) if self._is_enough(each, gains[each]))
                 section = next(each for each in enough if not self._has_left(each))
-            if departures[section].kind != "skill" or self._skills_left > 0:
-                self._move(section, departures[section])
+            self._move(section, departures[section])
 
     def _movable(self, most: Need) -> Iterator[LaunchSection]:
         for section in self._sections:
@@ -169,9 +160,8 @@ class Chooser:
         return Departure("scope", scope) if scope else None
 
     def _as_skill(self, section: LaunchSection) -> Departure | None:
-        if self._skills_left <= 0 or not is_procedure(section):
-            return None
-        if section.instruction.agents is not None:  # Agents share their folders of skills.
+        # Agents share their folders of skills, so a skill is for all.
+        if not is_procedure(section) or section.instruction.agents is not None:
             return None
         for part in section.walk():  # A skill imports nothing, and takes the place of its documents.
             if part in self.departures or part.has_imports or part.is_referred_to or part.stands_for:
@@ -193,9 +183,7 @@ class Chooser:
 
     def _move(self, section: LaunchSection, departure: Departure) -> None:
         gain = self._gain(section, departure)
-        if departure.kind == "skill":
-            self._skills_left -= 1
-        elif section.file not in self._files_with_list:
+        if departure.kind != "skill" and section.file not in self._files_with_list:
             self._files_with_list.add(section.file)
             gain.subtract(_LIST_HEADING)
         for part in self.parts(section):  # It takes along those that had a `when`.

@@ -59,13 +59,6 @@ class Launch:
                     )
         return budgets
 
-    @property
-    def room_for_skills(self) -> int:
-        """The characters that are left in the shortest list of skills."""
-        listings = (each for each in self.surveyed.budgets if each.key == "skill_characters")
-        limits = (agent.limits.get("skill_characters", _UNLIMITED) for agent in self.source.agents)
-        return min([*(each.limit - each.used for each in listings), *limits], default=_UNLIMITED)
-
 
 def lifted(source: Source) -> Values:
     """Limits under which all text stays where the source puts it."""

@@ -67,7 +67,7 @@ def _attempt(
     if plan is None:
         return Slimming(diagnostics=errors), {}
     tops = launch_sections(plan, whole.built)
-    chooser = Chooser(plan, tops, excess, whole.room_for_skills, scoper)
+    chooser = Chooser(plan, tops, excess, scoper)
     chooser.choose()
     remarks = list(_out_of_reach(tops, to, chooser.short))
     rewriter = Rewriter(source, chooser)

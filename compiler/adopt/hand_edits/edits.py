@@ -64,6 +64,8 @@ class Edits:
         self._outputs: list[EditedOutput] = []
         self._additions: dict[str, str] = {}
         """Each new text, with the file that it is in."""
+        self._destinations: dict[Document, _Audience] = {}
+        """The audience of the output that each document was moved to."""
 
     def take(self, path: str) -> None:
         """Reads an edited output. Its meaning waits for `sources`, as text can move between outputs."""
@@ -119,8 +121,11 @@ class Edits:
 
     def _take_move(self, document: Document, origin: str, path: str, previous: Document | None) -> None:
         """A document that was moved to another output takes that output's scope and readers."""
-        activation, agents = self._audience_of(path, previous)
-        if obstacle := self._obstacle_to_move(document, origin, path):
+        activation, agents = destination = self._audience_of(path, previous)
+        obstacle = self._obstacle_to_move(document, origin, path)
+        if self._destinations.setdefault(document, destination) != destination:
+            obstacle = "it was also moved to a file with another scope"
+        if obstacle:
             why = f"{document.id} was moved here from {origin}, but {obstacle}"
             self._refuse(path, why, document.body.text, "", document)
             return
