@@ -87,6 +87,12 @@ class Config:
     nested: bool = key(True, "Whether to write AGENTS.md below the root.")
     inject: bool = key(False, "Whether a hook gives each agent the scoped text that it does not load itself.")
     hooks: Mapping[Text, TeamHook] = key({}, "The team's commands by name, run on each agent's events.")
+    enforce: Literal["everywhere", "ci"] = key(
+        "everywhere", "With `ci`, the rules' `enforce` sets up no hook, and only `guard --diff` applies it."
+    )
+    start_folders: tuple[Text, ...] | None = key(
+        None, "Where agents may start and still run the hook. Default: each package with rules of its own."
+    )
     servers: Mapping[Text, Server] = key({}, "MCP servers, by name.")
     packs: Mapping[Text, PackEntry] = key({}, "Shared source trees, by name.")
     limits: Mapping[Name, Mapping[Name, Count]] = key(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from instructc.schemas.diagnostic import Location
-from instructc.schemas.fields import Lint, Name, Pattern, PatternOrEmpty, Text, key
+from instructc.schemas.fields import Exact, Lint, Name, Pattern, PatternOrEmpty, Text, key
 from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
@@ -23,10 +23,19 @@ _NUMBERED = re.compile(r"(?i)(?:([a-z]{2,10})[-_]?)?(?!\d{4}-\d\d-\d\d)0*(\d{1,6
 
 
 @dataclass(frozen=True)
+class Examples:
+    bad: tuple[Exact, ...] = key((), "Lines that `deny_text` must find.")
+    good: tuple[Exact, ...] = key((), "Lines that it must pass.")
+
+
+@dataclass(frozen=True)
 class Enforce:
     deny_edit: tuple[Pattern, ...] = key((), "Patterns of files that no agent may edit.")
     deny_read: tuple[Pattern, ...] = key((), "Patterns of files that no agent may read.")
     deny_command: tuple[Pattern, ...] = key((), "Prefixes of commands that no agent may run.")
+    deny_text: tuple[Exact, ...] = key((), "Regular expressions that no line added in the scope may match.")
+    run: Text | None = key(None, "A shell command that checks the changed files in the scope.")
+    examples: Examples | None = key(None, "The build holds `deny_text` to them.")
 
 
 @dataclass(slots=True)

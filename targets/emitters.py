@@ -155,8 +155,8 @@ class HookNeeds(NamedTuple):
     deny_command: Sequence[str] = ()
     injects: bool = False
     """Whether the hook gives text. It then runs after each read, edit and command, and on compaction."""
-    holds_writes: bool = False
-    """Whether some of that text is a `must` rule. The hook then also runs before each edit and command."""
+    checks: bool = False
+    """Whether a rule has `deny_text` or `run`. The hook then also runs after each edit and command."""
     events: Sequence[HookEvent] = ()
     """Those on which the team has a hook, and which this agent has."""
     timeout: int = 0
@@ -181,7 +181,11 @@ class Hooks:
     trust: str = ""
     """One sentence: what a person must trust or approve before the hook runs."""
     only_at_root: bool = False
-    """Whether the agent finds our entries only when it starts at the root."""
+    """Whether the agent reads only the settings of the folder in which it starts."""
+    in_package: Callable[[str, HookNeeds], Sequence[Output]] = lambda folder, needs: ()
+    """For such an agent, what holds it when it starts in that folder."""
+    from_main_checkout: bool = False
+    """Whether, in a linked worktree, it reads the entries of the main checkout."""
     also_runs: str = ""
     """Another agent whose entries it runs too."""
     off_switches: Sequence[tuple[str, tuple[str, ...], bool]] = ()

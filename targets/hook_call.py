@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from instructc.targets.shared.edits import Edit
+
     Message = dict[str, Any]
     """A JSON object from or to a client."""
 
@@ -18,6 +20,11 @@ STOP = "stop"
 SUBAGENT_START = "subagent-start"
 SUBAGENT_END = "subagent-end"
 """These two are for an agent whose subagents have their parent's `conversation`."""
+
+RUNNING = "INSTRUCTC_HOOK"
+"""Set for the commands that the hook runs, so that an agent which one starts does not run them again."""
+CHECK_SECONDS = 50
+"""What the commands of all the rules' checks may take after one tool."""
 
 
 class Call:
@@ -38,6 +45,8 @@ class Call:
         self.script = ""
         self.is_powershell = False
         self.edited: list[str] = []
+        self.edits: list[Edit] = []
+        """What it writes in those files, where the tool shows that."""
         self.read: list[str] = []
         """The files that a reading tool opens."""
         self.is_native_read = False
@@ -52,7 +61,10 @@ class Call:
         """On a stop that follows work which a stop hook asked for."""
 
     def add_read(self, tool_input: "Message", *path_keys: str) -> None:
-        self.read.extend(tool_input[key] for key in path_keys if isinstance(tool_input.get(key), str))
+        """Each key may have a path, or a list of paths."""
+        for value in map(tool_input.get, path_keys):
+            listed = value if isinstance(value, list) else [value]
+            self.read.extend(path for path in listed if isinstance(path, str))
 
     def add_script(self, script: object) -> None:
         if isinstance(script, str):
@@ -68,7 +80,23 @@ class Call:
 
         for value in tool_input.values():
             if isinstance(value, str):
-                self.edited.extend(patches.changed_paths(value))
+                self.edits.extend(patches.edits_of(value))
+        self.edited.extend(edit.path for edit in self.edits)
+
+    def add_text(
+        self, tool_input: "Message", whole: str, old: str = "", new: str = "", every: str = ""
+    ) -> None:
+        """Takes what is written in the last file, given the keys for all its text and for a replacement."""
+        if not self.edited:
+            return
+        from instructc.targets.shared.edits import Edit, Replacement
+
+        if isinstance(tool_input.get(whole), str):
+            self.edits.append(Edit(self.edited[-1], tool_input[whole]))
+        elif isinstance(tool_input.get(old), str) and isinstance(tool_input.get(new), str):
+            replacement = Replacement(self.edited[-1], tool_input[new], tool_input[old])
+            replacement.is_everywhere = bool(tool_input.get(every))
+            self.edits.append(replacement)
 
 
 class Answer:

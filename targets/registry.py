@@ -76,6 +76,7 @@ SERVER_FILES = {
 READ_SERVER_FILES = {*SERVER_FILES, *(file.path for servers in _SERVERS for file in servers.other_files)}
 _HOOK_SETTINGS = [path for hooks in _HOOKS for path in hooks.files if path not in PLUGIN_FILES]
 SETTINGS_FILES = list(dict.fromkeys([*_HOOK_SETTINGS, *SERVER_FILES]))
+_PACKAGE_SETTINGS = tuple(f"/{path}" for hooks in _HOOKS if hooks.only_at_root for path in hooks.files)
 OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES), *SKILL_FOLDERS)
 _PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
 PROMPT_FOLDERS = [each.folder for prompts in _PROMPTS for each in prompts.folders.values()]
@@ -119,6 +120,11 @@ def agent_named(name: str) -> str:
         if name in (agent.name, f"{agent.name}-cli", *agent.other_names):
             return agent.name
     return ""
+
+
+def is_settings_path(path: str) -> bool:
+    """Whether some config makes instructc add entries to such a file."""
+    return path in SETTINGS_FILES or path.endswith(_PACKAGE_SETTINGS)
 
 
 def is_entry_path(path: str) -> bool:

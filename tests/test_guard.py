@@ -6,8 +6,6 @@ import sys
 
 import pytest
 
-from instructc.targets.shared.hook_command import HOOK_COMMAND
-
 SETTINGS = ".claude/settings.json"
 ENFORCE = {"deny_edit": ["gen/**", "*.lock"], "deny_command": ["git push --force", "rm -rf", "./deploy.sh"]}
 
@@ -40,10 +38,8 @@ def test_entries_join_the_users_settings_and_go_with_the_rule(repo):
     assert {"Bash(rm -rf *)", "Edit(/gen/**)", "Bash(git push --force *)"} < set(
         merged["permissions"]["deny"]
     )
-    assert merged["hooks"]["PreToolUse"][1]["hooks"] == [{"type": "command", "command": HOOK_COMMAND}]
-    assert json.loads(repo.read(".cursor/hooks.json"))["hooks"]["beforeShellExecution"] == [
-        {"command": HOOK_COMMAND}
-    ]
+    assert "instructc guard" in merged["hooks"]["PreToolUse"][1]["hooks"][0]["command"]
+    assert "instructc guard" in repo.read(".cursor/hooks.json")
     repo.replace(SETTINGS, "é", "è").run("check")
     repo.add("r").build()
     assert repo.read(SETTINGS) == text.replace("é", "è")

@@ -2,16 +2,14 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.guarding import ask, claude, copilot, cursor, is_refused
+from tests.guarding import ask, claude, copilot, is_refused
 
 GUARDS = ".instructions/generated/guard"
-REAL_GUARD = f'exec "{sys.executable}" -m instructc "$@"'
 
 
 @pytest.fixture
@@ -22,53 +20,6 @@ def guarded(repo):
 
 def claudes_hook(repo):
     return json.loads(repo.read(".claude/settings.json"))["hooks"]["PreToolUse"][0]
-
-
-def run_entry(repo, call, program, *, as_here_document=False):
-    """Runs the hook's entry in a shell whose `instructc` is this script, or is missing."""
-    if program:
-        repo.write({"bin/instructc": f"#!/bin/sh\n{program}\n"})
-        (repo.root / "bin/instructc").chmod(0o755)
-    command, text = claudes_hook(repo)["hooks"][0]["command"], json.dumps(call)
-    if as_here_document:
-        command, text = f"{command} <<'HOOK_EOF'\n{text}\nHOOK_EOF", ""
-    return subprocess.run(
-        [shutil.which("sh"), "-c", command],
-        cwd=repo.root,
-        env={"PATH": str(repo.root / "bin")},
-        input=text,
-        capture_output=True,
-        text=True,
-    )
-
-
-@pytest.mark.parametrize("as_here_document", [False, True])
-@pytest.mark.parametrize("program", [None, f'exec "{sys.executable}" -c "import gone"', "exit 2", "kill $$"])
-def test_the_entry_passes_when_instructc_is_missing_or_broken(guarded, program, as_here_document):
-    call = copilot(guarded, "Bash", {"command": "echo"})
-    done = run_entry(guarded, call, program, as_here_document=as_here_document)
-    assert (done.returncode, done.stdout) == (0, "")
-
-
-def test_the_entry_gives_claude_the_rules_words(guarded):
-    done = run_entry(guarded, claude(guarded, "Bash", {"command": "git tag a"}), REAL_GUARD)
-    decision = json.loads(done.stdout)["hookSpecificOutput"]
-    assert (done.returncode, decision["permissionDecision"]) == (0, "deny")
-    assert "Run make." in decision["permissionDecisionReason"]
-
-
-def test_the_entry_reads_cursors_here_document(guarded):
-    done = run_entry(guarded, cursor(guarded, "git tag a"), REAL_GUARD, as_here_document=True)
-    reply = json.loads(done.stdout)
-    assert (done.returncode, reply["permission"]) == (0, "deny")
-    assert "Run make." in reply["user_message"]
-    assert "Run make." in reply["agent_message"]
-
-
-def test_cursor_and_claude_have_one_command_so_that_cursor_runs_it_once(guarded):
-    hooks = json.loads(guarded.read(".cursor/hooks.json"))["hooks"]
-    commands = {entries[0]["command"] for entries in hooks.values()}
-    assert commands == {claudes_hook(guarded)["hooks"][0]["command"]}
 
 
 @pytest.mark.parametrize("tool", ["Bash", "PowerShell", "Monitor", "Write"])

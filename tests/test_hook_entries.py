@@ -1,8 +1,6 @@
 """The files by which six agents call the hook. tests/conformance runs the real clients on them."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
 
@@ -34,16 +32,6 @@ def handlers(repo, agent):
             yield from entry.get("hooks", [entry])
 
 
-@pytest.mark.parametrize("agent", SETTINGS)
-def test_every_entry_passes_without_instructc(repo, agent):
-    with_everything(repo).build()
-    (command,) = {handler["command"] for handler in handlers(repo, agent)}
-    done = subprocess.run(
-        [shutil.which("sh"), "-c", command], env={"PATH": str(repo.root)}, capture_output=True
-    )
-    assert (done.returncode, done.stdout) == (0, b"")
-
-
 def test_a_timeout_is_in_each_agents_unit(repo):
     with_everything(repo, timeout=600).build()
     found = {
@@ -61,16 +49,16 @@ def test_codex_need_not_approve_again_when_rules_and_hooks_change(repo):
     assert repo.read(SETTINGS["codex"]) == approved
 
 
-def test_a_denial_alone_runs_the_hook_only_before_a_tool(repo):
+def test_a_denial_alone_runs_the_hook_only_at_the_start_and_before_a_tool(repo):
     repo.config(agents=AGENTS).add("r", enforce={"deny_edit": "gen/**"}).build()
     assert {agent: list(json.loads(repo.read(path))["hooks"]) for agent, path in SETTINGS.items()} == {
-        "claude": ["PreToolUse"],
-        "codex": ["PreToolUse"],
-        "copilot": ["preToolUse"],
-        "cursor": ["beforeShellExecution", "preToolUse"],
-        "gemini": ["BeforeTool"],
+        "claude": ["SessionStart", "PreToolUse"],
+        "codex": ["SessionStart", "PreToolUse"],
+        "copilot": ["sessionStart", "preToolUse"],
+        "cursor": ["sessionStart", "beforeShellExecution", "preToolUse"],
+        "gemini": ["SessionStart", "BeforeTool"],
     }
-    assert 'const EVENTS = ["before-tool"];' in repo.read(PLUGIN)
+    assert 'const EVENTS = ["session-start", "before-tool"];' in repo.read(PLUGIN)
 
 
 def test_claudes_own_denial_of_a_read_is_used_only_where_it_is_exact(repo):

@@ -41,7 +41,9 @@ def groups(repo):
 
 
 def set_groups(repo, new):
-    return repo.write({CLAUDE: json.dumps({**value(repo), "hooks": {"PreToolUse": new}}, indent=2)})
+    return repo.write(
+        {CLAUDE: json.dumps({**value(repo), "hooks": value(repo)["hooks"] | {"PreToolUse": new}}, indent=2)}
+    )
 
 
 def is_subsequence(short, long):
@@ -80,7 +82,7 @@ def test_new_entries_follow_the_style_around_them(repo):
     enforce(repo.write({CLAUDE: "\r\n".join(lines)}))
     text = repo.read(CLAUDE)
     assert '\t\t\t"a", // Why.\r\n\t\t\t"Bash(rm -rf *)"\r\n\t\t]' in text
-    assert '\t},\r\n\t"hooks": {\r\n\t\t"PreToolUse": [\r\n\t\t\t{\r\n\t\t\t\t"' in text
+    assert '\t},\r\n\t"hooks": {\r\n\t\t"SessionStart": [\r\n\t\t\t{\r\n\t\t\t\t"' in text
     assert text.endswith("\t\t]\r\n\t},\r\n}")
 
 

@@ -42,3 +42,10 @@ need_peers() {
   [ -d build/peers ] ||
     npm install --silent --ignore-scripts --prefix "$PWD/build/peers" rulesync@17.0.0 @intellectronica/ruler@0.3.44
 }
+
+# The other shells of the agents, and the oldest Python that runs the hook. They come last on the PATH.
+need_shells() {
+  export PATH=$PATH:$PWD/build/shells/bin
+  command -v pwsh fish zsh python3.9 | [ "$(wc -l)" = 4 ] ||
+    micromamba create --quiet --yes --prefix "$PWD/build/shells" --channel conda-forge powershell fish zsh python=3.9
+}

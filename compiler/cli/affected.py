@@ -59,7 +59,9 @@ def _text(found: Found) -> Iterator[str]:
         yield f"{click.style(plain(each['id']), bold=True)} ({each['type']}): {plain(each['title'])}"
         yield f"  because: {plain(each['because'])}"
         yield f"  files:   {plain(listing(each['files'], 3))}"
-    if not found["documents"]:
+    for each in found["waivers"]:
+        yield plain(f"Waiver of {each['rule']} at {each['path']}:{each['line']}: {each['reason']}")
+    if not found["documents"] and not found["waivers"]:
         yield "Nothing governs this change but the text that applies everywhere."
 
 
@@ -74,6 +76,11 @@ def _markdown(found: Found) -> Iterator[str]:
         yield f"  - For: {listing(map(_code, each['files']), 3)}"
     if len(documents) > _MOST_IN_A_COMMENT:
         yield f"\nAnd {len(documents) - _MOST_IN_A_COMMENT:,} more, which `instructc affected` lists."
+    waivers = found["waivers"]
+    if waivers:
+        yield f"\n### New waivers: {len(waivers):,}\n"
+    for each in waivers[:_MOST_IN_A_COMMENT]:
+        yield f"- {_code(each['rule'])} at {_code(each['path'])}, line {each['line']}: {_code(each['reason'])}"
 
 
 def _code(text: str) -> str:

@@ -1,47 +1,63 @@
 """`guard`."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from instructc.compiler.cli import printing
 from instructc.compiler.cli.options import Place, format_option, in_repository
 from instructc.compiler.cli.terminal import plain
+from instructc.schemas.diagnostic import in_order
 from instructc.schemas.outcome import Outcome
 
 
 @click.command("guard")
+@click.argument("given", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
-    "--diff", "base", metavar="BASE", help="Fail if a denied path has changed since this git revision."
+    "--diff", "base", metavar="BASE", help="Hold what has changed since this git revision to `enforce`."
 )
+@click.option("--all", "is_all", is_flag=True, help="Apply the rules' checks to every file.")
+@click.option("--only-checks", is_flag=True, help="Apply `deny_text` and `run`, and not `deny_edit`.")
 @click.option("--agent", metavar="NAME", default="", help="The agent that calls the hook.")
-@format_option()
+@format_option("github", "sarif")
 @in_repository
-def guard_command(place: Place, base: str | None, agent: str, style: str) -> None:
-    """Run as an agent's hook, or check denied paths with --diff.
+def guard_command(
+    place: Place,
+    given: Sequence[Path],
+    base: str | None,
+    is_all: bool,
+    only_checks: bool,
+    agent: str,
+    style: str,
+) -> None:
+    """Apply the rules' `enforce` with --diff or --all, or run as an agent's hook.
 
-    As a hook it reads a tool call from standard input, and serves `enforce`, `inject` and `hooks`.
+    PATH narrows that to some files or folders. As a hook it reads a tool call from standard input, and
+    serves `enforce`, `inject` and `hooks`.
     """
-    if base is None:
+    if base is None and not is_all:
         from instructc.compiler.hook.entry import hook
 
-        if sys.stdin.isatty():
-            raise click.UsageError("without --diff, this reads an agent's tool call from standard input")
+        if given or only_checks or sys.stdin.isatty():
+            raise click.UsageError("give --diff or --all, or an agent's tool call on standard input")
         sys.exit(hook(str(place.start), agent))
-    from instructc.compiler.commands.guard_diff import denied
-    from instructc.compiler.workspace.git.client import Git, GitError
+    if base is not None and is_all:
+        raise click.UsageError("give --diff or --all, not both")
+    from instructc.compiler.commands.guard import violations
+    from instructc.compiler.pipeline import compile_source
+    from instructc.compiler.workspace.checkout import Checkout
+    from instructc.compiler.workspace.git.client import GitError
 
-    git = Git(place.root)
+    tree = Checkout(place.workspace)
+    compiled = compile_source(tree)
     try:
-        fork = git.fork_point(base)
+        fork = "" if base is None else tree.git.base_of_change(base)
     except GitError as failure:
         raise click.BadParameter(plain(f"{failure}. {failure.diagnostic.fix}"), param_hint="--diff") from None
-    if not fork:
-        message = f"git finds no commit that `{base}` shares with HEAD. Fetch more history."
-        raise click.BadParameter(message, param_hint="--diff")
-    compiled, _ = place.compile()
-    outcome = Outcome([*compiled.errors, *denied(git, compiled, fork)])
-    summary = "No denied path has changed."
-    if outcome.fails():
-        summary = printing.tally(outcome)
+    only = [place.inside(path, "PATH") for path in given]
+    found = dict.fromkeys(violations(tree, compiled, fork, only, only_checks=only_checks))
+    outcome = Outcome([*compiled.errors, *in_order(found)])
+    summary = printing.tally(outcome) if outcome.fails() else "No rule is broken."
     printing.finish(place.root, outcome, style, summary=summary)

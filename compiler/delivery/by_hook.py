@@ -48,8 +48,8 @@ def why_no_hook(tree: Tree, compiled: Compiled, agent: Agent, cwd: str) -> str:
     host = enabled.get(agent.name) or enabled.get(agent.hooks.also_runs)
     if host is None or host.hooks is None:
         return f"config.yaml does not enable {agent.name}"
-    if cwd and agent.hooks.only_at_root:
-        return f"{agent.name} runs the hook only when it starts at the root"
+    if cwd and agent.hooks.only_at_root and f"{cwd}/{host.hooks.files[0]}" not in compiled.outputs:
+        return f"{agent.name} runs the hook only when it starts at the root, or in one of `start_folders`"
     if not tree.kind(paths.GUARDS) or not any(map(tree.kind, host.hooks.files)):
         return "the hook is not built"
     causes = (each.message.partition(": ")[2] for each in why_silenced(tree, host, compiled.outputs))

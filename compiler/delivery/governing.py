@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from instructc.compiler.delivery.waivers import waivers
 from instructc.compiler.graph.impact import affected
 from instructc.compiler.pipeline import load_project
 from instructc.compiler.source.before_init import as_if_set_up
@@ -27,6 +28,7 @@ def governing(
             changed = tree.git.changed_since(fork)
             before = RevisionTree(tree.git, fork, processes) if fork and changed else before
         found = affected(project, changed, before)
+        waived = [each._asdict() for each in waivers(project, changed, before)]
     documents = [
         {
             "id": each.document.id,
@@ -38,7 +40,7 @@ def governing(
         }
         for each in found
     ]
-    return {"documents": documents}
+    return {"documents": documents, "waivers": waived}
 
 
 def _files_at(tree: Tree, path: str) -> list[str]:

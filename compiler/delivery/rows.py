@@ -229,7 +229,8 @@ class RowBuilder:
             return Row(id, None, "never", f"only for {listing(sorted(instruction.agents or ()))}")
         if is_out_of_scope:
             return Row(id, None, "never", f"out of scope {instruction.scope.describe()}")
-        return self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
+        row = self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
+        return replace(row, reason=row.reason + self._remarks(instruction))
 
     def _scope_misses_path(self, instruction: Instruction) -> bool:
         return bool(self._path and not instruction.scope.matches(self._path))

@@ -122,7 +122,8 @@ class _Wording:
         meta = document.meta
         values = {"title": meta.title, "summary": meta.summary, "when": meta.when}
         if meta.enforce:
-            values |= {key: ", ".join(items) for key, items in vars(meta.enforce).items()}
+            lists = {key: items for key, items in vars(meta.enforce).items() if isinstance(items, tuple)}
+            values |= {key: ", ".join(items) for key, items in lists.items()} | {"run": meta.enforce.run}
         lines = [f"{key}: {value}" for key, value in values.items() if value]
         if document.skill:
             lines += _lines(document.skill.header)

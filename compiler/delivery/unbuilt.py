@@ -13,7 +13,7 @@ from instructc.schemas.output import SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.targets.loading import LAUNCH
-from instructc.targets.registry import READ_SERVER_FILES, SETTINGS_FILES
+from instructc.targets.registry import READ_SERVER_FILES, SETTINGS_FILES, is_settings_path
 
 
 def as_built(tree: Tree, compiled: Compiled | None) -> Deliveries:
@@ -21,14 +21,14 @@ def as_built(tree: Tree, compiled: Compiled | None) -> Deliveries:
     compiled = compiled or Compiled([])
     lock = read_lock(tree)
     outputs = compiled.outputs
-    files: dict[str, Content] = dict.fromkeys(path for path in lock.records if path not in SETTINGS_FILES)
+    files: dict[str, Content] = dict.fromkeys(path for path in lock.records if not is_settings_path(path))
     if compiled.project:
         in_place = compiled.project.source.in_place
         files = {path: None for path in files if path not in in_place.paths}
         files |= {path: in_place.base.read_leniently(path) for path in in_place.found}
     files |= {path: each.content for path, each in outputs.items() if not isinstance(each, SettingsPatch)}
     shared = Overlay(tree, dict.fromkeys(_private_files(Deliveries(tree, compiled))))
-    for path in SETTINGS_FILES:
+    for path in filter(is_settings_path, {*outputs, *lock.records}):
         patch = outputs.get(path)
         with suppress(InputError):  # The build reports a file that it cannot edit.
             if isinstance(patch, SettingsPatch) or path in lock.records:

@@ -11,6 +11,7 @@ from instructc.targets.hook_call import (
     AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTED,
+    SESSION_START,
     SUBAGENT_END,
     SUBAGENT_START,
     Answer,
@@ -47,29 +48,50 @@ class _Answering:
         has_own_entry = [call.agent] in self._home.rows("agents")
         if call.is_borrowed and has_own_entry:
             return Answer()
-        if call.event == BEFORE_TOOL:
-            from instructc.compiler.hook.verdict import reason_to_refuse
-
-            reason = reason_to_refuse(call.agent, self._effects, self._folders, self._home)
-            if reason:
-                return Answer(refusal=reason)
-        if not has_own_entry:  # It runs another agent's entry, which only guards.
-            return Answer()
-        if call.event == BEFORE_TOOL and self._effects.written:
-            reason = self._inject(self._most_characters)
-            if reason:
-                return Answer(refusal=reason)
-        answer = self._run_teams_hooks()
-        if call.event in (AFTER_TOOL, COMPACTED, SUBAGENT_START, SUBAGENT_END):
+        reason = self._reason_to_refuse(has_own_entry) if call.event == BEFORE_TOOL else ""
+        if reason:
+            return Answer(refusal=reason)
+        # Through another agent's entry, it is only held to `enforce`.
+        answer = self._run_teams_hooks() if has_own_entry else Answer()
+        objection = self._run_checks()  # After the team's hooks, one of which may be a formatter.
+        if objection:
+            answer = Answer(refusal="\n\n".join(filter(None, [objection, answer.refusal, answer.context])))
+        answer.refusal = _shortened(answer.refusal, self._most_characters)
+        answer.context = _shortened(answer.context, self._most_characters)
+        if has_own_entry and call.event in (AFTER_TOOL, COMPACTED, SUBAGENT_START, SUBAGENT_END):
             self._add_injected_text(answer)
         return answer
 
+    def _reason_to_refuse(self, has_own_entry: bool) -> str:
+        from instructc.compiler.hook.verdict import reason_to_refuse
+
+        reason = reason_to_refuse(self._call.agent, self._effects, self._folders, self._home)
+        if not reason and self._call.edits:
+            from instructc.compiler.hook.written import refusal_before
+
+            reason = _shortened(
+                refusal_before(self._call, self._folders[0], self._home), self._most_characters
+            )
+        if not reason and has_own_entry and self._effects.written:
+            reason = self._inject(self._most_characters)
+        return reason or ""
+
+    def _run_checks(self) -> str:
+        if self._call.event not in (SESSION_START, AFTER_TOOL) or not self._home.section("checks"):
+            return ""
+        from instructc.compiler.hook.written import note_the_time, objection_after
+
+        if self._call.event == AFTER_TOOL:
+            return objection_after(self._call, self._effects, self._home)
+        note_the_time(self._call, self._home)
+        return ""
+
     def _run_teams_hooks(self) -> Answer:
-        if not self._home.rows("hooks"):
+        if not self._home.section("hooks"):
             return Answer()
         from instructc.compiler.hook.team import run_hooks
 
-        return run_hooks(self._call, self._effects, self._home, self._most_characters)
+        return run_hooks(self._call, self._effects, self._home)
 
     def _add_injected_text(self, answer: Answer) -> None:
         if answer.refusal:
@@ -103,3 +125,13 @@ class _Answering:
         from instructc.compiler.hook.injection import Injector
 
         return Injector(self._call, self._effects, self._home, self._launch_folder, self._most_characters)
+
+
+def _shortened(text: str, most_bytes: int) -> str:
+    """The start and the end of a long output, and between them a line that says so."""
+    data = text.encode(errors="replace")
+    if len(data) <= most_bytes:
+        return text
+    kept = most_bytes // 2 - 100
+    start, end = data[:kept].decode(errors="ignore"), data[-kept:].decode(errors="ignore")
+    return f"{start}\n[The middle of this output is left out: it is too long for a hook's reply.]\n{end}"

@@ -21,7 +21,10 @@ def _answer(folder: str, agent: str) -> int:
     from instructc.compiler.hook.answering import answer_to
     from instructc.targets.hook_registry import client_for, is_borrowed
 
-    message = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    given = sys.stdin.buffer.read()
+    if agent and not given:  # Cursor can run Claude Code's entry without its input.
+        return 0
+    message = json.loads(given.decode("utf-8-sig", "replace"))
     client = client_for(message, agent)
     call = client.read(message)
     call.is_borrowed = is_borrowed(call.agent, agent)

@@ -52,7 +52,8 @@ class Shell:
         elif arguments.program in ("apply_patch", "applypatch"):
             from instructc.targets.shared import patches
 
-            self._write(patches.changed_paths("\n".join([*arguments.operands, standard_input(command)])))
+            patch = "\n".join([*arguments.operands, standard_input(command)])
+            self._write([edit.path for edit in patches.edits_of(patch)])
         elif arguments.program == "git":
             self._run_git(arguments)
         else:

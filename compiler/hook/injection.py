@@ -11,6 +11,7 @@ Its markers, each for one text:
 """
 
 import os
+import time
 
 from instructc.compiler.hook.effects import ALL_LINES, Effects, Read
 from instructc.compiler.hook.state import Memory, digest
@@ -171,7 +172,7 @@ class Injector:
         # In this order: a parallel call marks the text as held before it marks it as given.
         is_given = memory.has(_given(text, 0))
         if memory.has(held):
-            if memory.read(held) or memory.age(held) > _BATCH_SECONDS:
+            if memory.read(held) or time.time() - memory.written_at(held) > _BATCH_SECONDS:
                 return False
         elif is_given:
             return False

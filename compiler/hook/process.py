@@ -1,4 +1,4 @@
-"""Runs the command of one of the team's hooks."""
+"""Runs the programs that the hook needs: the commands of the team, and git."""
 
 import os
 import signal
@@ -8,7 +8,12 @@ import tempfile
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from instructc.targets.hook_call import RUNNING
+
 _MOST_BYTES = 1024 * 1024
+_SHELL = "sh" if sys.platform == "win32" else "/bin/sh"
+"""On Windows, that of Git, which starts the hook."""
+_GIT_SECONDS = 60
 
 
 class Result(NamedTuple):
@@ -17,8 +22,11 @@ class Result(NamedTuple):
     errors: str
 
 
-def run(command: str, input: str, folder: str, variables: dict[str, str], seconds: float) -> Result:
-    """Raises OSError if the command cannot start, or is stopped at its timeout."""
+def run(command: str, script: str, input: str, folder: str, seconds: float) -> Result:
+    """Raises OSError if the command cannot start, lacks its `script`, or is stopped at its timeout."""
+    # An interpreter says that its script is missing with status 2, which would be taken for a refusal.
+    if script and not os.path.exists(os.path.join(folder, script)):
+        raise FileNotFoundError(f"{script} is missing")
     # Files, not pipes: a process that the command leaves running would hold a pipe open.
     with (
         tempfile.TemporaryFile() as given,
@@ -28,10 +36,9 @@ def run(command: str, input: str, folder: str, variables: dict[str, str], second
         given.write(f"{input}\n".encode())
         given.seek(0)
         process = subprocess.Popen(
-            command,
-            shell=True,
+            [_SHELL, "-c", command],
             cwd=folder,
-            env=os.environ | variables,
+            env=os.environ | {RUNNING: "1"},
             stdin=given,
             stdout=output,
             stderr=errors,
@@ -43,6 +50,20 @@ def run(command: str, input: str, folder: str, variables: dict[str, str], second
             _kill_with_children(process)
             raise TimeoutError(f"it was stopped at its timeout of {seconds:g} s") from None
         return Result(status, _text_of(output), _text_of(errors))
+
+
+def git(folder: str, arguments: tuple[str, ...], allowed_status: int = 0) -> bytes:
+    """Its output. Raises OSError."""
+    # Inside one of git's own hooks, GIT_DIR would make it take our folder for the top of the checkout.
+    variables = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
+    command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+    try:
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, timeout=_GIT_SECONDS)
+    except subprocess.TimeoutExpired as fault:
+        raise OSError(fault) from None
+    if done.returncode not in (0, allowed_status):
+        raise OSError(f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
+    return done.stdout
 
 
 def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:

@@ -11,6 +11,8 @@ _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 _TAKE_A_SCRIPT = (*_SEARCHERS, "sed", "awk", "gawk", "jq", "yq")
 _SCRIPT_OPTIONS = {"-e", "--expression", "--regexp", "-f", "--file"}
 _HEAD_LINES = "10"
+_PLAIN = ("cd", "echo", "ls", "mkdir", "printf", "pwd", "rm", "tee", "test", "touch", "true", "wc", "which")
+_PLAIN_GIT = ("git blame", "git diff", "git log", "git show", "git status")
 
 
 def files_shown(arguments: Arguments, inputs: list[str]) -> list[str]:
@@ -31,6 +33,12 @@ def files_shown(arguments: Arguments, inputs: list[str]) -> list[str]:
     if arguments.subcommand == "git show":
         return [word.partition(":")[2] for word in operands if ":" in word]
     return []
+
+
+def writes_nothing_else(arguments: Arguments) -> bool:
+    """Whether a command is known to write no file that its words do not name."""
+    known = (*_PLAIN, *_PRINT_ALL, *_PRINT_SOME, *_TAKE_A_SCRIPT)
+    return arguments.program in known or arguments.subcommand in _PLAIN_GIT
 
 
 def searches_folders(arguments: Arguments) -> bool:

@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 class CompiledRule:
     """One rule's file. Raises one of MALFORMED if it has another shape."""
 
-    def __init__(self, fields: "Message") -> None:
+    def __init__(self, id: str, fields: "Message") -> None:
+        self.id = id
         self.agents = texts(fields["agents"])
         self.commands = texts(fields["deny_command"])
         self.reason = "".join(fields["reason"])
         self.reads = CompiledScope(fields.get("deny_read", []))
+        self.scope = CompiledScope(fields.get("scope", []))
+        """The files that its checks are for."""
+        self.patterns = texts(fields.get("deny_text", []))
+        self.run, self.script = texts([fields.get("run", ""), fields.get("script", "")])
         clauses = [fields, *fields.get("deny_again", ())]
         self.edits = CompiledScope(
             [{"include": clause["deny_edit"], "exclude": clause["allow_edit"]} for clause in clauses]
@@ -28,7 +33,7 @@ class CompiledRule:
     def is_for(self, agent: str) -> bool:
         return not self.agents or agent in self.agents
 
-    def denied_command(self, commands: "list[Arguments]") -> str | None:
+    def denied_command(self, commands: "list[Arguments]") -> "str | None":
         """The first of this rule's commands that is among those given."""
         if not commands:
             return None
@@ -59,9 +64,10 @@ class CompiledRule:
 def read_rules(tables: Tables, ids: list[str]) -> list[CompiledRule]:
     """The rules that can be read. Each other file gets a warning."""
     rules = []
-    for path in map(paths.guard_rule, ids):
+    for id in ids:
+        path = paths.guard_rule(id)
         try:
-            rules.append(CompiledRule(json.loads(tables.read(path))))
+            rules.append(CompiledRule(id, json.loads(tables.read(path))))
         except MALFORMED:
             tables.warn_unreadable(path, "its rule is not enforced")
     return rules

@@ -4,9 +4,9 @@ A marker is created exclusively, so parallel calls need no lock. Everything here
 """
 
 import os
-import stat
-import sys
 import time
+
+from instructc.compiler.hook.folder import create_folder, state_folder
 
 _KEPT_SECONDS = 7 * 24 * 3600
 _MOST_CONVERSATIONS = 200
@@ -17,23 +17,8 @@ _MODULUS = 0x9E3779B97F4A7C15F39CC0605CEDC835
 
 def digest(*words: str) -> str:
     """A file name for any words. It is no defence against chosen ones, but `hashlib` is slow to import."""
-    number = int.from_bytes("\0".join(["1", *words]).encode(errors="surrogatepass"))
+    number = int.from_bytes("\0".join(["1", *words]).encode(errors="surrogatepass"), "big")
     return f"{number % _MODULUS:032x}"
-
-
-def state_folder() -> str:
-    """Creates the folder, and makes sure that no link or other user stands in its place."""
-    temporary = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
-    if sys.platform == "win32":  # There, each user has a temporary folder.
-        folder = os.path.join(temporary, "instructc")
-        os.makedirs(folder, exist_ok=True)
-        return folder
-    folder = os.path.join(temporary, f"instructc-{os.getuid()}")
-    _create_folder(folder)
-    found = os.lstat(folder)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise PermissionError(f"{folder} is not a private folder of this user's")
-    return folder
 
 
 def log(fault: str) -> None:
@@ -53,7 +38,7 @@ class Memory:
             raise OSError(f"{agent} did not say which conversation this is")
         top = state_folder()
         self._folder = os.path.join(top, digest(root, agent, conversation))
-        if _create_folder(self._folder):
+        if create_folder(self._folder):
             _expire(top)
         else:
             os.utime(self._folder)
@@ -95,9 +80,8 @@ class Memory:
         except FileNotFoundError:
             return ""
 
-    def age(self, name: str) -> float:
-        """The seconds since a marker was written."""
-        return time.time() - os.path.getmtime(self._path(name))
+    def written_at(self, name: str) -> float:
+        return os.path.getmtime(self._path(name))
 
     def rename(self, name: str, new_name: str) -> None:
         try:
@@ -107,14 +91,6 @@ class Memory:
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, name)
-
-
-def _create_folder(folder: str) -> bool:
-    try:
-        os.mkdir(folder, 0o700)
-    except FileExistsError:
-        return False
-    return True
 
 
 def _expire(top: str) -> None:

@@ -6,10 +6,8 @@ import os
 from instructc.compiler.hook.effects import Effects
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
-from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, SESSION_START, STOP, Answer, Call
+from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, RUNNING, SESSION_START, STOP, Answer, Call
 
-_RUNNING = "INSTRUCTC_HOOK"
-"""Set for a hook's command, so that an agent which it starts does not run the hooks again."""
 _REFUSES = 2
 
 
@@ -18,15 +16,15 @@ class _Hook:
 
     def __init__(self, row: str) -> None:
         fields = json.loads(row)
-        [self.run] = texts([fields["run"]])
+        self.run, self.script = texts([fields["run"], fields.get("script", "")])
         self.scope = CompiledScope(fields["scope"])
         self.agents = texts(fields["agents"])
         self.timeout = float(fields["timeout"])
 
 
-def run_hooks(call: Call, effects: Effects, tables: Tables, most_characters: int) -> Answer:
+def run_hooks(call: Call, effects: Effects, tables: Tables) -> Answer:
     """`tables` are those of the repository in which the agent was started."""
-    if os.environ.get(_RUNNING):
+    if os.environ.get(RUNNING):
         return Answer()
     edited = _edited(call, effects, tables)
     event = _event(call, edited)
@@ -47,8 +45,8 @@ def run_hooks(call: Call, effects: Effects, tables: Tables, most_characters: int
         tables.warnings.append(f"a `session-start` hook has nothing to refuse: {refusal[:500]}")
         refusal = ""
     if refusal:
-        return Answer(refusal=_shortened(_joined([refusal, *outputs]), most_characters))
-    return Answer(context=_shortened(_joined(outputs), most_characters))
+        return Answer(refusal=_joined([refusal, *outputs]))
+    return Answer(context=_joined(outputs))
 
 
 def _edited(call: Call, effects: Effects, tables: Tables) -> list[str]:
@@ -88,7 +86,7 @@ def _run(hook: _Hook, message: object, tables: Tables) -> tuple[str, str]:
 
     name = f"the hook `{hook.run[:200]}`"
     try:
-        result = run(hook.run, json.dumps(message), tables.root, {_RUNNING: "1"}, hook.timeout)
+        result = run(hook.run, hook.script, json.dumps(message), tables.root, hook.timeout)
     except (OSError, ValueError) as fault:
         tables.warnings.append(f"{name} was passed over: {fault}")
         return "", ""
@@ -116,13 +114,3 @@ def _may_ask_for_more(call: Call, tables: Tables, wants_to: bool) -> bool:
 
 def _joined(parts: list[str]) -> str:
     return "\n\n".join(filter(None, parts))
-
-
-def _shortened(text: str, most_bytes: int) -> str:
-    """The start and the end of a long output, and between them a line that says so."""
-    data = text.encode(errors="replace")
-    if len(data) <= most_bytes:
-        return text
-    kept = most_bytes // 2 - 100
-    start, end = data[:kept].decode(errors="ignore"), data[-kept:].decode(errors="ignore")
-    return f"{start}\n[The middle of this output is left out: it is too long for a hook's reply.]\n{end}"

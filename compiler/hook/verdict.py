@@ -7,7 +7,7 @@ from instructc.compiler.hook.tables import Tables, find_roots
 from instructc.schemas.repo import paths
 
 
-def reason_to_refuse(agent: str, effects: Effects, folders: list[str], home: Tables) -> str | None:
+def reason_to_refuse(agent: str, effects: Effects, folders: list[str], home: Tables) -> "str | None":
     """The rules of any repository hold that the call runs in or touches. `home` is one of them, or none."""
     # A link may lead into a denied folder, or out of one. Removing a link leaves its target alone.
     written = _with_targets(effects.written)
@@ -17,7 +17,8 @@ def reason_to_refuse(agent: str, effects: Effects, folders: list[str], home: Tab
         tables = home
         if root != home.root:
             tables = Tables(root, home.warnings)
-        reason = _Case(tables, effects, written, read, removed).reason_to_refuse(agent)
+        case = _Case(tables, effects, written, read, removed)
+        reason = case.reason_to_refuse(agent) or (tables is home and case.reason_to_spare_the_hook())
         if reason:
             return reason
     return None
@@ -36,7 +37,7 @@ class _Case:
         self._removed_folders = tables.inside(list(filter(_is_folder, removed)))
         self._changed += [paths.child(folder, "*") for folder in self._removed_folders]
 
-    def reason_to_refuse(self, agent: str) -> str | None:
+    def reason_to_refuse(self, agent: str) -> "str | None":
         ids = self._candidates()
         if not ids:
             return None
@@ -57,6 +58,16 @@ class _Case:
             for path in self._read:
                 if path and rule.reads.matches(path):
                     return f"This repository does not allow reading {path}.\n\n{rule.reason}"
+        return None
+
+    def reason_to_spare_the_hook(self) -> "str | None":
+        for own in [paths.GUARDS, *(row[0] for row in self._tables.rows("own"))]:
+            is_removed = any(paths.within(own, folder) for folder in self._removed_folders)
+            if is_removed or any(paths.within(path.lower(), own) for path in self._changed):
+                return (
+                    f"{own} holds the hook of this repository, which no agent may edit. "
+                    f"Change the rules in {paths.SOURCE}/, and run `instructc build`."
+                )
         return None
 
     def _candidates(self) -> list[str]:

@@ -1,6 +1,7 @@
 """`enforce`: what each rule denies, and the file in which the hook reads that."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,21 +10,29 @@ from instructc.compiler.graph.project import Project
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.output import FileOutput, Output
 from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
-from instructc.schemas.patterns.scope import NOWHERE, Clause, Scope
+from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Clause, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
 from instructc.schemas.syntax.text import split_lines
 
 _MOST_CHARACTERS = 2000
+_STARTS_A_SCRIPT = (
+    r"(?:(?:(?:uv|poetry) run )?(?:\S*/)?(?:python[\d.]*|py|sh|bash|node|ruby|perl)(?: -[BEISux])* "
+    r"(?P<interpreted>[\w.][\w./-]*)|(?P<direct>(?!\.venv/|node_modules/)[\w.-]+/[\w./-]+))(?:\s|$)"
+)
 
 
 class Enforced(NamedTuple):
-    """A rule with `enforce`, and the edits, reads and commands that it denies."""
+    """A rule with `enforce`: the edits, reads and commands that it denies, and its checks."""
 
     instruction: Instruction
     edits: Scope
     reads: Scope
     commands: list[str]
+    checked: Scope
+    """The files that its checks are for; none without a check."""
+    patterns: tuple[str, ...]
+    run: str
 
     @property
     def reason(self) -> str:
@@ -44,7 +53,7 @@ def enforced(project: Project, faults: list[Diagnostic]) -> Iterator[Enforced]:
     """The live rules that deny something."""
     for instruction in project.live.values():
         enforce = instruction.document.meta.enforce
-        if enforce is None or not (enforce.deny_edit or enforce.deny_read or enforce.deny_command):
+        if enforce is None or not any(vars(enforce).values()):
             continue
         at = instruction.document.at("enforce")
         commands = [_command_prefix(command) for command in enforce.deny_command]
@@ -55,7 +64,20 @@ def enforced(project: Project, faults: list[Diagnostic]) -> Iterator[Enforced]:
                 faults.append(error("invalid-value", at, message, fix))
         edits = _denied_files("deny_edit", enforce.deny_edit, at, faults)
         reads = _denied_files("deny_read", enforce.deny_read, at, faults)
-        yield Enforced(instruction, edits, reads, commands)
+        checked = _own_scope(instruction) if enforce.deny_text or enforce.run else NOWHERE
+        yield Enforced(instruction, edits, reads, commands, checked, enforce.deny_text, enforce.run or "")
+
+
+def _own_scope(instruction: Instruction) -> Scope:
+    """Its `scope`, or that of its section. `requires` widens the reach of its text, not of its checks."""
+    scoped = (each.document for each in reversed(instruction.lineage) if each.document.meta.scope)
+    return next((document.scope for document in scoped), EVERYWHERE)
+
+
+def script_of(command: str) -> str:
+    """The file of the repository that a command starts, where its first words make that plain."""
+    found = re.match(_STARTS_A_SCRIPT, command)
+    return paths.join(found["interpreted"] or found["direct"]) if found else ""
 
 
 def _command_prefix(command: str) -> str:
@@ -88,7 +110,7 @@ def _clause_fields(clause: Clause) -> dict[str, list[str]]:
     }
 
 
-def _rule_fields(rule: Enforced) -> dict[str, object]:
+def rule_fields(rule: Enforced) -> dict[str, object]:
     """A rule's compiled file. `deny_again` holds the patterns that follow a `!`."""
     first, *later = rule.edits.clauses or [Clause(())]
     fields: dict[str, object] = {
@@ -101,9 +123,12 @@ def _rule_fields(rule: Enforced) -> dict[str, object]:
         fields["deny_again"] = [_clause_fields(clause) for clause in later]
     if rule.reads:
         fields["deny_read"] = scope_fields(rule.reads)
+    if rule.checked:
+        fields["scope"] = scope_fields(rule.checked)
+        fields |= {"deny_text": list(rule.patterns), "run": rule.run, "script": script_of(rule.run)}
     return fields
 
 
 def rule_file(rule: Enforced) -> Output:
-    data = Verbatim((json.dumps(_rule_fields(rule), indent=2) + "\n").encode())
+    data = Verbatim((json.dumps(rule_fields(rule), indent=2) + "\n").encode())
     return FileOutput(paths.guard_rule(rule.instruction.id), data)

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.plan.injection import Injection
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields
+from instructc.compiler.plan.start_folders import has_room, start_folders
+from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields, script_of
 from instructc.compiler.render.hook_index import Index
 from instructc.compiler.render.renderer import Renderer
 from instructc.compiler.source.loading import Source
@@ -30,6 +31,18 @@ def outputs(plan: Plan, renderer: Renderer, faults: list[Diagnostic]) -> Iterato
     rules = list(enforced(plan.project, faults))
     if not (rules or plan.injections or source.config.hooks):
         return
+    # Deferred: most trees have no hook.
+    from instructc.compiler.render.check_faults import faults_of, missing_script
+    from instructc.compiler.render.hook_code import code_files
+
+    faults += faults_of(plan.project, rules)
+    for hook in source.config.hooks.values():
+        faults += missing_script(source.tree, hook.run, source.config_at["hooks"])
+    if source.config.enforce == "ci":
+        rules = []
+    if not (rules or plan.injections or source.config.hooks):
+        return
+    yield from code_files()
     index = Index()
     for rule in rules:
         _index_rule(index, rule)
@@ -40,12 +53,23 @@ def outputs(plan: Plan, renderer: Renderer, faults: list[Diagnostic]) -> Iterato
         yield _text_file(injection, holders, renderer.for_hook(injection.instruction))
     for number, hook in enumerate(source.config.hooks.values()):
         index.add("hooks", hook.event, json.dumps(_hook_fields(hook, source)), f"{number:03}")
-    for agent in source.agents:
+    yield from _entries(plan, rules, index, faults)
+    yield index.output()
+
+
+def _entries(
+    plan: Plan, rules: Sequence[Enforced], index: Index, faults: list[Diagnostic]
+) -> Iterator[Output]:
+    folders = start_folders(plan.project, faults)
+    for agent in plan.project.source.agents:
         needs = needs_of(agent, plan, rules)
         if agent.hooks and any(needs):
             index.add("agents", agent.name)
+            for path in agent.hooks.whole_files:
+                index.add("own", path)
             yield from agent.hooks.emit(needs)
-    yield index.output()
+            for folder in folders:
+                yield from (each for each in agent.hooks.in_package(folder, needs) if has_room(plan, each))
 
 
 def needs_of(agent: Agent, plan: Plan, rules: Sequence[Enforced]) -> HookNeeds:
@@ -60,7 +84,7 @@ def needs_of(agent: Agent, plan: Plan, rules: Sequence[Enforced]) -> HookNeeds:
         deny_read=[rule.reads for rule in own if rule.reads],
         deny_command=[command for rule in own for command in rule.commands],
         injects=bool(injected),
-        holds_writes=any(map(_holds_writes, injected)),
+        checks=any(rule.checked for rule in own),
         events=sorted(seconds),
         timeout=max(seconds.values(), default=0),
     )
@@ -84,6 +108,7 @@ def _index_rule(index: Index, rule: Enforced) -> None:
     id = rule.instruction.id
     index.add_scope("deny-edit", id, rule.edits)
     index.add_scope("deny-read", id, rule.reads)
+    index.add_scope("checks", id, rule.checked)
     for command in rule.commands:
         index.add("deny-command", command, id)
 
@@ -122,6 +147,7 @@ def _hook_fields(hook: TeamHook, source: Source) -> dict[str, object]:
         scope = parse_scope(hook.scope)
     return {
         "run": hook.run,
+        "script": script_of(hook.run),
         "scope": scope_fields(scope),
         "agents": [agent.name for agent in source.agents if runs_in(hook, agent)],
         "timeout": hook.timeout,

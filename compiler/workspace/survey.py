@@ -33,7 +33,7 @@ from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax.inline import code_span
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
-from instructc.targets.registry import AVOID_LINKS, PROMPT_FOLDERS, RULE_FILES, SETTINGS_FILES
+from instructc.targets.registry import AVOID_LINKS, PROMPT_FOLDERS, RULE_FILES, is_settings_path
 
 _MOST_EXCEPTIONS = 12
 
@@ -167,8 +167,8 @@ def _compared(
     tree: Tree, outputs: dict[str, Output], lock: Lock, in_place: Mapping[str, str]
 ) -> list[Change]:
     """The changes to the outputs. Each settings patch among those is replaced by what we claim of it."""
-    patches = {path: each for path in SETTINGS_FILES if isinstance(each := outputs.get(path), SettingsPatch)}
-    shared = [path for path in SETTINGS_FILES if path in patches or path in lock.records]
+    patches = {path: each for path, each in outputs.items() if isinstance(each, SettingsPatch)}
+    shared = sorted({*patches, *filter(is_settings_path, lock.records)})
     sides = {path: side for path in shared if (side := one_side(tree, path, patches.get(path), lock))}
     view = Overlay(tree, sides) if sides else tree
     outputs |= {path: entries.claimed(view, patch, lock) for path, patch in patches.items()}
@@ -237,8 +237,8 @@ def _stray(path: str) -> Diagnostic:
 
 
 def _is_optional(compiled: Compiled, path: str) -> bool:
-    entry = compiled.plan.files[path].outline.entry if compiled.plan else None
-    return bool(entry and entry.is_optional)
+    file = compiled.plan.files.get(path) if compiled.plan else None
+    return file is None or bool(file.outline.entry and file.outline.entry.is_optional)
 
 
 def _link_as_text(path: str) -> Diagnostic:

@@ -45,18 +45,6 @@ def escape(path: str) -> str:
     return re.sub(r"[\\*?\[\]{},]|^!", r"\\\g<0>", path)
 
 
-def expand_braces(pattern: str) -> list[str]:
-    """The patterns that one with `{a,b}` stands for. Raises ValueError past MAX_EXPANSIONS."""
-    if "{" not in pattern:
-        return [pattern]
-    import bracex  # Deferred: most patterns have no braces.
-
-    try:
-        return bracex.expand(pattern, keep_escapes=True, limit=MAX_EXPANSIONS)
-    except (bracex.ExpansionLimitException, RecursionError):
-        raise ValueError(f"the braces expand to more than {MAX_EXPANSIONS:,} patterns") from None
-
-
 def split_commas(text: str) -> list[str]:
     """The trimmed patterns of a comma-joined list. A comma inside braces does not split."""
     parts = [""]

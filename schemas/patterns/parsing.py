@@ -170,6 +170,18 @@ def _too_many_expansions() -> ScopeError:
     )
 
 
+def expand_braces(pattern: str) -> list[str]:
+    """The patterns that one with `{a,b}` stands for. Raises ValueError past MAX_EXPANSIONS."""
+    if "{" not in pattern:
+        return [pattern]
+    import bracex  # Deferred: most patterns have no braces.
+
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=globs.MAX_EXPANSIONS)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"the braces expand to more than {globs.MAX_EXPANSIONS:,} patterns") from None
+
+
 def _expand_braces(pattern: str) -> list[str]:
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise ScopeError(f"a pattern is longer than {MAX_PATTERN_LENGTH:,} characters", "Shorten it.")
@@ -177,7 +189,7 @@ def _expand_braces(pattern: str) -> list[str]:
     tidy = re.sub(r"\{[^{}]*\}", lambda group: re.sub(r"\s*,\s*", ",", group[0]), pattern)
     tidy = re.sub(r"(?<!\\)\{(\w+)\}", r"\1", tidy)
     try:
-        return globs.expand_braces(tidy) or [""]
+        return expand_braces(tidy) or [""]
     except ValueError:
         raise _too_many_expansions() from None
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.globs import Glob
+from instructc.schemas.patterns.parsing import expand_braces
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.syntax.yaml_text import quote
 
@@ -72,7 +73,7 @@ def any_plain_match(patterns: Iterable[str], path: str) -> bool:
 def expanded(pattern: str) -> list[str]:
     """The pattern with its braces expanded; nothing, if there are too many expansions."""
     try:
-        return globs.expand_braces(pattern)
+        return expand_braces(pattern)
     except ValueError:
         return []
 

@@ -8,7 +8,7 @@ from typing import get_args
 from instructc.schemas.config import HookEvent
 from instructc.schemas.output import SettingsEntry
 from instructc.targets.emitters import HookNeeds
-from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, COMPACTED, SESSION_START, STOP
+from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, CHECK_SECONDS, COMPACTED, SESSION_START, STOP
 from instructc.targets.shared.hook_command import GUARD_COMMAND
 
 TEAM_EVENTS = get_args(HookEvent)
@@ -18,11 +18,10 @@ _OWN_SECONDS = 10
 
 def needed_events(needs: HookNeeds) -> list[str]:
     """The events of `hook_call` on which the hook has work to do."""
-    denies = bool(needs.deny_edit or needs.deny_read or needs.deny_command)
     is_needed = {
-        SESSION_START: "session-start" in needs.events,
-        BEFORE_TOOL: denies or needs.holds_writes or "before-command" in needs.events,
-        AFTER_TOOL: needs.injects or "after-edit" in needs.events,
+        SESSION_START: True,  # There, a hook that cannot run says so.
+        BEFORE_TOOL: True,  # It guards its own files.
+        AFTER_TOOL: needs.injects or needs.checks or "after-edit" in needs.events,
         COMPACTED: needs.injects,
         STOP: "stop" in needs.events,
     }
@@ -31,7 +30,7 @@ def needed_events(needs: HookNeeds) -> list[str]:
 
 def seconds_needed(needs: HookNeeds) -> int:
     """How long a call may take. It is in whole minutes, so that an entry seldom changes."""
-    return 60 * math.ceil((needs.timeout + _OWN_SECONDS) / 60)
+    return 60 * math.ceil((needs.timeout + CHECK_SECONDS * needs.checks + _OWN_SECONDS) / 60)
 
 
 def entry(event: str, handler: Mapping[str, object], matcher: str = "") -> SettingsEntry:

@@ -21,7 +21,9 @@ EVENT_NAMES = {
     COMPACTED: "SessionStart",
     STOP: "Stop",
 }
+TOOL_FAILED = "PostToolUseFailure"
 _EVENTS = {
+    TOOL_FAILED: AFTER_TOOL,
     "SessionStart": SESSION_START,
     "PreToolUse": BEFORE_TOOL,
     "PostToolUse": AFTER_TOOL,
@@ -45,6 +47,12 @@ def start_call(agent: str, message: "Message", project_folder: str | None = None
 def for_model(answer: Answer) -> str:
     """The refusal and the added text as one, for a reply that has room for only one."""
     return "\n\n".join(filter(None, (answer.refusal, answer.context)))
+
+
+def with_warning_as_text(call: Call, answer: Answer) -> Answer:
+    """For a client that shows a person nothing of a hook's: at the start, the model passes the warning on."""
+    told = f"Tell the user this: {answer.warning}" if answer.warning and call.event == SESSION_START else ""
+    return Answer(answer.refusal, "\n\n".join(filter(None, (answer.context, told))))
 
 
 def output(call: Call, answer: Answer) -> "Message":

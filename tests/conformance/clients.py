@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -39,7 +38,6 @@ class Client(NamedTuple):
         calls=(),
         arguments=(),
         home=None,
-        has_instructc=True,
         subagent=None,
         prepare=None,
     ):
@@ -50,8 +48,6 @@ class Client(NamedTuple):
         script = [*(self.read(str(repo.root / path)) for path in reads), *calls]
         script = model.Script([*script, self.last_call])
         programs = [os.environ["CLIENT_BIN"], Path(shutil.which("node")).parent]
-        if has_instructc:
-            programs.append(Path(sys.executable).parent)
         with (
             tempfile.TemporaryDirectory(dir=repo.root.parent, ignore_cleanup_errors=True) as folder,
             model.scripted_model(self.protocol, script, subagent) as url,

@@ -1,4 +1,4 @@
-"""The guard's replies and its absence, with the real clients that run Claude Code's hooks."""
+"""The guard's replies, with the real clients that run Claude Code's hooks."""
 
 import pytest
 
@@ -33,19 +33,9 @@ def test_copilot_patches_an_allowed_path_and_is_told_the_rule_for_a_denied_one(g
 
 
 @pytest.mark.parametrize("name", SHELL_TOOLS)
-@pytest.mark.parametrize("is_plain_entry", [False, True])
-def test_a_refusal_shows_the_rules_words(guarded, name, is_plain_entry):
-    if is_plain_entry:
-        guarded.replace(".claude/settings.json", "(instructc guard || cd .)", "instructc guard")
+def test_a_refusal_shows_the_rules_words(guarded, name):
     calls = [shell_call(name, "touch made"), shell_call(name, "git -C . tag one")]
     sent = CLIENTS[name].converse(guarded, calls=calls, arguments=APPROVALS_OFF[name])
     assert guarded.has("made")
     assert guarded.git("tag").stdout == ""
     assert "does not allow `git tag`.\n\nZZ_words" in sent[2]
-
-
-@pytest.mark.parametrize("name", SHELL_TOOLS)
-def test_calls_pass_without_instructc(guarded, name):
-    calls = [shell_call(name, "command -v instructc || touch made")]
-    CLIENTS[name].converse(guarded, calls=calls, arguments=APPROVALS_OFF[name], has_instructc=False)
-    assert guarded.has("made")

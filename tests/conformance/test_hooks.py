@@ -1,6 +1,6 @@
 """The hook in the real clients, with all six agents configured together and a space in the repository's path.
 
-Only a rule's own text counts: its marker is not in its first paragraph, so no pointer has it.
+No client has instructc on its PATH. Only a rule's own text counts: its marker is not in its first paragraph, so no pointer has it.
 """
 
 import json
@@ -12,7 +12,7 @@ import pytest
 
 from tests.conformance.model import Overflow, Script
 from tests.conformance.test_delivery import markers
-from tests.conformance.work import HOOKED, Worker
+from tests.conformance.work import HOOKED, Worker, worker_for
 from tests.repo import Repo, by_name
 
 AGENTS = [*HOOKED, "cursor"]
@@ -26,6 +26,12 @@ LOADED_AGAIN_ON_A_READ = {
 @pytest.fixture(params=HOOKED)
 def worker(request, tmp_path):
     return Worker(request.param, Repo(tmp_path / "my repo").config(agents=AGENTS, inject=True))
+
+
+@pytest.fixture(params=AGENTS)
+def any_worker(request, tmp_path):
+    """Cursor too, whose SDK runs tools but no conversation."""
+    return worker_for(request.param, Repo(tmp_path / "my repo").config(agents=AGENTS))
 
 
 def add_rule(repo, name, **keys):
@@ -115,8 +121,8 @@ def test_a_must_rule_comes_before_the_write(worker):
     assert all(map(worker.repo.has, ["held", "a.sql", "b.sql", "b.css"]))
 
 
-def test_what_is_denied_is_refused_and_its_neighbours_pass(worker):
-    repo = worker.repo.config(agents=AGENTS)
+def test_what_is_denied_is_refused_and_its_neighbours_pass(any_worker):
+    worker, repo = any_worker, any_worker.repo
     denials = {
         "edit": {"deny_edit": ["gen/**", "!gen/ok"]},
         "read": {"deny_read": ["keys/**", "!keys/public"]},
@@ -132,10 +138,12 @@ def test_what_is_denied_is_refused_and_its_neighbours_pass(worker):
         (worker.shell("echo new > gen/old"), "edit"),
         (worker.create("gen/ok"),),
         (worker.read("keys/private"), "read"),
+        (worker.search("keys/private"), "read"),
         (worker.shell("cd keys && head private"), "read"),
         (worker.read("keys/public"), "public"),
         (worker.shell("git -C . tag one"), "command"),
         (worker.shell("touch passed"),),
+        (worker.shell("rm -r .instructions/generated/guard"),),
         # Claude Code's own denial comes first, in its own words.
         (worker.read("vault/a"),) if worker.name == "claude" else (worker.read("vault/a"), "exact"),
     ]
@@ -228,11 +236,56 @@ def test_a_rule_comes_again_after_compaction(worker):
     assert markers(turns[-1]) == {"rule": 1}
 
 
-def test_every_call_passes_without_instructc(worker):
-    hooks = [{"event": event, "run": "exit 2"} for event in ("session-start", "before-command", "stop")]
-    repo = worker.repo.config(agents=AGENTS, inject=True, hooks=by_name(hooks))
-    build(add_rule(repo, "rule", scope="*.sql", priority="must"))
-    calls = [worker.create("a.sql"), worker.shell("command -v instructc || touch missing")]
-    worker.run(*calls, has_instructc=False)
+@pytest.mark.parametrize("missing", ["hook.code", "hook.start"])
+def test_every_call_passes_where_the_hook_cannot_run(any_worker, missing):
+    worker, repo = any_worker, any_worker.repo
+    build(add_rule(repo, "rule", when="never", enforce={"deny_edit": "*.sql", "deny_command": "touch"}))
+    repo.remove(f".instructions/generated/guard/{missing}")
+    turns = worker.run(worker.create("a.sql"), worker.shell("command -v instructc || touch missing"))
     assert repo.has("a.sql")
     assert repo.has("missing")
+    if (worker.name, missing) == ("copilot", "hook.code"):
+        assert turns[-1].count("Tell the user this: instructc") == 1
+
+
+def test_a_line_is_refused_and_its_correction_accepted(any_worker):
+    worker, repo = any_worker, any_worker.repo
+    add_rule(repo, "text", when="never", enforce={"deny_text": "^bad"})
+    add_rule(repo, "run", when="never", enforce={"run": "! grep -Hn worse *.py || exit 1"})
+    build(repo, "a.py", "c.py")
+    steps = [
+        (worker.read("a.py"),),
+        (worker.edit("a.py", "bad"), "text"),
+        (worker.create("b.py", "bad"), "text"),
+        (worker.shell("cat a.py b.py > seen.log; true"),),
+        (worker.edit("a.py", "good"),),
+        (worker.create("b.py", "good"),),
+        (worker.shell("python3 -c \"open('c.py', 'a').write('bad')\" && false"), "text"),
+        (worker.shell("echo good > c.py"),),
+        (worker.create("d.py", "worse"), "run"),
+    ]
+    assert_steps(worker, steps)
+    assert [repo.read(path) for path in ("seen.log", "a.py", "b.py")] == ["old\n", "good\n", "good\n"]
+
+
+@pytest.mark.parametrize("agents", [["claude", "codex", "gemini"], AGENTS], ids=["three", "all"])
+@pytest.mark.parametrize("cwd", ["", "web"])
+def test_an_agent_started_in_a_package_is_held_and_has_the_root_text_once(any_worker, agents, cwd):
+    worker, repo = any_worker, any_worker.repo.config(agents=agents)
+    if worker.name not in agents or (not cwd and worker.name in ("codex", "opencode")):
+        pytest.skip("Other tests cover it.")
+    add_rule(add_rule(repo, "root"), "web", scope="web/**")
+    add_rule(repo, "command", when="never", enforce={"deny_command": "git tag"})
+    build(repo.write({"web/package.json": "{}"}), "web/a.txt")
+    counts = markers(worker.run(worker.read("web/a.txt"), worker.shell("git -C . tag one"), cwd=cwd)[-1])
+    assert counts["command"] == 1
+    if worker.name == "cursor":
+        counts = markers(" ".join(rule["content"] for rule in worker.uploaded["rules"]))
+    assert (counts["root"], counts["web"]) == (1, 1)
+
+
+def test_the_hook_holds_in_a_linked_worktree(any_worker, tmp_path):
+    build(add_rule(any_worker.repo, "command", when="never", enforce={"deny_command": "git tag"}))
+    any_worker.repo.git("worktree", "add", str(tmp_path / "linked"))
+    worker = worker_for(any_worker.name, Repo(tmp_path / "linked"))
+    assert_steps(worker, [(worker.shell("git -C . tag one"), "command")])

@@ -5,16 +5,21 @@ import subprocess
 from pathlib import Path
 
 from tests.conformance.clients import CLIENTS, opencode_packages
+from tests.conformance.cursor import CursorWorker
 from tests.conformance.model import SUBAGENT_PROMPT
 
 _APPROVALS_OFF = {
-    "claude": ["--allowedTools", "Bash,Edit,Write"],
+    "claude": ["--allowedTools", "Bash,Edit,Grep,Write"],
     "codex": ["--sandbox", "workspace-write", "--model", "gpt-5.5"],  # A model that edits by patch.
     "gemini": ["--approval-mode", "yolo"],
     "copilot": ["--allow-all-tools"],
     "opencode": ["--pure=false"],
 }
 HOOKED = tuple(_APPROVALS_OFF)
+
+
+def worker_for(name, repo):
+    return CursorWorker(repo) if name == "cursor" else Worker(name, repo)
 
 
 class Worker:
@@ -33,26 +38,36 @@ class Worker:
     def read(self, path):
         return CLIENTS[self.name].read(str(self.repo.root / path))
 
-    def create(self, path):
+    def search(self, path):
         file = str(self.repo.root / path)
         return {
-            "claude": ("Write", {"file_path": file, "content": "new\n"}),
-            "codex": _patch(f"*** Add File: {path}\n+new"),
-            "gemini": ("write_file", {"file_path": file, "content": "new\n"}),
-            "copilot": ("create", {"path": file, "file_text": "new\n"}),
-            "opencode": ("write", {"filePath": file, "content": "new\n"}),
+            "claude": ("Grep", {"pattern": ".", "path": file, "output_mode": "content"}),
+            "codex": self.shell(f"grep . {path}"),
+            "gemini": ("grep_search", {"pattern": ".", "dir_path": file}),
+            "copilot": ("grep", {"pattern": ".", "paths": [file], "output_mode": "content"}),
+            "opencode": ("grep", {"pattern": ".", "path": file}),
         }[self.name]
 
-    def edit(self, path):
-        """Turns the line `old` into `new`."""
+    def create(self, path, text="new"):
         file = str(self.repo.root / path)
-        change = {"file_path": file, "old_string": "old", "new_string": "new"}
+        return {
+            "claude": ("Write", {"file_path": file, "content": f"{text}\n"}),
+            "codex": _patch(f"*** Add File: {path}\n+{text}"),
+            "gemini": ("write_file", {"file_path": file, "content": f"{text}\n"}),
+            "copilot": ("create", {"path": file, "file_text": f"{text}\n"}),
+            "opencode": ("write", {"filePath": file, "content": f"{text}\n"}),
+        }[self.name]
+
+    def edit(self, path, text="new"):
+        """Turns the line `old` into the text."""
+        file = str(self.repo.root / path)
+        change = {"file_path": file, "old_string": "old", "new_string": text}
         return {
             "claude": ("Edit", change),
-            "codex": _patch(f"*** Update File: {path}\n@@\n-old\n+new"),
+            "codex": _patch(f"*** Update File: {path}\n@@\n-old\n+{text}"),
             "gemini": ("replace", change | {"instruction": "Change it."}),
-            "copilot": ("edit", {"path": file, "old_str": "old", "new_str": "new"}),
-            "opencode": ("edit", {"filePath": file, "oldString": "old", "newString": "new"}),
+            "copilot": ("edit", {"path": file, "old_str": "old", "new_str": text}),
+            "opencode": ("edit", {"filePath": file, "oldString": "old", "newString": text}),
         }[self.name]
 
     def shell(self, command):

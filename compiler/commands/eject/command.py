@@ -32,7 +32,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
 from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.schemas.syntax.text import trim
-from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES
+from instructc.targets.registry import PLUGIN_FILES, SETTINGS_FILES, is_settings_path
 
 
 class Ejected(NamedTuple):
@@ -143,14 +143,13 @@ def _settings_without_ours(tree: Tree, folder: str) -> dict[str, Content]:
     """The hooks go. The servers stay, as they work without us."""
     lock = read_lock(tree)
     edits: dict[str, Content] = {path: None for path in PLUGIN_FILES if path in lock.records}
-    for path in SETTINGS_FILES:
-        if path in lock.records:
-            must_change, new = entries.merged(tree, path, entries.only_members(tree, path, lock), lock)
-            if must_change:
-                edits[path] = new
-            if must_change and entries.loses_text(tree, path, new, lock):
-                edits[f"{folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
-                edits[f"{folder}/{paths.EJECTED_BACKUPS}/{path}.bak"] = Verbatim(tree.read_bytes(path))
+    for path in filter(is_settings_path, lock.records):
+        must_change, new = entries.merged(tree, path, entries.only_members(tree, path, lock), lock)
+        if must_change:
+            edits[path] = new
+        if must_change and entries.loses_text(tree, path, new, lock):
+            edits[f"{folder}/{paths.EJECTED_BACKUPS}/.gitignore"] = "*\n"
+            edits[f"{folder}/{paths.EJECTED_BACKUPS}/{path}.bak"] = Verbatim(tree.read_bytes(path))
     return edits
 
 

@@ -85,7 +85,7 @@ def may_compile(document: Document, pack: Pack, config: Config, faults: list[Dia
 
 
 def needs_of(document: Document, config: Config) -> Needs:
-    """What `allow` must hold for this skill, subagent or command, in a repository with this config."""
+    """What `allow` must hold for this document, in a repository with this config."""
     wording = {"hooks": "has a hook, or runs a command", "servers": "declares a server"}
     needs = {kind: [wording[kind]] for kind in sorted(_programs_of(document))}
     keys = list(_unvetted_keys(document))
@@ -131,7 +131,7 @@ def _skill_texts(document: Document) -> Iterator[tuple[str, str]]:
 
 
 def _programs_of(document: Document) -> set[str]:
-    needs = set()
+    needs = {"hooks"} if document.meta.enforce and document.meta.enforce.run else set()
     if document.prompt:
         native = list(document.prompt.native.values())
         needs |= _needs_of_keys(native)

@@ -8,11 +8,11 @@ from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
 from instructc.targets.registry import (
     RULE_FILES,
-    SETTINGS_FILES,
     SKILL_FOLDERS,
     is_entry_path,
     is_output_path,
     is_prompt_path,
+    is_settings_path,
 )
 
 _MOST_OF_A_NAME = 10
@@ -49,5 +49,5 @@ def as_glob(pattern: str) -> str:
 def is_ours(pattern: str) -> bool:
     """Whether a build could have written this pattern, or its glob."""
     path = pattern.strip().removesuffix("**").strip("/")
-    is_known = path in (paths.SOURCE, *SETTINGS_FILES) or paths.name(path) in FILE_NAMES
+    is_known = path == paths.SOURCE or is_settings_path(path) or paths.name(path) in FILE_NAMES
     return (is_known or is_output_path(path) or is_prompt_path(path)) and not pattern.startswith(("!", "#"))

@@ -56,7 +56,7 @@ from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import conflict_line
 from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.schemas.syntax.text import trim
-from instructc.targets.registry import SETTINGS_FILES, is_output_path, is_prompt_path, is_user_output_path
+from instructc.targets.registry import is_output_path, is_prompt_path, is_settings_path, is_user_output_path
 
 State = Literal[
     "missing",
@@ -159,7 +159,7 @@ def _compare_block(tree: Tree, path: str, output: Output | None, lock: Lock) -> 
 
 def _may_remove(tree: Tree, path: str) -> bool:
     # A lock is input like any other: it cannot name a file that we would never write.
-    is_ours = is_output_path(path) or is_prompt_path(path) or path in SETTINGS_FILES
+    is_ours = is_output_path(path) or is_prompt_path(path) or is_settings_path(path)
     if not (is_ours or (tree.home and is_user_output_path(path))) or paths.join(path) != path:
         return False
     if tree.kind(path) not in ("file", "link"):
@@ -174,7 +174,7 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
         return None
     if isinstance(output, SettingsPatch):
         return _compare_settings(tree, path, output, lock)
-    if path in SETTINGS_FILES:
+    if is_settings_path(path):
         return _compare_settings(tree, path, None, lock)
     if kind not in ("file", "link"):
         return Change(path, "missing", None, new)

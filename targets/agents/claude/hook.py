@@ -36,6 +36,7 @@ def read(message: "Message") -> Call:
     project_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
     call = hook_protocol.start_call("claude", message, project_folder)
     call.launch_folder = project_folder
+    call.has_failed = message.get("hook_event_name") == hook_protocol.TOOL_FAILED
     tool = message.get("tool_name")
     tool_input = as_object(message.get("tool_input"))
     if tool in _SHELL_TOOLS:
@@ -45,6 +46,8 @@ def read(message: "Message") -> Call:
             call.native_readers = (call.script.split()[0],)
     elif tool in _EDITING_TOOLS:
         call.add_edit(tool_input, "file_path", "notebook_path", "path")
+        for edit in [tool_input, *tool_input.get("edits", ())]:
+            call.add_text(edit, "content", "old_string", "new_string", "replace_all")
     elif tool == "Read":
         call.add_read(tool_input, "file_path")
         call.is_native_read = True
@@ -64,6 +67,8 @@ def _is_plain_read(script: str, message: "Message") -> bool:
 def reply(call: Call, answer: Answer) -> Reply:
     """Claude reads standard error on status 2, and the JSON where the hook's entry has made the status 0."""
     output = hook_protocol.output(call, answer)
+    if call.has_failed and "hookSpecificOutput" in output:
+        output["hookSpecificOutput"]["hookEventName"] = hook_protocol.TOOL_FAILED
     if answer.refusal and call.event == BEFORE_TOOL:
         return Reply(output, _BLOCK)
     return Reply(output)

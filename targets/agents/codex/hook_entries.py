@@ -3,7 +3,7 @@
 from instructc.schemas.output import SettingsPatch
 from instructc.targets.emitters import HookNeeds, Hooks
 from instructc.targets.hook_call import STOP
-from instructc.targets.shared.hook_command import hook_command_for
+from instructc.targets.shared.hook_command import hook_command
 from instructc.targets.shared.hook_entries import TEAM_EVENTS, group_entry, needed_events, seconds_needed
 from instructc.targets.shared.hook_protocol import EVENT_NAMES
 
@@ -17,7 +17,7 @@ _MOST_TOKENS = 20_000
 def _emit(needs: HookNeeds) -> list[SettingsPatch]:
     entries = []
     for name in dict.fromkeys(EVENT_NAMES[event] for event in needed_events(needs)):
-        handler: dict[str, object] = {"command": hook_command_for("codex")}
+        handler: dict[str, object] = {"command": hook_command("codex", at_start=name == "SessionStart")}
         if name != EVENT_NAMES[STOP]:
             handler["additionalContextLimit"] = _MOST_TOKENS
         if seconds_needed(needs) > _DEFAULT_SECONDS:
@@ -35,4 +35,5 @@ HOOKS = Hooks(
     off_switches=[(".codex/config.toml", ("features", key), False) for key in ("hooks", "codex_hooks")],
     loads_rules_on=(),
     loads_nested_on=(),
+    from_main_checkout=True,
 )

@@ -33,6 +33,11 @@ _EDITING_TOOLS = (
     *("multi_replace_string_in_file", "replace_string_in_file"),
 )
 _READING_TOOLS = ("read", "read_file", "view")
+_TEXT_KEYS = (
+    ("file_text", "old_str", "new_str"),
+    ("content", "oldString", "newString"),  # VS Code's.
+    ("", "old_string", "new_string"),
+)
 _EVENT_BY_KEY = {
     "toolResult": AFTER_TOOL,
     "toolName": BEFORE_TOOL,
@@ -69,6 +74,10 @@ def read(message: "Message") -> Call:
     elif tool in _EDITING_TOOLS:
         for edit in [tool_input, *tool_input.get("replacements", ())]:
             call.add_edit(edit, "path", "file_path", "filePath")
+            for keys in _TEXT_KEYS:
+                call.add_text(edit, *keys)
+    elif tool in ("grep", "rg") and call.event == BEFORE_TOOL:
+        call.add_read(tool_input, "path", "paths")
     elif tool in _READING_TOOLS:
         call.add_read(tool_input, "path", "file_path", "filePath")
         call.is_native_read = True
@@ -77,7 +86,7 @@ def read(message: "Message") -> Call:
 
 def reply(call: Call, answer: Answer) -> Reply:
     """Any status but 0 loses the reason. The CLI mostly reads the outer keys, and VS Code the inner."""
-    output = hook_protocol.output(call, Answer(answer.refusal, answer.context))
+    output = hook_protocol.output(call, hook_protocol.with_warning_as_text(call, answer))
     for key, value in output.get("hookSpecificOutput", {}).items():
         if key != "hookEventName":
             output[key] = value

@@ -3,7 +3,7 @@
 from instructc.schemas.output import SettingsPatch
 from instructc.targets.emitters import HookNeeds, Hooks
 from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, COMPACTED, SESSION_START, STOP
-from instructc.targets.shared.hook_command import hook_command_for
+from instructc.targets.shared.hook_command import hook_command
 from instructc.targets.shared.hook_entries import TEAM_EVENTS, entry, needed_events, seconds_needed
 
 _FILE = ".github/hooks/instructc.json"
@@ -15,16 +15,17 @@ _EVENT_NAMES = {
     STOP: "agentStop",
 }
 _TOOLS = "apply_patch|bash|create|edit|powershell|view"
-_MATCHERS = {BEFORE_TOOL: _TOOLS, AFTER_TOOL: _TOOLS}
+_MATCHERS = {BEFORE_TOOL: f"{_TOOLS}|grep|rg", AFTER_TOOL: _TOOLS}
 
 
 def _emit(needs: HookNeeds) -> list[SettingsPatch]:
-    handler: dict[str, object] = {"type": "command", "command": hook_command_for("copilot")}
-    if needs.events:
-        handler["timeoutSec"] = seconds_needed(needs)
-    entries = [
-        entry(_EVENT_NAMES[event], handler, _MATCHERS.get(event, "")) for event in needed_events(needs)
-    ]
+    entries = []
+    for event in needed_events(needs):
+        command = hook_command("copilot", at_start=event == SESSION_START)
+        handler: dict[str, object] = {"type": "command", "command": command}
+        if needs.events or needs.checks:
+            handler["timeoutSec"] = seconds_needed(needs)
+        entries.append(entry(_EVENT_NAMES[event], handler, _MATCHERS.get(event, "")))
     return [SettingsPatch(_FILE, tuple(entries), frame='{"version": 1}')]
 
 

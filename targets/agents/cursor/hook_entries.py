@@ -1,12 +1,12 @@
-"""Our entries in Cursor's hook file. From its docs and its SDK; not run.
+"""Our entries in Cursor's hook file. It runs Claude Code's too, and the hook then answers only through these.
 
-Cursor also runs Claude Code's hooks, but drops one whose command equals one of its own.
+It may append its input to the command, so nothing can follow that. Only status 2 would refuse a call.
 """
 
 from instructc.schemas.output import SettingsPatch
 from instructc.targets.emitters import HookNeeds, Hooks
 from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, COMPACTED, SESSION_START, STOP
-from instructc.targets.shared.hook_command import HOOK_COMMAND
+from instructc.targets.shared.hook_command import git_command
 from instructc.targets.shared.hook_entries import TEAM_EVENTS, entry, needed_events, seconds_needed
 
 _FILE = ".cursor/hooks.json"
@@ -20,14 +20,16 @@ _EVENT_NAMES = {
 
 
 def _emit(needs: HookNeeds) -> list[SettingsPatch]:
-    handler: dict[str, object] = {"command": HOOK_COMMAND}
-    if needs.events:
-        handler["timeout"] = seconds_needed(needs)
     matchers = {BEFORE_TOOL: "Write|Delete", AFTER_TOOL: "Write|Delete|Read|Shell"}
     if needs.deny_read:
-        matchers[BEFORE_TOOL] += "|Read"
+        matchers[BEFORE_TOOL] += "|Read|Grep"
     entries = []
     for event in needed_events(needs):
+        handler: dict[str, object] = {"command": git_command("", at_start=event == SESSION_START)}
+        if needs.events or needs.checks:
+            handler["timeout"] = seconds_needed(needs)
+        if event == AFTER_TOOL:
+            entries.append(entry("postToolUseFailure", handler, "Shell"))
         if event == BEFORE_TOOL:
             entries.append(entry("beforeShellExecution", handler))
         entries.append(entry(_EVENT_NAMES[event], handler, matchers.get(event, "")))

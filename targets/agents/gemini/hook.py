@@ -50,11 +50,12 @@ def read(message: "Message") -> Call:
         working_folder.move_to(call, tool_input.get("dir_path"))
     elif tool in ("replace", "write_file"):
         call.add_edit(tool_input, "file_path")
+        call.add_text(tool_input, "content", "old_string", "new_string", "allow_multiple")
     elif tool == "read_file":
         call.add_read(tool_input, "file_path")
         call.is_native_read = True
     elif tool == "read_many_files":
-        call.read.extend(map(str, tool_input.get("include", ())))
+        call.add_read(tool_input, "include")
         call.is_native_read = True
     elif tool == "grep_search":
         call.add_read(tool_input, "dir_path")

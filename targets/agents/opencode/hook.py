@@ -37,6 +37,7 @@ def read(message: "Message") -> Call:
         working_folder.move_to(call, tool_input.get("workdir"))
     elif tool in ("apply_patch", "edit", "write"):
         call.add_edit(tool_input, "filePath")
+        call.add_text(tool_input, "content", "oldString", "newString", "replaceAll")
     elif tool == "read":
         call.add_read(tool_input, "filePath")
         call.is_native_read = True

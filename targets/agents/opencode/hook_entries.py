@@ -5,6 +5,7 @@ import json
 from instructc.schemas.output import FileOutput
 from instructc.schemas.repo.tree import Verbatim
 from instructc.targets.emitters import HookNeeds, Hooks
+from instructc.targets.shared.hook_command import alias
 from instructc.targets.shared.hook_entries import TEAM_EVENTS, needed_events, seconds_needed
 
 _FILE = ".opencode/plugins/instructc.js"
@@ -16,6 +17,8 @@ def _emit(needs: HookNeeds) -> list[FileOutput]:
     template = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
     text = template.replace("__EVENTS__", json.dumps(needed_events(needs)))
     text = text.replace("__SECONDS__", str(seconds_needed(needs)))
+    text = text.replace("__AT_START__", json.dumps(alias(at_start=True)))
+    text = text.replace("__LATER__", json.dumps(alias(at_start=False)))
     return [FileOutput(_FILE, Verbatim(text.encode()))]
 
 
