@@ -19,3 +19,9 @@
   language: python
   pass_filenames: false
   always_run: true
+- id: instructc-guard
+  name: instructc guard
+  description: Apply the rules' checks to the lines that the commit adds.
+  entry: instructc guard --diff HEAD --only-checks --
+  language: python
+  require_serial: true

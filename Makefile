@@ -25,6 +25,7 @@ instructions: .venv/installed
 
 instructions-check: .venv/installed
 	for tree in $(TREES); do $(BIN)/instructc check --strict -C $$tree || exit 1; done
+	$(BIN)/instructc guard --all
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto

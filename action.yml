@@ -7,6 +7,9 @@ inputs:
   lint:
     description: Whether to lint too
     default: "false"
+  guard:
+    description: What to hold a pull request to - checks (deny_text and run), all (deny_edit too) or none
+    default: checks
   strict:
     description: Whether warnings fail the step
     default: "false"
@@ -24,6 +27,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         DIRECTORY: ${{ inputs.directory }}
         LINT: ${{ inputs.lint }}
+        GUARD: ${{ inputs.guard }}
         STRICT: ${{ inputs.strict }}
         BASE: ${{ github.event_name == 'pull_request' && github.event.pull_request.base.sha || '' }}
       run: |
@@ -42,7 +46,12 @@ runs:
             BASE=$fork
           elif [ "$(git -C "$DIRECTORY" rev-parse --is-shallow-repository)" = true ]; then
             git -C "$DIRECTORY" cat-file -e "$BASE" || git -C "$DIRECTORY" fetch --quiet --depth=1 origin "$BASE" || true
+            # A pull request's merge commit has the base as a parent.
+            git -C "$DIRECTORY" fetch --quiet --depth=2 origin "$(git -C "$DIRECTORY" rev-parse HEAD)" || true
           fi
+          guard=(guard -C "$DIRECTORY" --format github --diff "$BASE")
+          if [ "$GUARD" != all ]; then guard+=(--only-checks); fi
+          if [ "$GUARD" != none ]; then instructc "${guard[@]}" || status=$?; fi
           # The comparison only informs, so its failure is not the check's.
           if ! page=$(instructc diff -C "$DIRECTORY" --format markdown -- "$BASE"); then
             echo "$page"

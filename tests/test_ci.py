@@ -49,8 +49,8 @@ def test_the_action_lets_python_find_its_library_outside_the_hosted_tool_cache(r
     )
 
 
-def run_action(repo, base):
-    """The step summary of a pull request. The script runs with this Python, and installs nothing."""
+def run_action(repo, base, status=0):
+    """The step summary and log of a pull request. The script runs with this Python, and installs nothing."""
     python, summary = repo.root.parent / "python", repo.root.parent / "summary"
     python.write_text(f'#!/bin/sh\n[ "$2" = pip ] || exec "{sys.executable}" "$@"\n', "utf-8")
     python.chmod(0o755)
@@ -61,10 +61,12 @@ def run_action(repo, base):
         "GITHUB_BASE_REF": "main",
         "GITHUB_STEP_SUMMARY": str(summary),
     }
-    subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script], env=os.environ | inputs | runner, cwd=repo.root, check=True
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    done = subprocess.run(
+        command, env=os.environ | inputs | runner, cwd=repo.root, capture_output=True, text=True
     )
-    return summary.read_text("utf-8")
+    assert done.returncode == status, done.stdout + done.stderr
+    return summary.read_text("utf-8") + done.stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="runs the action's script")
@@ -82,3 +84,15 @@ def test_the_action_puts_the_diff_in_the_summary_and_a_missing_base_fails_nothin
         checkout.git("remote", "remove", "origin")
         expected = "No comparison with the base"
     assert expected in run_action(checkout, base)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="runs the action's script")
+def test_the_action_annotates_a_line_that_a_check_refuses_in_a_shallow_clone(repo, tmp_path):
+    repo.add("a", enforce={"deny_text": "bad"}).write({"a.py": "bad\n"}).build()
+    base = repo.commit().git("rev-parse", "HEAD").stdout.strip()
+    repo.git("switch", "-c", "topic")
+    repo.append("a.py", "bad too\n").commit().git(
+        "clone", "--depth=1", repo.root.as_uri(), str(tmp_path / "clone")
+    )
+    log = run_action(Repo(tmp_path / "clone"), base, status=1)
+    assert re.findall(r"::error file=a.py,line=(\d)", log) == ["2"]

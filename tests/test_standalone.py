@@ -265,3 +265,13 @@ def test_the_config_can_name_the_folders_and_a_persons_files_there_stay(packages
 def test_eject_takes_the_hook_out_of_the_packages(packages):
     packages.commit().run("eject")
     assert not packages.holding("instructc guard")
+
+
+def test_check_says_where_a_checkout_lacks_the_hook(guarded, tmp_path):
+    guarded.git("worktree", "add", str(tmp_path / "linked"))
+    linked = Repo(tmp_path / "linked")
+    assert "not-enforced" not in linked.codes("check")
+    guarded.remove(".codex/hooks.json")
+    assert "codex reads the .codex/hooks.json of the main checkout" in linked.run("check")
+    linked.git("sparse-checkout", "set", ".instructions")
+    assert "leaves out .claude/settings.json" in linked.run("check")

@@ -1,12 +1,15 @@
-"""Times the hook beside a bare Python's start, with 1,000 injected rules that each also deny something."""
+"""Times the hook beside a bare Python's start, with 1,000 injected rules that also deny and check.
+
+The command is that of the agent's entry, with its shell and git. Both use one empty virtual environment.
+"""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import venv
 from pathlib import Path
 
 RUNS = 40
@@ -18,13 +21,15 @@ enforce:
   deny_edit: packages/p{0}/gen/**
   deny_read: packages/p{0}/*.pem
   deny_command: npm run deploy-{0}
+  deny_text: 'console[.]log'
 ---
 Rule {0}.
 """
 CALLS = {
     "a read": ("read_file", {"file_path": FILE}),
-    "an edit": ("replace", {"file_path": FILE}),
-    "a command": ("run_shell_command", {"command": f"sed -n '1,80p' {FILE} && npm run test"}),
+    "an edit": ("write_file", {"file_path": FILE, "content": "export {};\n"}),
+    "a command that reads": ("run_shell_command", {"command": f"sed -n '1,80p' {FILE} && git status"}),
+    "a command that may write": ("run_shell_command", {"command": "npm run test"}),
 }
 
 
@@ -36,10 +41,18 @@ def write_tree(folder):
         (folder / name).write_text(text)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     subprocess.run(["instructc", "build"], cwd=folder, check=True, capture_output=True)
+    for arguments in (
+        ["add", "--all"],
+        ["-c", "user.name=b", "-c", "user.email=b@example.com", "commit", "-qm."],
+    ):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
 
 
 def seconds(command, folder, message):
-    environment = os.environ | {"TMPDIR": str(folder)}
+    environment = os.environ | {
+        "TMPDIR": str(folder.parent),
+        "PATH": f"{folder.parent}/bin:{os.defpath}",
+    }
     text = json.dumps(message)
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=environment, input=text, text=True, capture_output=True)
@@ -51,12 +64,14 @@ def seconds(command, folder, message):
 
 def main(folder):
     write_tree(folder)
-    program = Path(shutil.which("instructc")).resolve()
-    runs = {"`python -c pass`": ([program.with_name("python"), "-c", "pass"], {})}
+    venv.create(folder.parent, symlinks=True)
+    [group] = json.loads((folder / ".gemini/settings.json").read_text())["hooks"]["BeforeTool"]
+    entry = ["sh", "-c", group["hooks"][0]["command"]]
+    runs = {"`python -c pass`": (["python3", "-c", "pass"], {})}
     for name, (tool, given) in CALLS.items():
         for event in ("Before", "After"):
             message = {"hook_event_name": f"{event}Tool", "tool_name": tool, "tool_input": given}
-            runs[f"{event} {name}"] = ([program, "guard", "--agent", "gemini"], message)
+            runs[f"{event} {name}"] = (entry, message)
     times = {name: [] for name in runs}
     for number in range(RUNS):
         for name, (command, message) in runs.items():

@@ -80,7 +80,8 @@ def _markdown(found: Found) -> Iterator[str]:
     if waivers:
         yield f"\n### New waivers: {len(waivers):,}\n"
     for each in waivers[:_MOST_IN_A_COMMENT]:
-        yield f"- {_code(each['rule'])} at {_code(each['path'])}, line {each['line']}: {_code(each['reason'])}"
+        place = f"{_code(each['path'])}, line {each['line']}"
+        yield f"- {_code(each['rule'])} at {place}: {_code(each['reason'])}"
 
 
 def _code(text: str) -> str:

@@ -45,13 +45,15 @@ def guard_command(
         sys.exit(hook(str(place.start), agent))
     if base is not None and is_all:
         raise click.UsageError("give --diff or --all, not both")
-    from instructc.compiler.commands.guard import violations
+    from instructc.compiler.commands.guard import has_checks, violations
     from instructc.compiler.pipeline import compile_source
     from instructc.compiler.workspace.checkout import Checkout
     from instructc.compiler.workspace.git.client import GitError
 
     tree = Checkout(place.workspace)
     compiled = compile_source(tree)
+    if only_checks and not has_checks(compiled) and tree.git.is_repository and tree.git.is_shallow():
+        base = "HEAD"  # With nothing to check, missing history is no fault.
     try:
         fork = "" if base is None else tree.git.base_of_change(base)
     except GitError as failure:

@@ -22,6 +22,10 @@ from instructc.targets.registry import is_output_path, is_prompt_path, is_settin
 _RUN_SECONDS = 600
 
 
+def has_checks(compiled: Compiled) -> bool:
+    return any(rule.checked for rule in enforced(compiled.readable_project(), []))
+
+
 def violations(
     tree: Checkout, compiled: Compiled, fork: str, only: Sequence[str], *, only_checks: bool
 ) -> Iterator[Diagnostic]:

@@ -3,6 +3,7 @@
 hook.code holds the modules of `instructc guard`, each below a line with its name.
 """
 
+import gc
 import marshal
 import os
 import sys
@@ -69,6 +70,7 @@ def _modules(text: str) -> "dict[str, bytes]":
 
 def main() -> None:
     """Status 1 says that this Python cannot run the hook, and has not read its input."""
+    gc.disable()
     try:
         if sys.hexversion < 0x03090000:
             raise ValueError("it needs Python 3.9")

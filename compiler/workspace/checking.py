@@ -6,6 +6,7 @@ from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source import migration
 from instructc.compiler.source.finding import Finder
 from instructc.compiler.workspace import notices
+from instructc.compiler.workspace.absent_hook import absent_hook
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters.tools import FILE_NAMES
@@ -28,7 +29,11 @@ def check(workspace: Workspace, *, tracked: bool = False) -> Outcome:
     due = [change for change in surveyed.changes if change.state != "older-format"]
     changes = [change for change in due if change.path != paths.LOCK] or due
     diagnostics = surveyed.filtered(
-        [*describe_all(surveyed, changes), *_hand_written_remarks(tree, surveyed)]
+        [
+            *describe_all(surveyed, changes),
+            *_hand_written_remarks(tree, surveyed),
+            *absent_hook(tree, surveyed.compiled),
+        ]
     )
     diagnostics = notices.without_repeats(surveyed, diagnostics)
     if tracked and not has_errors(diagnostics):

@@ -35,7 +35,7 @@ class Workspace:
 
     def must_stay(self, folder: str) -> bool:
         """Whether a folder is kept even when it is empty."""
-        return not folder.startswith(".") or folder in (paths.SOURCE, paths.STATE)
+        return "/." not in f"/{folder}" or folder in (paths.SOURCE, paths.STATE)
 
 
 def _kind_of(entry: "os.DirEntry[str]") -> str:

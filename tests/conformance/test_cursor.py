@@ -24,7 +24,7 @@ def test_it_uploads_each_text_once_with_its_trigger_as_explain_says(cursor, agen
     add_rule(add_rule(repo, "suffix", scope="*.{ts,tsx}"), "asked", when="releasing: a tag")
     add_rule(repo, "claudes", agents=["claude"])
     repo.add("skills/ship/SKILL", name="ship", description="Ship it.")
-    repo.add("agents/review", description='Reviews: "all" of it.')
+    repo.add("subagents/review", description='Reviews: "all" of it.')
     build(repo, "web/a.ts")
     cursor.run()
     rules = cursor.uploaded["rules"]

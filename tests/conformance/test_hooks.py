@@ -1,6 +1,7 @@
 """The hook in the real clients, with all six agents configured together and a space in the repository's path.
 
-No client has instructc on its PATH. Only a rule's own text counts: its marker is not in its first paragraph, so no pointer has it.
+No client has instructc on its PATH.
+Only a rule's own text counts: its marker is not in its first paragraph, so no pointer has it.
 """
 
 import json

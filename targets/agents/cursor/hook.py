@@ -41,6 +41,8 @@ def read(message: "Message") -> Call:
     event = _EVENTS.get(message.get("hook_event_name", "preToolUse"), "")
     if event == STOP and message.get("status", "completed") != "completed":
         event = ""  # The person stopped it, or it failed.
+    if message.get("failure_type") == "permission_denied":
+        event = ""  # It never ran.
     call = Call("cursor", [message.get("cwd"), *roots], event)
     call.launch_folder = str(next(iter(roots), ""))
     call.conversation = str(message.get("conversation_id", ""))
