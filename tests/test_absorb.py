@@ -205,3 +205,10 @@ def test_a_section_that_moves_into_a_new_file_is_not_retired_and_copied(repo):
     repo.add("a", "## A\n\nStays.").add("b", section, enforce={"deny_edit": "x"}).build()
     repo.replace("AGENTS.md", section, "").write({".claude/rules/tokens.md": section.replace("0", "zero")})
     assert repo.error("absorb")["code"] == "absorb-conflict"
+
+
+def test_a_new_rule_that_imports_a_personal_file_is_left_alone(built):
+    rule = {".claude/rules/mine.md": "@../../notes/me.md\n"}
+    output = built.write({**rule, "notes/me.md": "Captain.\n", ".gitignore": "notes/\n"}).run("absorb")
+    assert "imports a personal file" in output
+    assert built.holding("Captain") == ["notes/me.md"]

@@ -182,3 +182,16 @@ def test_sections_that_share_their_heading_and_most_lines_are_told_apart(repo):
     assert repo.read(".instructions/a.md") == document(
         first.replace("small", "short").rstrip(), **KEYS, order=1
     )
+
+
+def test_a_section_moved_to_two_outputs_with_different_scopes_is_refused(built):
+    rearrange(built, "acd", {})
+    for output in ("lib/AGENTS.md", ".claude/rules/py.md"):
+        built.append(output, "\n" + section("b"))
+    assert "another scope" in built.error("absorb")["message"]
+
+
+def test_of_equal_sections_the_one_that_was_edited_changes(repo):
+    repo.config(title="T").add("a", BODIES["b"]).add("b", BODIES["b"]).add("c", BODIES["b"]).build()
+    repo.replace("AGENTS.md", "short", "small").run("absorb")
+    assert ["small" in repo.read(f".instructions/{id}.md") for id in "abc"] == [True, False, False]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from instructc.compiler.edit.sections import Section
 from instructc.schemas.output import BANNER
-from tests.onboarding import documents, init, source
+from tests.onboarding import documents, init, loaded, source
 from tests.repo import PROJECT, Repo, bullets, document
 from tests.trees import FILES, trees
 
@@ -192,11 +192,11 @@ def test_a_dry_run_shows_the_plan_and_what_each_agent_gains(repo):
 @settings(max_examples=20)
 def test_init_from_the_outputs_alone_keeps_every_inlined_text_and_its_scope(tmp_path_factory, tree):
     def delivered(repo):
-        texts = (repo.run("explain", path, "--agent", "claude", "--text") for path in FILES)
+        texts = loaded(repo, [("claude", path) for path in FILES])
         return [sorted(re.findall(r"ZZ_\d+_", text)) for text in texts]
 
     first = Repo(tmp_path_factory.mktemp("first")).write(tree.files)
-    first.build()
+    first.run("build")
     second = Repo(tmp_path_factory.mktemp("second"))
     init(
         second,

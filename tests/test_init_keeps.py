@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.onboarding import documents, init, source
+from tests.onboarding import documents, init, loaded, source
 from tests.repo import Repo, bullets, document
 
 NX = "<!-- nx configuration start-->\nRun every task through nx.\n<!-- nx configuration end-->\n"
@@ -333,10 +333,10 @@ def test_no_agent_loses_a_line_whatever_the_files_share(tmp_path_factory, places
     repo = Repo(tmp_path_factory.mktemp("repo")).write({"w/a.py": ""})
     repo.write({path: document(body(numbers), **PLACES[path]) for path, numbers in places.items()})
     occasions = [(agent, *path) for agent in ("claude", "codex", "cursor") for path in ((), ("w/a.py",))]
-    before = {occasion: marked(repo, *occasion) for occasion in occasions}
+    before = loaded(repo, occasions)
     repo.run("init")
-    for occasion, old in before.items():
-        new = marked(repo, *occasion)
+    for occasion, *texts in zip(occasions, before, loaded(repo, occasions), strict=True):
+        old, new = (re.findall(r"ZZ\w+x \d+", each) for each in texts)
         assert set(old) <= set(new), occasion
         if occasion in (("claude",), ("codex",)):
             assert all(new.count(line) <= old.count(line) for line in old), occasion

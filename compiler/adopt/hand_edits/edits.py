@@ -173,7 +173,7 @@ class Edits:
             keys["native"] = {agent: own for agent, own in native.items() if own} or None
         if edit.body:
             self._pending.bodies[document].update(dict.fromkeys(edit.body, path))
-        self._pending.comments[document.path] += prompts.added_comments(file, output.text, saved)
+        self._pending.comments[document.path] += edit.comments
         self.taken[path], self.written[path] = (), ""
         return None
 

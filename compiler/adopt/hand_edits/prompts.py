@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 from instructc.compiler.adopt.hand_edits.bodies import NotInSource, source_edits
+from instructc.compiler.adopt.setup.prompt_files import comments_in
 from instructc.compiler.plan.prompts import PlannedPrompt
 from instructc.compiler.render.defusing import defused
 from instructc.schemas.output import MarkdownOutput
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.text import Edit, split_front_matter, split_lines, trim
+from instructc.schemas.syntax.text import Edit, split_lines, trim
 from instructc.targets.prompts import PromptFile
 
 
@@ -17,6 +18,8 @@ class PromptEdit(NamedTuple):
     native: dict[str, Any] | None
     """The agent's own keys, if they change."""
     body: list[Edit]
+    comments: list[str]
+    """Those that a person put among the keys."""
 
 
 def read_edit(tree: Tree, file: PlannedPrompt, built: MarkdownOutput, edited: str) -> PromptEdit:
@@ -33,10 +36,11 @@ def read_edit(tree: Tree, file: PlannedPrompt, built: MarkdownOutput, edited: st
     is_read_only = new.is_read_only or file.content.is_read_only
     content = new._replace(is_read_only=is_read_only, servers=file.content.servers)
     native = file.format.native_keys(file.format.keys(new), content)
-    body = _body_edits(tree, file, built, old, new)
-    if (new.is_read_only, new.native) == (old.is_read_only, old.native):
-        return PromptEdit(keys, None, body)
-    return PromptEdit(keys, native, body)
+    has_same_keys = (new.is_read_only, new.native) == (old.is_read_only, old.native)
+    comments = [each for each in comments_in(edited, file.format.syntax) if f"{each}\n" not in built.text]
+    return PromptEdit(
+        keys, None if has_same_keys else native, _body_edits(tree, file, built, old, new), comments
+    )
 
 
 def _body_edits(
@@ -53,12 +57,3 @@ def _body_edits(
         for change in reversed(defused(document.body.text, file.format, tree)[1]):
             texts = [text.replace(change.as_text, change.written) for text in texts]
     return list(source_edits(document, texts[0], texts[1], ""))
-
-
-def added_comments(file: PlannedPrompt, built: str, edited: str) -> list[str]:
-    """The comment lines that a person put among the keys."""
-    head = split_front_matter(edited).header
-    if head is None:
-        head = edited.partition(f"\n{file.format.syntax.body_key} = ")[0]
-    ours = set(built.split("\n"))
-    return [line for line in head.split("\n") if line.startswith("#") and line not in ours]

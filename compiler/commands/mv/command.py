@@ -33,6 +33,9 @@ def move(project: Project, old_name: str, new_name: str) -> dict[str, Content]:
         raise _invalid_id(at, f"`{new_id}` exists already")
     if paths.within(new_place, place):
         raise _invalid_id(at, f"`{old_id}` cannot move into itself")
+    skills = {paths.parent(each.path) for each in source.documents if is_skill_file(each.path)}
+    if skills.intersection(paths.chain(new_place)):
+        raise _invalid_id(at, f"`{new_id}` would be a file of a skill")
     files, new_ids = list(tree.walk(place, everything=True)) if is_folder else [place], {}
     for path in files:
         new_path = new_place + path.removeprefix(place)
@@ -75,14 +78,7 @@ def _is_valid_destination(source: Source, old: Document, path: str) -> bool:
     id = paths.relative(path, paths.SOURCE).removesuffix(".md")
     if not is_safe(id) or _RESERVED_ID.search(id) or source.tree.is_ignored(path) or paths.join(path) != path:
         return False
-    if is_skill_file(old.path) != is_skill_file(path):
-        return False
-    folders = paths.chain(paths.parent(path))
-    return not any(_is_skill_folder(source, folder) for folder in folders)
-
-
-def _is_skill_folder(source: Source, folder: str) -> bool:
-    return any(is_skill_file(f"{folder}/{name}") for name in source.tree.entries(folder))
+    return is_skill_file(old.path) == is_skill_file(path)
 
 
 def _require_movable(source: Source, path: str, new_path: str) -> None:
