@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TREES := . examples/minimal examples/monorepo examples/setup examples/onboarding/after \
-	examples/in-place examples/packs/shop examples/packs/billing
+	examples/in-place examples/checks examples/packs/shop examples/packs/billing
 
 .PHONY: setup instructions instructions-check test axe formatters coverage conformance bench compare lint generated
 

@@ -1,3 +1,3 @@
 """Apart from the package, whose API the stages must not import."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from instructc.compiler.hook.changes import ChangedFile
 from instructc.targets.shared.patches import edits_of
 from tests.guarding import claude, is_refused
+from tests.packs import Pack
 from tests.repo import by_name
 
 OLD = "import os\nprint(1)\nx = 1\n"
@@ -305,3 +306,11 @@ def test_any_patch_is_read_and_adds_no_line_that_the_file_had_as_often(body, lin
         added = [file.lines[index].strip() for index in file.added(lambda each: set(range(len(each))))]
         was, now = [line.strip() for line in lines], [line.strip() for line in file.lines]
         assert all(added.count(line) == max(0, now.count(line) - was.count(line)) for line in now)
+
+
+def test_a_packs_run_needs_leave_to_bring_hooks(repo):
+    pack = Pack(repo).add("rules/lint", enforce={"run": "exit 1"}).release("v1.0.0")
+    assert "not-allowed" in repo.config().codes("pack", "add", "acme", pack.root.as_uri())
+    assert found(repo.write({"a.py": ""}), "--all") == []
+    repo.config(packs={"acme": {"source": pack.root.as_uri(), "allow": ["hooks"]}}).run("pack", "update")
+    assert [code for code, *_ in found(repo, "--all")] == ["failed-check"]

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.packs import Pack
 from tests.repo import PROJECT, Repo, bullets
 
@@ -65,13 +67,22 @@ def test_the_manual_takes_a_long_file_to_a_slim_one_with_a_pack(repo):
     assert "term 149" in repo.read(".instructions/guides/glossary.md")
 
 
-def test_the_readme_shows_real_output(tmp_path):
-    repo = Repo(shutil.copytree(PROJECT / "examples/onboarding/before", tmp_path / "repo")).commit()
-    sessions = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", "".join(blocks("README.md", "console")))
-    assert [command.split()[1] for command, _ in sessions] == ["lint", "explain", "init"]
+@pytest.mark.parametrize(("example", "part"), [("checks", slice(3)), ("onboarding/before", slice(3, None))])
+def test_the_readme_shows_real_output(tmp_path, example, part):
+    repo = Repo(shutil.copytree(PROJECT / "examples" / example, tmp_path / "repo")).commit()
+    sessions = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", "".join(blocks("README.md", "console")[part]))
+    assert sessions
     for command, shown in sessions:
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert re.fullmatch(pattern, shell(repo, command).strip(), re.DOTALL), command
+        assert re.fullmatch(pattern, shell(repo, f"{command} || [ $? = 1 ]").strip(), re.DOTALL), command
+
+
+@pytest.mark.skipif(not Path(sys.executable).with_name("ruff").exists(), reason="ruff is not installed")
+def test_the_example_runs_ruff_on_the_added_lines(tmp_path):
+    repo = Repo(shutil.copytree(PROJECT / "examples/checks", tmp_path / "repo"))
+    blind = "try:\n    send()\nexcept Exception:\n    pass\n"
+    repo.append("jobs/invoices.py", blind).commit().append("jobs/invoices.py", blind)
+    assert re.findall(r"\n --> (\S+)", shell(repo, "! instructc guard --diff HEAD")) == ["jobs/invoices.py:9"]
 
 
 def test_the_config_in_the_reference_builds(repo):

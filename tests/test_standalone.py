@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -254,8 +255,8 @@ def test_an_agent_started_in_a_package_with_rules_is_held(packages, machine, age
 
 def test_the_config_can_name_the_folders_and_a_persons_files_there_stay(packages):
     own = {"docs/.claude/settings.json": '{"model": "m"}\n', "docs/.claude/CLAUDE.md": "Mine.\n"}
-    packages.write(own).config(agents=["claude"], start_folders=["docs/"]).build()
-    assert (held_folders(packages), packages.has("web/.claude/CLAUDE.md")) == (["docs"], False)
+    packages.write(own).config(agents=["claude", "copilot"], start_folders=["docs/"]).build()
+    assert (held_folders(packages), packages.has("web/.claude")) == (["docs"], False)
     assert "instructc guard" in packages.read("docs/.claude/settings.json")
     packages.config(agents=["claude"], start_folders=[]).build()
     assert {path: packages.read(path) for path in own} == own
@@ -275,3 +276,18 @@ def test_check_says_where_a_checkout_lacks_the_hook(guarded, tmp_path):
     assert "codex reads the .codex/hooks.json of the main checkout" in linked.run("check")
     linked.git("sparse-checkout", "set", ".instructions")
     assert "leaves out .claude/settings.json" in linked.run("check")
+
+
+@pytest.mark.parametrize("agents", [["claude"], ["claude", "copilot"]])
+@pytest.mark.parametrize("entry", ["import", "inline", "symlink"])
+@pytest.mark.parametrize("cwd", [".", "web"])
+def test_claude_has_the_root_text_once_in_a_package(packages, agents, entry, cwd):
+    packages.config(agents=agents, claude={"entry": entry}).build()
+    text = packages.run("explain", "web/src/a.ts", "--agent", "claude", "--cwd", cwd, "--text")
+    assert text.count("Ask first.") == 1
+
+
+def test_a_system_without_links_still_builds(packages, monkeypatch):
+    packages.remove(".claude/CLAUDE.md")
+    monkeypatch.setattr(os, "symlink", Mock(side_effect=PermissionError))
+    assert [each for each in packages.build() if each["severity"] != "info"] == []

@@ -16,8 +16,8 @@ from instructc.schemas.repo import paths
 
 DENIED_TEXT, FAILED_CHECK, NOT_RUN = "denied-text", "failed-check", "check-not-run"
 _CANNOT_START = (126, 127)
-_PLACE = r"(?m)^[ \t>-]*(\S[^:\n]{0,400}):(\d{1,9})\b.*"
-"""A line of a linter's output that starts with `path:line`."""
+_PLACE = r"(?m)^(?:.*\n {0,9}--> )?(\S[^:\n]{0,400}):(\d{1,9})\b.*"
+"""In a linter's output: a line that starts with `path:line`, or a message above an arrow to that."""
 _MOST_QUOTED = 200
 _MOST_OUTPUT = 2000
 
@@ -107,7 +107,9 @@ class Checker:
             file = os.path.join(self._root, found[1])
             if os.path.isfile(file):
                 path = os.path.relpath(file, self._root).replace(os.sep, "/")
-                places.setdefault(path, {}).setdefault(int(found[2]) - 1, found[0].strip()[:_MOST_OUTPUT])
+                places.setdefault(path, {}).setdefault(
+                    int(found[2]) - 1, " ".join(found[0][:_MOST_OUTPUT].split())
+                )
         return places
 
     def _on_added_lines(self, rule: CompiledRule, places: dict[str, dict[int, str]]) -> Iterator[Finding]:

@@ -1,11 +1,15 @@
 """The folders below the root in which people start an agent, and where it must find the hook too."""
 
+from collections.abc import Iterator
+
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.plan import Plan
 from instructc.schemas.diagnostic import Diagnostic, error
 from instructc.schemas.output import LinkOutput, Output
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
+from instructc.schemas.repo.tree import Symlink, Tree
+from instructc.targets.agent import Agent
+from instructc.targets.emitters import HookNeeds
 from instructc.targets.registry import is_agents_folder
 
 _MANIFESTS = {
@@ -47,19 +51,38 @@ def _is_ours_to_write(tree: Tree, folder: str) -> bool:
     )
 
 
-def has_room(plan: Plan, output: Output) -> bool:
-    """Whether a start folder can take this output. What a person has put in a link's place stays."""
+def package_outputs(plan: Plan, agent: Agent, folder: str, needs: HookNeeds) -> Iterator[Output]:
+    """What an agent needs in one start folder. Whatever a person has put in the way stays."""
+    assert agent.hooks
     source = plan.project.source
-    tree = source.tree
-    if tree.kind(paths.parent(output.path)) not in (None, "folder") or source.skipped.matches(output.path):
-        return False
-    if not isinstance(output, LinkOutput):
-        return True
-    if paths.join(paths.parent(output.path), output.content.target) not in (
-        *plan.files,
-        *source.in_place.paths,
+    outputs = list(agent.hooks.in_package(folder, needs))
+    link = agent.hooks.root_link.format(folder=folder)
+    target = paths.relative(paths.AGENTS_MD, paths.parent(link))
+    if (
+        link
+        and link not in plan.files
+        and _imports_the_root(plan, agent)
+        and _is_free(source.tree, link, target)
     ):
-        return False
-    if tree.kind(output.path) == "link":
-        return tree.link_target(output.path) == output.content.target
-    return not tree.kind(output.path) or tree.read_leniently(output.path).strip() == output.content.target
+        outputs.append(LinkOutput(link, Symlink(target, is_optional=True)))
+    for output in outputs:
+        if source.tree.kind(paths.parent(output.path)) in (None, "folder") and not source.skipped.matches(
+            output.path
+        ):
+            yield output
+
+
+def _imports_the_root(plan: Plan, agent: Agent) -> bool:
+    """Only then is a link the same file that it loads at the root, and no second copy."""
+    in_place = plan.project.source.in_place
+    name = agent.entries.name if agent.entries else ""
+    if name not in in_place.paths:
+        return paths.AGENTS_MD in plan.files or paths.AGENTS_MD in in_place.paths
+    mentions = agent.reader.mentions(in_place.base.read_leniently(name))
+    return any(paths.join(written) == paths.AGENTS_MD for _, written in mentions)
+
+
+def _is_free(tree: Tree, link: str, target: str) -> bool:
+    if tree.kind(link) == "link":
+        return tree.link_target(link) == target
+    return not tree.kind(link) or tree.read_leniently(link).strip() == target

@@ -38,7 +38,7 @@ class Enforced(NamedTuple):
     def reason(self) -> str:
         """The rule's own words, and the decisions behind it."""
         document = self.instruction.document
-        words = document.body.text.strip()
+        words = re.sub(r"\A#+ .*\n", "", document.body.text.strip()).strip()
         if len(words) > _MOST_CHARACTERS:
             words = document.summary
         lines = [words, f"Rule: {document.path}"]

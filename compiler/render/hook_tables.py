@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.plan.injection import Injection
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.plan.start_folders import has_room, start_folders
+from instructc.compiler.plan.start_folders import package_outputs, start_folders
 from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields, script_of
 from instructc.compiler.render.hook_index import Index
 from instructc.compiler.render.renderer import Renderer
@@ -69,7 +69,7 @@ def _entries(
                 index.add("own", path)
             yield from agent.hooks.emit(needs)
             for folder in folders:
-                yield from (each for each in agent.hooks.in_package(folder, needs) if has_room(plan, each))
+                yield from package_outputs(plan, agent, folder, needs)
 
 
 def needs_of(agent: Agent, plan: Plan, rules: Sequence[Enforced]) -> HookNeeds:

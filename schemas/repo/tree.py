@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -32,6 +32,8 @@ class Symlink:
     """A symbolic link."""
 
     target: str
+    is_optional: bool = field(default=False, compare=False)
+    """If so, a system that makes no links gets a line of text in its place, as it would from git."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import stat
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from instructc.compiler.workspace.disk.journal import Stored
@@ -44,8 +44,10 @@ class Files:
         """Makes a file where there is none."""
         self._prepare_folder(paths.parent(path))
         if isinstance(content, Symlink):
-            os.symlink(content.target, self._locate(path))
-            return
+            with suppress(OSError) if content.is_optional else nullcontext():
+                os.symlink(content.target, self._locate(path))
+                return
+            content = Verbatim(content.target.encode())
         if content.is_executable:
             mode |= 0o111
         descriptor = os.open(self._locate(path), _CREATE, mode)

@@ -1,6 +1,7 @@
 """Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from instructc.schemas.config import ClaudeOptions, Config
 from instructc.schemas.repo import paths
@@ -142,6 +143,13 @@ def _entry_files(options: ClaudeOptions, *, beside_copilot: bool) -> list[EntryF
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
 
 
+def _root_link(options: ClaudeOptions, *, beside_copilot: bool) -> str:
+    """As with `subfolder_link`. Beside Copilot that place is taken, so each package gets a link."""
+    if options.entry != "import":
+        return ""
+    return f"{{folder}}/{_INNER_ENTRY}" if beside_copilot else _INNER_ENTRY
+
+
 _PROMPTS = Prompts(
     {"subagent": PromptFolder(".claude/agents", ".md"), "command": PromptFolder(".claude/commands", ".md")},
     formats_in("agents.claude.prompts"),
@@ -197,7 +205,7 @@ def describe(config: Config) -> Agent:
         rules=_Rules(beside_copilot=beside_copilot),
         skills=Skills(_SKILLS, escapes_arguments=True),
         user_files=_user_files,
-        hooks=HOOKS,
+        hooks=replace(HOOKS, root_link=_root_link(config.claude, beside_copilot=beside_copilot)),
         servers=_SERVERS,
         prompts=_PROMPTS,
     )

@@ -4,10 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from instructc.schemas.output import LinkOutput, Output, SettingsEntry, SettingsPatch
+from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.patterns.scope import Scope
-from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Symlink
 from instructc.targets.agents.claude import patterns, personal
 from instructc.targets.emitters import HookNeeds, Hooks
 from instructc.targets.shared.hook_command import hook_command
@@ -25,12 +23,7 @@ def _emit(needs: HookNeeds) -> list[SettingsPatch]:
 
 
 def _in_package(folder: str, needs: HookNeeds) -> list[Output]:
-    """Headless, it skips an import from above its folder, but follows a link. It loads one file only once."""
-    link = f"{folder}/.claude/CLAUDE.md"
-    return [
-        SettingsPatch(f"{folder}/{personal.PROJECT_SETTINGS}", tuple(_hooks(needs))),
-        LinkOutput(link, Symlink(paths.relative(paths.AGENTS_MD, paths.parent(link)))),
-    ]
+    return [SettingsPatch(f"{folder}/{personal.PROJECT_SETTINGS}", tuple(_hooks(needs)))]
 
 
 def _denials(needs: HookNeeds) -> Iterator[SettingsEntry]:

@@ -1,4 +1,7 @@
-"""Cursor: AGENTS.md and CLAUDE.md beside `.cursor/rules`. From its docs and its SDK's loader; not run."""
+"""Cursor: AGENTS.md and CLAUDE.md beside `.cursor/rules`. What its SDK uploads is observed.
+
+Which of that reaches the model is decided on its server, and comes from its docs.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

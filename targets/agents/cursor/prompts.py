@@ -1,4 +1,4 @@
-"""Cursor's subagents, and skills for commands. From its docs; not run."""
+"""Cursor's subagents, and skills for commands. From its docs, and what its SDK uploads."""
 
 from dataclasses import replace
 from typing import Any

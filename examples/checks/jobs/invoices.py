@@ -1,0 +1,2 @@
+def send(invoice, mailer):
+    mailer.send(invoice)
