@@ -110,7 +110,7 @@ def test_a_section_moved_to_the_root_loses_its_scope_and_keeps_its_links(built):
     built.replace("lib/AGENTS.md", moved, "")
     built.replace("AGENTS.md", "## Docs", moved.replace("any", "each") + "\n## Docs").run("absorb")
     assert built.read(".instructions/more.md").endswith(body.replace("any", "each") + "\n")
-    assert built.holding("each change") == ["AGENTS.md"]
+    assert built.holding("before each change") == ["AGENTS.md"]
 
 
 def test_relations_and_a_given_heading_move_with_their_document(repo):

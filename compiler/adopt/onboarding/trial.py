@@ -120,8 +120,8 @@ class Trial:
     def first_preview(self) -> Preview:
         preview = self.preview()
         moved = self.adoption.moved(preview)
-        relinked = [draft for draft in self.drafts if draft.follow(moved)]
-        return self.preview() if relinked else preview
+        old, self.drafts = self.drafts, [draft.following(moved) for draft in self.drafts]
+        return preview if self.drafts == old else self.preview()
 
     def set_limits(self, unlimited: Preview) -> Preview:
         """Raises the advisory limits just enough for the text that moves. The lock knows of the rest."""

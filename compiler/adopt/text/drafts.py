@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from instructc.compiler.adopt.text.reading import Original
@@ -31,19 +32,20 @@ class Draft:
     def path(self) -> str:
         return f"{paths.SOURCE}/{self.id}.md"
 
-    @property
+    @cached_property
     def text(self) -> str:
+        """The file's content. Ask for it only when the keys are final."""
         return new_document(self.keys, links.rebase_all(self.body, "", paths.parent(self.path)))
 
-    def follow(self, moved: Mapping[str, str]) -> bool:
-        """Makes its links lead to the new place of each file that moves. Returns whether one changed."""
+    def following(self, moved: Mapping[str, str]) -> "Draft":
+        """With links that lead to the new place of each file that moves. Itself, if none changes."""
 
         def followed(href: str) -> str:
             new_target = moved.get(links.target_of(href, "") or "")
             return links.retarget(href, "", new_target) if new_target else href
 
-        old, self.body = self.body, links.with_links(self.body, followed)
-        return self.body != old
+        body = links.with_links(self.body, followed)
+        return self if body == self.body else replace(self, body=body)
 
 
 class Drafter:
