@@ -184,8 +184,6 @@ class Hooks:
     """Whether the agent reads only the settings of the folder in which it starts."""
     in_package: Callable[[str, HookNeeds], Sequence[Output]] = lambda folder, needs: ()
     """For such an agent, what holds it when it starts in that folder."""
-    root_link: str = ""
-    """Where a link to the root AGENTS.md must stand for it to get that text in a `{folder}`, if one must."""
     from_main_checkout: bool = False
     """Whether, in a linked worktree, it reads the entries of the main checkout."""
     also_runs: str = ""

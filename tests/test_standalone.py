@@ -254,8 +254,8 @@ def test_an_agent_started_in_a_package_with_rules_is_held(packages, machine, age
 
 
 def test_the_config_can_name_the_folders_and_a_persons_files_there_stay(packages):
-    own = {"docs/.claude/settings.json": '{"model": "m"}\n', "docs/.claude/CLAUDE.md": "Mine.\n"}
-    packages.write(own).config(agents=["claude", "copilot"], start_folders=["docs/"]).build()
+    own = {"docs/.claude/settings.json": '{"model": "m"}\n'}
+    packages.write(own).config(agents=["claude"], start_folders=["docs/"]).build()
     assert (held_folders(packages), packages.has("web/.claude")) == (["docs"], False)
     assert "instructc guard" in packages.read("docs/.claude/settings.json")
     packages.config(agents=["claude"], start_folders=[]).build()

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.plan.injection import Injection
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.plan.start_folders import package_outputs, start_folders
 from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields, script_of
 from instructc.compiler.render.hook_index import Index
 from instructc.compiler.render.renderer import Renderer
@@ -53,23 +52,25 @@ def outputs(plan: Plan, renderer: Renderer, faults: list[Diagnostic]) -> Iterato
         yield _text_file(injection, holders, renderer.for_hook(injection.instruction))
     for number, hook in enumerate(source.config.hooks.values()):
         index.add("hooks", hook.event, json.dumps(_hook_fields(hook, source)), f"{number:03}")
-    yield from _entries(plan, rules, index, faults)
+    yield from _entries(plan, rules, index)
     yield index.output()
 
 
-def _entries(
-    plan: Plan, rules: Sequence[Enforced], index: Index, faults: list[Diagnostic]
-) -> Iterator[Output]:
-    folders = start_folders(plan.project, faults)
-    for agent in plan.project.source.agents:
+def _entries(plan: Plan, rules: Sequence[Enforced], index: Index) -> Iterator[Output]:
+    source = plan.project.source
+    for agent in source.agents:
         needs = needs_of(agent, plan, rules)
         if agent.hooks and any(needs):
             index.add("agents", agent.name)
             for path in agent.hooks.whole_files:
                 index.add("own", path)
             yield from agent.hooks.emit(needs)
-            for folder in folders:
-                yield from package_outputs(plan, agent, folder, needs)
+            folders = source.config.start_folders or ()
+            for patch in (each for folder in folders for each in agent.hooks.in_package(folder, needs)):
+                # A person's link or file in place of the agent's folder stays.
+                is_free = source.tree.kind(paths.parent(patch.path)) in (None, "folder")
+                if is_free and not source.skipped.matches(patch.path):
+                    yield patch
 
 
 def needs_of(agent: Agent, plan: Plan, rules: Sequence[Enforced]) -> HookNeeds:

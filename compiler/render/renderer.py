@@ -79,7 +79,8 @@ class Renderer:
         outline = file.outline
         if outline.entry and outline.entry.link:
             target = paths.join(paths.parent(outline.path), outline.entry.link)
-            return LinkOutput(outline.path, Symlink(outline.entry.link), target in self._in_place)
+            link = Symlink(outline.entry.link, outline.entry.is_optional)
+            return LinkOutput(outline.path, link, target in self._in_place)
         page = self._page(file, outline.path)
         if outline.path in self._in_place:
             return self._in_a_persons_file(page)

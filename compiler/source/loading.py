@@ -1,7 +1,7 @@
 """Reads the source tree: config, documents, and the files that they import."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from instructc.compiler.source import migration
 from instructc.compiler.source.config import files_named, load_config
@@ -10,6 +10,7 @@ from instructc.compiler.source.documents import still_holds
 from instructc.compiler.source.ids import Ids
 from instructc.compiler.source.imports import Imports
 from instructc.compiler.source.in_place import InPlace, load_in_place
+from instructc.compiler.source.start_folders import start_folders
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.document import Document
@@ -53,7 +54,6 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
     tree = migration.opened(tree)
     config, config_at = load_config(tree, faults)
     skipped = files_named(config.skip, config_at["skip"], faults)
-    agents = [configured(name, config) for name in AGENTS if name in config.agents]
     unchanged = _unchanged_documents(earlier, tree)
     documents = load_documents(tree, config, config_at["sources"], unchanged, faults)
     sees: Mapping[str, frozenset[str]] = {}
@@ -66,6 +66,10 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
         tree, files_named(config.in_place, config_at["in_place"], faults), skipped, faults
     )
     documents = [*(each for each in documents if each.path not in in_place.found), *in_place.documents]
+    config = replace(
+        config, start_folders=start_folders(tree, config, config_at["start_folders"], documents, faults)
+    )
+    agents = [configured(name, config) for name in AGENTS if name in config.agents]
     faulty = {fault.path for fault in faults}
     ids = Ids(documents, faults, sees)
     left_out = Ids(not_taken, [], sees)

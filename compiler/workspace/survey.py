@@ -29,7 +29,7 @@ from instructc.schemas.diagnostic import (
 )
 from instructc.schemas.output import ANY_BANNER, RENDERER, Output, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
 from instructc.schemas.syntax.inline import code_span
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
@@ -237,8 +237,8 @@ def _stray(path: str) -> Diagnostic:
 
 
 def _is_optional(compiled: Compiled, path: str) -> bool:
-    file = compiled.plan.files.get(path) if compiled.plan else None
-    return file is None or bool(file.outline.entry and file.outline.entry.is_optional)
+    content = compiled.outputs[path].content
+    return isinstance(content, Symlink) and content.is_optional
 
 
 def _link_as_text(path: str) -> Diagnostic:

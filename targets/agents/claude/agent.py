@@ -1,9 +1,8 @@
 """Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
-from instructc.schemas.config import ClaudeOptions, Config
+from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
@@ -130,24 +129,19 @@ def _line_in_listing(skill: Load) -> str:
     return f"- {header.text('name')}: {header.text('description')}{header.text('when_to_use')}\n"
 
 
-def _entry_files(options: ClaudeOptions, *, beside_copilot: bool) -> list[EntryFile]:
+def _entry_files(config: Config, *, beside_copilot: bool) -> list[EntryFile]:
+    options = config.claude
     if options.entry == "symlink":
         return [EntryFile(_ENTRY, link=paths.AGENTS_MD)]
-    if options.entry == "inline":
+    # An import does not reach a start in a package. Beside Copilot, the place for a link is taken.
+    if options.entry == "inline" or (beside_copilot and config.start_folders):
         return [EntryFile(_INNER_ENTRY, copies_root=True)]
     path = _INNER_ENTRY if beside_copilot else _ENTRY
     importing = EntryFile(path, f"@{paths.relative(paths.AGENTS_MD, paths.parent(path))}\n\n{_FALLBACK}\n")
-    if beside_copilot or not options.subfolder_link:
+    if beside_copilot or not (options.subfolder_link or config.start_folders):
         return [importing]
     # With this link it has the root text in a subfolder too. It loads one file only once.
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
-
-
-def _root_link(options: ClaudeOptions, *, beside_copilot: bool) -> str:
-    """As with `subfolder_link`. Beside Copilot that place is taken, so each package gets a link."""
-    if options.entry != "import":
-        return ""
-    return f"{{folder}}/{_INNER_ENTRY}" if beside_copilot else _INNER_ENTRY
 
 
 _PROMPTS = Prompts(
@@ -180,7 +174,7 @@ def describe(config: Config) -> Agent:
     limits = limits_of(_NAME, _LIMITS, config)
     # Copilot reads a root CLAUDE.md and `.claude/rules`, but not `.claude/CLAUDE.md`.
     beside_copilot = "copilot" in config.agents
-    files = _entry_files(config.claude, beside_copilot=beside_copilot)
+    files = _entry_files(config, beside_copilot=beside_copilot)
     entries = Entries(
         _ENTRY,
         for_folders=lambda _: files,
@@ -205,7 +199,7 @@ def describe(config: Config) -> Agent:
         rules=_Rules(beside_copilot=beside_copilot),
         skills=Skills(_SKILLS, escapes_arguments=True),
         user_files=_user_files,
-        hooks=replace(HOOKS, root_link=_root_link(config.claude, beside_copilot=beside_copilot)),
+        hooks=HOOKS,
         servers=_SERVERS,
         prompts=_PROMPTS,
     )
