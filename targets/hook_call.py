@@ -8,9 +8,8 @@ if TYPE_CHECKING:
 
     from instructc.targets.shared.edits import Edit
 
-    Message = dict[str, Any]
-    """A JSON object from or to a client."""
-
+Message = dict[str, "Any"]
+"""A JSON object from or to a client."""
 
 SESSION_START = "session-start"
 COMPACTED = "compacted"
@@ -60,7 +59,7 @@ class Call:
         self.is_continuation = False
         """On a stop that follows work which a stop hook asked for."""
 
-    def add_read(self, tool_input: "Message", *path_keys: str) -> None:
+    def add_read(self, tool_input: Message, *path_keys: str) -> None:
         """Each key may have a path, or a list of paths."""
         for value in map(tool_input.get, path_keys):
             listed = value if isinstance(value, list) else [value]
@@ -70,7 +69,7 @@ class Call:
         if isinstance(script, str):
             self.script = script
 
-    def add_edit(self, tool_input: "Message", *path_keys: str) -> None:
+    def add_edit(self, tool_input: Message, *path_keys: str) -> None:
         """Takes the files of an editing tool: the one that it names, or else those of its patch."""
         named = [tool_input[key] for key in path_keys if isinstance(tool_input.get(key), str)]
         self.edited.extend(named)
@@ -84,7 +83,7 @@ class Call:
         self.edited.extend(edit.path for edit in self.edits)
 
     def add_text(
-        self, tool_input: "Message", whole: str, old: str = "", new: str = "", every: str = ""
+        self, tool_input: Message, whole: str, old: str = "", new: str = "", every: str = ""
     ) -> None:
         """Takes what is written in the last file, given the keys for all its text and for a replacement."""
         if not self.edited:
@@ -119,7 +118,7 @@ class Reply:
         self.status = status
 
 
-def as_object(tool_input: object) -> "Message":
+def as_object(tool_input: object) -> Message:
     """A tool's input, which may come as an object, as an object in a string, or as bare text."""
     if isinstance(tool_input, dict):
         return tool_input

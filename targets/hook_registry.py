@@ -6,11 +6,12 @@ reason that reaches its model whole, in UTF-16 units. Those of `_UNNAMED` also h
 
 import sys
 
+from instructc.targets.hook_call import Message
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from instructc.targets.hook_call import Message
 
 NAMES = ("claude", "codex", "copilot", "cursor", "gemini", "opencode")
 """What `guard --agent` takes. Each is a package of `agents` with a module `hook`."""
@@ -20,7 +21,7 @@ _UNNAMED = ("cursor", "copilot", "claude")
 _LENDER = _UNNAMED[-1]
 
 
-def client_for(message: "Message", name: str = "") -> "ModuleType":
+def client_for(message: Message, name: str = "") -> "ModuleType":
     """The module of the named client, or else of the one that sends such a message. Raises ValueError."""
     if name and name not in NAMES:
         raise ValueError(f"no agent with a hook is called {name}")

@@ -5,17 +5,17 @@ import os
 
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
+from instructc.targets.hook_call import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from instructc.compiler.hook.arguments import Arguments
-    from instructc.targets.hook_call import Message
 
 
 class CompiledRule:
     """One rule's file. Raises one of MALFORMED if it has another shape."""
 
-    def __init__(self, id: str, fields: "Message") -> None:
+    def __init__(self, id: str, fields: Message) -> None:
         self.id = id
         self.agents = texts(fields["agents"])
         self.commands = texts(fields["deny_command"])

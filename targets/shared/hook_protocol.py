@@ -8,11 +8,8 @@ from instructc.targets.hook_call import (
     STOP,
     Answer,
     Call,
+    Message,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 EVENT_NAMES = {
     SESSION_START: "SessionStart",
@@ -32,7 +29,7 @@ _EVENTS = {
 }
 
 
-def start_call(agent: str, message: "Message", project_folder: str | None = None) -> Call:
+def start_call(agent: str, message: Message, project_folder: str | None = None) -> Call:
     """The call with all but its tool."""
     event = _EVENTS.get(message.get("hook_event_name", "PreToolUse"), "")
     if event == SESSION_START and message.get("source") == "compact":
@@ -55,7 +52,7 @@ def with_warning_as_text(call: Call, answer: Answer) -> Answer:
     return Answer(answer.refusal, "\n\n".join(filter(None, (answer.context, told))))
 
 
-def output(call: Call, answer: Answer) -> "Message":
+def output(call: Call, answer: Answer) -> Message:
     """The reply's JSON. After a tool, a refusal is added text: a block would replace the result in Codex."""
     fields: Message = {}
     if answer.warning:
@@ -71,5 +68,5 @@ def output(call: Call, answer: Answer) -> "Message":
     return fields
 
 
-def denial(reason: str) -> "Message":
+def denial(reason: str) -> Message:
     return {"permissionDecision": "deny", "permissionDecisionReason": reason}

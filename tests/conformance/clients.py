@@ -114,7 +114,8 @@ def _copilot(url, root):
         "MODEL": "gpt-4.1",
         "PROVIDER_BASE_URL": f"{url}/v1",
     }
-    return Launch(["--trust-folder", "-p", PROMPT], {f"COPILOT_{k}": v for k, v in environment.items()}, {})
+    home = {".copilot/config.json": json.dumps({"trustedFolders": [root]})}
+    return Launch(["-p", PROMPT], {f"COPILOT_{k}": v for k, v in environment.items()}, home)
 
 
 def opencode_packages(folder):

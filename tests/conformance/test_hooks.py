@@ -278,10 +278,7 @@ def test_an_agent_started_in_a_package_is_held_and_has_the_root_text_once(any_wo
     add_rule(add_rule(repo, "root"), "web", scope="web/**")
     add_rule(repo, "command", when="never", enforce={"deny_command": "git tag"})
     build(repo.write({"web/package.json": "{}"}), "web/a.txt")
-    options = {"cwd": cwd}
-    if worker.name == "copilot":
-        options["home"] = {".copilot/config.json": json.dumps({"trustedFolders": [str(repo.root)]})}
-    counts = markers(worker.run(worker.read("web/a.txt"), worker.shell("git -C . tag one"), **options)[-1])
+    counts = markers(worker.run(worker.read("web/a.txt"), worker.shell("git -C . tag one"), cwd=cwd)[-1])
     assert counts["command"] == 1
     if worker.name == "cursor":
         counts = markers(" ".join(rule["content"] for rule in worker.uploaded["rules"]))

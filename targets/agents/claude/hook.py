@@ -7,14 +7,11 @@ from instructc.targets.hook_call import (
     BEFORE_TOOL,
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 MOST_CHARACTERS = 9_900
 _SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
@@ -28,11 +25,11 @@ _PLAIN_READ = (
 """The commands on which Claude loads its own rules: one reader, one file, and nothing around them."""
 
 
-def is_sender(message: "Message") -> bool:
+def is_sender(message: Message) -> bool:
     return "tool_name" in message or "hook_event_name" in message
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     project_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
     call = hook_protocol.start_call("claude", message, project_folder)
     call.launch_folder = project_folder
@@ -56,7 +53,7 @@ def read(message: "Message") -> Call:
     return call
 
 
-def _is_plain_read(script: str, message: "Message") -> bool:
+def _is_plain_read(script: str, message: Message) -> bool:
     if not script.startswith(_READERS) or not as_object(message.get("tool_response")).get("stdout"):
         return False
     import re  # Deferred: it is slow to import, and most commands are no reads.

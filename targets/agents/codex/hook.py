@@ -6,19 +6,16 @@ import sys
 from instructc.targets.hook_call import (
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
-
 MOST_CHARACTERS = 9_900
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     call = hook_protocol.start_call("codex", message)
     call.launch_folder = os.getcwd()  # `cwd` is the folder that the model named for the command.
     tool = message.get("tool_name")

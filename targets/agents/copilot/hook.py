@@ -15,14 +15,11 @@ from instructc.targets.hook_call import (
     STOP,
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 MOST_CHARACTERS = 9_900
 _SHELL_TOOLS = ("bash", "powershell", "run_in_terminal")
@@ -48,17 +45,17 @@ _EVENT_BY_KEY = {
 """A camelCase message does not name its event. The first of these keys that it has does."""
 
 
-def is_sender(message: "Message") -> bool:
+def is_sender(message: Message) -> bool:
     if "toolName" in message:
         return True
     return _has_claudes_keys(message) and "timestamp" in message
 
 
-def _has_claudes_keys(message: "Message") -> bool:
+def _has_claudes_keys(message: Message) -> bool:
     return "tool_name" in message or "hook_event_name" in message
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     call = hook_protocol.start_call("copilot", message, os.environ.get("COPILOT_PROJECT_DIR"))
     if not _has_claudes_keys(message):
         call.event = next((event for key, event in _EVENT_BY_KEY.items() if key in message), "")

@@ -10,14 +10,11 @@ from instructc.targets.hook_call import (
     STOP,
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 MOST_CHARACTERS = 9_900
 """Its SDK drops a text of over 10,000 characters whole."""
@@ -32,11 +29,11 @@ _EVENTS = {
 }
 
 
-def is_sender(message: "Message") -> bool:
+def is_sender(message: Message) -> bool:
     return "cursor_version" in message or message.get("hook_event_name") in _EVENTS
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     roots = message.get("workspace_roots") or ()
     event = _EVENTS.get(message.get("hook_event_name", "preToolUse"), "")
     if event == STOP and message.get("status", "completed") != "completed":

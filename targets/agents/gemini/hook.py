@@ -12,21 +12,18 @@ from instructc.targets.hook_call import (
     SUBAGENT_START,
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol, working_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 MOST_CHARACTERS = 20_000
 """Added text is part of the tool's result, and a command's result is cut to 40,000."""
 _EVENTS = {name: event for event, name in EVENT_NAMES.items()}
 
 
-def _event(message: "Message") -> str:
+def _event(message: Message) -> str:
     event = _EVENTS.get(message["hook_event_name"], "")
     # The automatic kind comes before every request, whether or not anything is compressed.
     if event == COMPACTED and message.get("trigger") != "manual":
@@ -36,7 +33,7 @@ def _event(message: "Message") -> str:
     return event
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     call = Call("gemini", [message.get("cwd"), os.environ.get("GEMINI_PROJECT_DIR")], _event(message))
     call.loads_only_once = True
     call.conversation = str(message.get("session_id", ""))

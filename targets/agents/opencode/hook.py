@@ -10,21 +10,18 @@ from instructc.targets.hook_call import (
     STOP,
     Answer,
     Call,
+    Message,
     Reply,
     as_object,
 )
 from instructc.targets.shared import hook_protocol, working_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from instructc.targets.hook_call import Message
 
 MOST_CHARACTERS = 40_000
 """Our own bound: opencode was not seen to cut added text."""
 _EVENTS = (SESSION_START, BEFORE_TOOL, AFTER_TOOL, COMPACTED, STOP)
 
 
-def read(message: "Message") -> Call:
+def read(message: Message) -> Call:
     event = message["event"] if message["event"] in _EVENTS else ""
     call = Call("opencode", [message.get("cwd")], event)
     call.conversation = str(message.get("session", ""))
