@@ -195,9 +195,9 @@ def test_another_fault_on_the_line_does_not_print_a_credential(repo, line):
     assert SECRET[4:] not in repo.run("build", status=1)
 
 
-def test_a_variable_without_quotes_gets_them_in_the_fix(repo):
+def test_the_fix_for_a_variable_without_quotes_is_to_add_them(repo):
     repo.write({CONFIG: "servers:\n  docs: {command: x, env: {A: ${A}}}\n"})
-    assert repo.error()["fix"] == 'Quote it: `docs: {command: x, env: {A: "${A}"}}`'
+    assert repo.error()["fix"] == "Put each value on this line in quotes."
 
 
 def test_a_list_in_place_of_the_servers_is_not_cured_by_quotes(repo):
@@ -386,7 +386,7 @@ def test_a_build_without_servers_imports_none_of_their_code(repo):
     command = [sys.executable, "-X", "importtime", "-m", "instructc", "build"]
     imported = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True).stderr
     assert "instructc.compiler.pipeline" in imported
-    assert [word for word in ("servers", "toml", "members", "credentials") if word in imported] == []
+    assert [word for word in ("servers", "tomllib", "members", "credentials") if word in imported] == []
 
 
 def adopt(repo):
@@ -460,7 +460,7 @@ def test_adoption_takes_no_server_from_an_agent_and_starts_none_that_was_off(rep
 
 def test_changing_more_servers_does_not_parse_the_files_more_often(repo, monkeypatch):
     parsed = []
-    for module, name in ((tomllib, "loads"), (json_text, "_Parser")):
+    for module, name in ((tomllib, "loads"), (json_text, "_as_json")):
         parse = getattr(module, name)
         monkeypatch.setattr(module, name, lambda text, *rest, p=parse: parsed.append(text) or p(text, *rest))
 

@@ -16,7 +16,7 @@ from instructc.compiler.workspace.git.client import (
     IndexEntry,
 )
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error
+from instructc.schemas.diagnostic import InputError, Location, demoted, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Kind, Overlay, Symlink, Verbatim
 
@@ -28,7 +28,6 @@ class Checkout(DiskTree):
         super().__init__(workspace)
         self.git = Git(Path(workspace.root), is_used=not workspace.is_home)
         self._text_at = cache(self.git.text_at)
-        self._gaps: list[Diagnostic] = []
         self._left_out = self._find_left_out()
         self._left_out_names = Overlay(
             None,
@@ -105,9 +104,6 @@ class Checkout(DiskTree):
         if path in self._left_out:
             return os.fsdecode(self.read_bytes(path))
         return super().link_target(path)
-
-    def gaps(self) -> list[Diagnostic]:
-        return list(self._gaps)
 
     def outside_checkout(self, files: Iterable[str]) -> Iterator[str]:
         if not self._left_out:

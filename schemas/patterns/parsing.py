@@ -1,8 +1,11 @@
 """Reads `.gitignore` patterns, as people write them, into a scope of canonical globs."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from instructc.schemas.patterns import globs
@@ -56,8 +59,7 @@ def parse_scope(patterns: Sequence[str], kind_of: Callable[[str], str | None] = 
     `kind_of(path)` says whether a path without wildcards is a "file" or a "folder".
     """
     written = tuple(map(str.strip, patterns))
-    kinds = tuple(map(kind_of, _literal_paths(written)))
-    return _shared_scope(written, kinds)
+    return _shared_scope(written, tuple([each.literal and kind_of(each.literal) for each in _parse(written)]))
 
 
 class _Pattern(NamedTuple):
@@ -66,22 +68,13 @@ class _Pattern(NamedTuple):
     is_excluded: bool
     as_file: Glob | None
     as_folder: Glob | None
-
-    @property
-    def literal(self) -> str | None:
-        """The path that it names, if it has no wildcard and could be a file's."""
-        if self.as_file is None:
-            return None
-        return self.as_file.literal
+    literal: str | None
+    """The path that it names, if it has no wildcard and could be a file's."""
 
     def meanings(self, kind: str | None) -> list[Glob]:
         """The meanings that remain once its path is known to be of this kind."""
-        meanings = []
-        if self.as_file and kind != "folder":
-            meanings.append(self.as_file)
-        if self.as_folder and kind != "file":
-            meanings.append(self.as_folder)
-        return meanings
+        remaining = (self.as_file if kind != "folder" else None, self.as_folder if kind != "file" else None)
+        return [glob for glob in remaining if glob]
 
     def meanings_in_git(self) -> list[Glob]:
         """Both meanings, even of a name that looks like a file's."""
@@ -90,39 +83,34 @@ class _Pattern(NamedTuple):
         return self.meanings("folder")
 
 
-def _parse_patterns(written: tuple[str, ...]) -> Iterator[_Pattern]:
+@lru_cache(maxsize=4096)
+def _parse(written: tuple[str, ...]) -> list[_Pattern]:
+    patterns = []
     expansions = 0
     for pattern in written:
-        is_excluded = pattern.startswith("!")
-        expanded = _expand_and_check(pattern.removeprefix("!"))
+        expanded = _expand_braces(pattern.removeprefix("!"))
         if len(expanded) > 1:
             expansions += len(expanded)
         if expansions > globs.MAX_EXPANSIONS:
             raise _too_many_expansions()
         for plain in expanded:
+            _refuse_mistakes(plain)
             as_file, as_folder = _canonical_globs(plain)
-            yield _Pattern(is_excluded, as_file, as_folder)
-
-
-@lru_cache(maxsize=4096)
-def _literal_paths(written: tuple[str, ...]) -> list[str]:
-    return [pattern.literal for pattern in _parse_patterns(written) if pattern.literal]
+            literal = as_file.literal if as_file else None
+            patterns.append(_Pattern(pattern.startswith("!"), as_file, as_folder, literal))
+    if all(each.is_excluded for each in patterns):
+        fix = 'Add a pattern to include, such as "**", or remove `scope` to apply everywhere.'
+        raise ScopeError("the scope includes no file", fix)
+    return patterns
 
 
 @lru_cache(maxsize=4096)
 def _shared_scope(written: tuple[str, ...], kinds: tuple[str | None, ...]) -> Scope:
     """One object for all documents with these patterns, so that they share what is worked out about it."""
-    kind_of = dict(zip(_literal_paths(written), kinds, strict=True))
     include: list[Glob] = []
     exclude: list[Glob] = []
-    for pattern in _parse_patterns(written):
-        kind = kind_of.get(pattern.literal or "")
-        if pattern.is_excluded:
-            exclude += pattern.meanings(kind)
-        else:
-            include += pattern.meanings(kind)
-    if not include:
-        raise _includes_no_file()
+    for pattern, kind in zip(_parse(written), kinds, strict=True):
+        (exclude if pattern.is_excluded else include).extend(pattern.meanings(kind))
     return Scope((Clause(_unique(include), _unique(exclude), written),))
 
 
@@ -130,37 +118,18 @@ def parse_gitignore_scope(patterns: Sequence[str]) -> Scope:
     """As `parse_scope`, but as strict as git: `*.app` is a folder too, and a later pattern beats a `!`."""
     written = tuple(map(str.strip, patterns))
     # Each run of included patterns becomes a clause, with all the exclusions that come after it.
-    includes: list[list[Glob]] = []
-    excludes: list[list[Glob]] = []
-    starts_run = True
-    for pattern in _parse_patterns(written):
-        meanings = pattern.meanings_in_git()
-        if pattern.is_excluded:
-            for exclude in excludes:
-                exclude.extend(meanings)
-        elif starts_run:
-            includes.append(meanings)
-            excludes.append([])
+    clauses: list[Clause] = []
+    for is_excluded, run in groupby(_parse(written), key=attrgetter("is_excluded")):
+        meanings = [glob for pattern in run for glob in pattern.meanings_in_git()]
+        if is_excluded:
+            clauses = [replace(each, exclude=_unique([*each.exclude, *meanings])) for each in clauses]
         else:
-            includes[-1].extend(meanings)
-        starts_run = pattern.is_excluded
-    if not includes:
-        raise _includes_no_file()
-    clauses = []
-    for include, exclude in zip(includes, excludes, strict=True):
-        clauses.append(Clause(_unique(include), _unique(exclude), written))
+            clauses.append(Clause(_unique(meanings), (), written))
     return Scope(tuple(clauses))
 
 
 def _unique(repeated: list[Glob]) -> tuple[Glob, ...]:
     return tuple(dict.fromkeys(repeated))
-
-
-def _includes_no_file() -> ScopeError:
-    return ScopeError(
-        "the scope includes no file",
-        'Add a pattern to include, such as "**", or remove `scope` to apply everywhere.',
-    )
 
 
 def _too_many_expansions() -> ScopeError:
@@ -204,25 +173,16 @@ def _refuse_mistakes(pattern: str) -> None:
             )
 
 
-@lru_cache(maxsize=4096)
-def _expand_and_check(pattern: str) -> list[str]:
-    expanded = _expand_braces(pattern)
-    for plain in expanded:
-        _refuse_mistakes(plain)
-    return expanded
-
-
-@lru_cache(maxsize=4096)
 def _canonical_globs(pattern: str) -> tuple[Glob | None, Glob | None]:
     """The globs for a file of that name, and for all below a folder of that name. One may be None."""
     segments = _canonical_segments(pattern)
     if pattern.endswith("/"):
-        if _ends_in_any_folders(segments):  # `a/**/` leaves out the files of `a` itself.
+        if segments[-1:] == ["**"]:  # `a/**/` leaves out the files of `a` itself.
             segments.append("*")
         return None, _all_below(segments)
     if not segments or segments[-1] in ("*", "**"):  # As in git, `src/*` takes in src's folders too.
         folder = segments[:-1]
-        if _ends_in_any_folders(folder):
+        if folder[-1:] == ["**"]:
             folder.pop()
         return None, _all_below(folder)
     as_file = Glob("/".join(segments))
@@ -233,22 +193,14 @@ def _canonical_globs(pattern: str) -> tuple[Glob | None, Glob | None]:
 
 def _canonical_segments(pattern: str) -> list[str]:
     """A pattern's segments from the root, without `.` and without repeated stars."""
-    segments = []
     is_anchored = "/" in pattern.rstrip("/")
-    if not is_anchored:
-        segments.append("**")
+    segments = [] if is_anchored else ["**"]
     for segment in pattern.split("/"):
-        if segment in ("", "."):
-            continue
-        if segment != "**":
+        if segment not in ("", ".", "**"):
             segments.append(re.sub(r"(?<!\\)\*+", "*", segment))
-        elif not _ends_in_any_folders(segments):
+        elif segment == "**" and segments[-1:] != ["**"]:
             segments.append("**")
     return segments
-
-
-def _ends_in_any_folders(segments: list[str]) -> bool:
-    return bool(segments) and segments[-1] == "**"
 
 
 def _all_below(folder: list[str]) -> Glob:

@@ -28,20 +28,12 @@ class Clause:
         """Whether every file of `other` is one of ours. True is certain; False is not."""
         if not set(self.exclude) <= set(other.exclude):
             return False
-        return all(map(self._includes_all_of, other.include))
-
-    def _includes_all_of(self, other: Glob) -> bool:
-        return any(glob.covers(other) for glob in self.include)
+        return all(any(glob.covers(theirs) for glob in self.include) for theirs in other.include)
 
     def describe(self) -> str:
         """The patterns as they were written, in Markdown."""
-        included = []
-        excluded = []
-        for pattern in self.written:
-            if pattern.startswith("!"):
-                excluded.append(code_span(pattern.removeprefix("!")))
-            else:
-                included.append(code_span(pattern))
+        included = [code_span(each) for each in self.written if not each.startswith("!")]
+        excluded = [code_span(each[1:]) for each in self.written if each.startswith("!")]
         description = ", ".join(included)
         if excluded:
             description += f" (except {', '.join(excluded)})"
@@ -83,13 +75,8 @@ class Scope:
     @cached_property
     def folder(self) -> str | None:
         """The folder that this is the whole of; "" for everywhere."""
-        for clause in self.clauses:
-            if clause.exclude:
-                continue
-            for glob in clause.include:
-                if glob.is_folder and glob.base == self.base:
-                    return self.base
-        return None
+        whole = (glob for clause in self.clauses if not clause.exclude for glob in clause.include)
+        return self.base if any(glob.is_folder and glob.base == self.base for glob in whole) else None
 
     @property
     def is_everywhere(self) -> bool:
@@ -106,10 +93,7 @@ class Scope:
 
     def covers(self, other: "Scope") -> bool:
         """Whether every file of `other` is one of ours. True is certain; False is not."""
-        return all(map(self._covers_clause, other.clauses))
-
-    def _covers_clause(self, other: Clause) -> bool:
-        return any(clause.covers(other) for clause in self.clauses)
+        return all(any(clause.covers(theirs) for clause in self.clauses) for theirs in other.clauses)
 
     @cached_property
     def _description(self) -> str:
@@ -125,17 +109,13 @@ NOWHERE = Scope(())
 
 def union(scopes: Iterable[Scope]) -> Scope:
     """The files of all the scopes. A clause is dropped if another is a whole folder that holds it."""
-    alone: dict[Clause, Scope] = {}
-    for scope in scopes:
-        for clause in scope.clauses:
-            if clause not in alone:
-                alone[clause] = Scope((clause,))
+    clauses = dict.fromkeys(clause for scope in scopes for clause in scope.clauses)
+    alone = {clause: Scope((clause,)) for clause in clauses}
     clause_of_folder = {scope.folder: clause for clause, scope in alone.items()}
 
     def is_redundant(clause: Clause) -> bool:
-        for folder in paths.chain(alone[clause].base):
-            if folder in clause_of_folder and clause_of_folder[folder] is not clause:
-                return True
-        return False
+        return any(
+            clause_of_folder.get(folder, clause) is not clause for folder in paths.chain(alone[clause].base)
+        )
 
     return Scope(tuple(clause for clause in alone if not is_redundant(clause)))

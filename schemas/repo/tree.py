@@ -1,7 +1,7 @@
 """A read-only view of a repository: all that compiling and the reader models know of the disk."""
 
+import os
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,8 +51,8 @@ def is_personal(path: str) -> bool:
     return bool(_PERSONAL.search(path))
 
 
-class Tree(ABC):
-    """The files, folders and links of a repository.
+class Tree:
+    """The files, folders and links of a repository. This base class is an empty one.
 
     Names match in their exact letter case on every system, and only `resolve` follows a link.
     """
@@ -63,17 +63,18 @@ class Tree(ABC):
     def __init__(self) -> None:
         self._ignore_files: dict[str, list[tuple[str, IgnoreRules]]] = {}
         self._ignored_folders: dict[str, bool] = {"": False}
+        self._gaps: list[Diagnostic] = []
 
-    @abstractmethod
     def entries(self, folder: str) -> Mapping[str, Kind]:
         """The kind of each name in a folder. Empty for anything but a real folder."""
+        return {}
 
-    @abstractmethod
     def read_bytes(self, path: str) -> bytes:
         """The bytes of a file. Raises InputError if it cannot be read."""
+        return b""
 
-    @abstractmethod
-    def link_target(self, path: str) -> str: ...
+    def link_target(self, path: str) -> str:
+        return os.fsdecode(self.read_bytes(path))
 
     def is_executable(self, path: str) -> bool:
         return False
@@ -95,7 +96,7 @@ class Tree(ABC):
 
     def gaps(self) -> list[Diagnostic]:
         """Why some answers so far may differ from those of a full checkout."""
-        return []
+        return list(self._gaps)
 
     def outside_checkout(self, files: Iterable[str]) -> Iterator[str]:
         """The files that a sparse checkout leaves out, which therefore cannot be written."""
@@ -105,7 +106,7 @@ class Tree(ABC):
         """The submodules at or below a folder that are not checked out."""
         return sorted(path for path in self._submodules if paths.within(path, top) and not self.entries(path))
 
-    def read_ahead(self, files: Iterable[str]) -> None:  # noqa: B027
+    def read_ahead(self, files: Iterable[str]) -> None:
         """A hint that these are about to be read."""
 
     def kind(self, path: str) -> Kind | None:
@@ -192,13 +193,9 @@ class Tree(ABC):
     def ignoring_file(self, path: str, is_folder: bool) -> str | None:
         """The `.gitignore` that hides this very path, whatever becomes of its parent."""
         for folder, rules in self._ignore_rules(paths.parent(path)):
-            path_from_folder = path[len(folder) :].lstrip("/")
-            is_hidden = rules.verdict(path_from_folder, is_folder)
-            if is_hidden is None:
-                continue
-            if is_hidden:
-                return paths.child(folder, ".gitignore")
-            return None  # A `!` line beats the files further up.
+            is_hidden = rules.verdict(path[len(folder) :].lstrip("/"), is_folder)
+            if is_hidden is not None:  # A `!` line beats the files further up.
+                return paths.child(folder, ".gitignore") if is_hidden else None
         return None
 
     def _ignore_rules(self, folder: str) -> list[tuple[str, IgnoreRules]]:
@@ -273,26 +270,14 @@ def _not_utf8(at: Location) -> InputError:
     return InputError(error("not-utf8", at, "this is not UTF-8 text", "Save it as UTF-8."))
 
 
-class _EmptyTree(Tree):
-    """The base of an overlay that was given none."""
-
-    def entries(self, folder: str) -> Mapping[str, Kind]:
-        return {}
-
-    def read_bytes(self, path: str) -> bytes:
-        return b""
-
-    def link_target(self, path: str) -> str:
-        return ""
-
-
 class Overlay(Tree):
     """A tree as it would be after some changes. Without a base, it holds only those."""
 
     def __init__(self, base: Tree | None = None, changes: Mapping[str, Content] | None = None) -> None:
         super().__init__()
         changes = changes or {}
-        self._base = base or _EmptyTree()
+        self._base = base or Tree()
+        self._gaps = self._base._gaps
         self.home = self._base.home
         if not any(paths.name(path) == ".gitignore" for path in changes):
             self._ignored_folders = dict(self._base._ignored_folders)
@@ -322,7 +307,7 @@ class Overlay(Tree):
     def _writable_entries(self, folder: str) -> dict[str, Kind]:
         """A folder's entries, in a copy that this overlay may change."""
         if folder not in self._entries:
-            self._entries[folder] = dict(self.entries(folder))
+            self._entries[folder] = dict(self._base.entries(folder))
         return self._entries[folder]
 
     def entries(self, folder: str) -> Mapping[str, Kind]:
@@ -365,13 +350,8 @@ class Overlay(Tree):
     def committed_with(self, path: str, other: str) -> Iterator[str]:
         return self._base.committed_with(path, other)
 
-    def gaps(self) -> list[Diagnostic]:
-        return self._base.gaps()
-
     def outside_checkout(self, files: Iterable[str]) -> Iterator[str]:
         return self._base.outside_checkout(files)
 
     def absent_submodules(self, top: str) -> list[str]:
-        if isinstance(self._base, _EmptyTree):
-            return super().absent_submodules(top)
         return self._base.absent_submodules(top)

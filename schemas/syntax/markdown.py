@@ -117,39 +117,10 @@ def display_parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
-class _Token(NamedTuple):
-    """What we use of markdown-it's token, which is ten times the size."""
-
-    type: str
-    level: int
-    line: int
-    end_line: int
-    tag: str
-    markup: str
-    content: str
-    meta: dict[str, Any]
-
-
 @lru_cache(maxsize=1024)
-def _parse(text: str) -> list[_Token]:
-    """The tokens that have a place in the text, which leaves out the closing ones."""
-    tokens = []
-    for token in _parser().parse(text):
-        if token.map:
-            line, end_line = token.map
-            tokens.append(
-                _Token(
-                    token.type,
-                    token.level,
-                    line,
-                    end_line,
-                    token.tag,
-                    token.markup,
-                    token.content,
-                    token.meta,
-                )
-            )
-    return tokens
+def _parse(text: str) -> list[Any]:
+    """markdown-it's tokens that have a place in the text. `map` has a token's line, and the one after it."""
+    return [token for token in _parser().parse(text) if token.map]
 
 
 @dataclass(frozen=True)
@@ -159,7 +130,7 @@ class Markdown:
     text: str
 
     @cached_property
-    def _tokens(self) -> list[_Token]:
+    def _tokens(self) -> list[Any]:
         return _parse(self.text)
 
     @cached_property
@@ -179,7 +150,7 @@ class Markdown:
     @cached_property
     def blocks(self) -> list[MarkdownBlock]:
         return [
-            MarkdownBlock(token.type.removesuffix("_open"), token.line, token.end_line)
+            MarkdownBlock(token.type.removesuffix("_open"), *token.map)
             for token in self._tokens
             if token.level == 0
         ]
@@ -192,7 +163,7 @@ class Markdown:
             if token.type == "heading_open" and token.level == 0:
                 level = int(token.tag.removeprefix("h"))
                 text = self._tokens[index + 1].content
-                headings.append(Heading(level, text, token.line, token.end_line))
+                headings.append(Heading(level, text, *token.map))
         return headings
 
     @property
@@ -211,14 +182,14 @@ class Markdown:
         starts = set()
         for token in self._tokens:
             if token.level == 0 or (token.level == 1 and token.type == "list_item_open"):
-                starts.add(token.line)
+                starts.add(token.map[0])
         return sorted(starts)
 
     def numbered_paragraphs(self) -> Iterator[tuple[int, str]]:
         """The line and text of each paragraph, also in lists and quotes."""
         for index, token in enumerate(self._tokens):
             if token.type == "paragraph_open":
-                yield token.line, self._tokens[index + 1].content
+                yield token.map[0], self._tokens[index + 1].content
 
     def paragraphs(self) -> Iterator[str]:
         return (text for _, text in self.numbered_paragraphs())
@@ -229,7 +200,7 @@ class Markdown:
         lines: set[int] = set()
         for token in self._tokens:
             if token.type in ("fence", "code_block"):
-                lines.update(range(token.line, token.end_line))
+                lines.update(range(*token.map))
         return lines
 
     @cached_property
@@ -238,11 +209,11 @@ class Markdown:
         if not self.blocks or self.blocks[-1].kind != "fence":
             return ""
         fence = self._tokens[-1]
-        lines_after_opening = fence.end_line - fence.line - 1
+        lines_after_opening = fence.map[1] - fence.map[0] - 1
         has_closing_line = len(split_lines(fence.content)) < lines_after_opening
         if has_closing_line:
             return ""
-        return fence.markup
+        return str(fence.markup)
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -256,14 +227,14 @@ class Markdown:
             if token.level == 0:
                 in_list = token.type.endswith("list_open")
             # The cells of a table row share one line, which is scanned once.
-            if token.type in ("inline", "html_block", "definition") and token.line >= next_line:
+            if token.type in ("inline", "html_block", "definition") and token.map[0] >= next_line:
                 spans += self._spans_of(token, in_list)
-                next_line = token.end_line
+                next_line = token.map[1]
         return spans
 
-    def _spans_of(self, token: _Token, in_list: bool) -> list[Span]:
-        start = self.offsets[min(token.line, len(self.lines))]
-        end = self.offsets[min(token.end_line, len(self.lines))]
+    def _spans_of(self, token: Any, in_list: bool) -> list[Span]:
+        start = self.offsets[min(token.map[0], len(self.lines))]
+        end = self.offsets[min(token.map[1], len(self.lines))]
         if token.type == "definition":
             return _definition_target(self.text, start, end)
         in_html = token.type == "html_block" and not token.content.lstrip().startswith("<!--")
@@ -278,7 +249,7 @@ class Markdown:
         for token in reversed(self._tokens):
             if token.type == "definition":
                 label = token.meta["id"].lower()
-                definitions[label] = Definition(token.meta["url"], token.line)
+                definitions[label] = Definition(token.meta["url"], token.map[0])
         return definitions
 
     @cached_property

@@ -29,6 +29,12 @@ def count_lines(text: str) -> int:
     return count
 
 
+def end_of_match(pattern: re.Pattern[str], text: str, offset: int) -> int:
+    """Where a match that starts at this offset ends. The offset itself, if there is none."""
+    found = pattern.match(text, offset)
+    return found.end() if found else offset
+
+
 def trim(text: str) -> str:
     """The text without blank lines at either end. Unless it is empty, it has a final line end."""
     blank_lines = _LEADING_BLANK_LINES.match(text)

@@ -1,6 +1,5 @@
 """The two syntaxes of subagent and command files: Markdown under front matter, and TOML."""
 
-import json
 import re
 import sys
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.syntax import toml_text
 from instructc.schemas.syntax.text import split_front_matter
 from instructc.schemas.syntax.yaml_text import could_pass_for_a_number_or_flag, read_yaml, with_typed_scalars
 
@@ -83,7 +83,7 @@ class TomlSyntax:
         self.body_key = body_key
 
     def frame(self, keys: Mapping[str, Any], passages: list[str]) -> Framed:
-        head = "".join(f"{_toml_pair(key, value)}\n" for key, value in keys.items())
+        head = "".join(toml_text.pair([key], value, padding="") + "\n" for key, value in keys.items())
         body, quotes = "".join(passages), "'" * 3
         if quotes in body or re.search(_CONTROL_CHARACTER, body):
             passages, quotes = list(map(_escaped, passages)), '"' * 3
@@ -111,19 +111,3 @@ def _escaped(text: str) -> str:
     """The text inside a TOML string of several lines. Its lines stay lines."""
     text = re.sub(r'\\|"(?="")', r"\\\g<0>", text)
     return re.sub(_CONTROL_CHARACTER, lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _toml_pair(key: str, value: object) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]+", key):
-        key = _toml_value(key)
-    return f"{key} = {_toml_value(value)}"
-
-
-def _toml_value(value: object) -> str:
-    """A value on one line. TOML has no null, so those are left out."""
-    if isinstance(value, dict):
-        pairs = (_toml_pair(key, item) for key, item in value.items() if item is not None)
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(_toml_value(item) for item in value if item is not None)}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

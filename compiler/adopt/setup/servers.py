@@ -273,6 +273,6 @@ def _without(tree: Tree, copies: Sequence[ListedServer]) -> dict[str, Content]:
         editor.remove([(file.key, copy.name) for copy in copies if copy.file.path == file.path])
         edits[file.path] = Verbatim(editor.text.encode(), tree.is_executable(file.path))
         is_spent = editor.get(()) == {file.key: {}} and editor.is_empty((file.key,))
-        if is_spent and file.path not in SERVER_FILES and not editor.has_comments_outside():
+        if is_spent and file.path not in SERVER_FILES and not comments_of(file.path, editor.text):
             edits[file.path] = None
     return edits

@@ -10,8 +10,9 @@ from typing import Any
 
 from instructc.compiler.workspace.formatters.patterns import as_glob, is_ours
 from instructc.compiler.workspace.formatters.tools import PRE_COMMIT, Formatter, biome_version
+from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.entries import editor_for
-from instructc.compiler.workspace.settings.merge import Editor, append
+from instructc.compiler.workspace.settings.merge import append
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from instructc.compiler.workspace.git.client import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Git, GitError
-from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Tree
 
@@ -33,7 +32,6 @@ class RevisionTree(Tree):
         self._blobs: dict[str, _Blob] = {}
         self._contents: dict[str, bytes] = {}
         self._unopened_submodules: dict[str, str] = {}
-        self._gaps: list[Diagnostic] = []
         self._list(git, commit, "")
 
     def _list(self, git: Git, commit: str, top: str) -> None:
@@ -70,11 +68,5 @@ class RevisionTree(Tree):
                 raise
         return self._contents[path]
 
-    def link_target(self, path: str) -> str:
-        return os.fsdecode(self.read_bytes(path))
-
     def is_executable(self, path: str) -> bool:
         return self._blobs[path].mode == EXECUTABLE_MODE
-
-    def gaps(self) -> list[Diagnostic]:
-        return list(self._gaps)

@@ -29,9 +29,6 @@ class _AsLastBuilt(Tree):
     def read_bytes(self, path: str) -> bytes:
         return self._tree.read_bytes(f"{FORMER}/{path}")
 
-    def link_target(self, path: str) -> str:
-        return ""  # A home shows no links.
-
 
 def at_home(
     tree: Tree, outputs: Mapping[str, Output], lock: Lock, changes: Sequence[Change], faults: list[Diagnostic]

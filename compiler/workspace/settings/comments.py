@@ -10,10 +10,11 @@ from instructc.schemas.syntax.json_text import COMMENT, LINE_END
 from instructc.schemas.syntax.text import Edit, apply_edits
 
 _JSON = rf'"(?:[^"\\\r\n]|\\.)*+"|(?P<comment>{COMMENT})'
-_TOML = (
-    r'"""(?:[^"\\]|\\(?s:.)|"(?!""))*+"{3,5}|"(?:[^"\\\n]|\\.)*+"'
-    r"|'{3}(?s:.*?)'{3,5}|'[^'\n]*+'|(?P<comment>#[^\r\n]*+)"
+TOML_STRING = (
+    r'"""(?:[^"\\]|\\(?s:.)|"(?!""))*+"{3,5}|"(?:[^"\\\n]|\\.)*+"'  # With escapes,
+    r"|'{3}(?s:.*?)'{3,5}|'[^'\n]*+'"  # and without.
 )
+_TOML = rf"{TOML_STRING}|(?P<comment>#[^\r\n]*+)"
 Stretch = tuple[int, int]
 """The offsets of a start and an end."""
 

@@ -7,22 +7,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from instructc.compiler.workspace.ownership.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
-from instructc.compiler.workspace.settings.comments import loses_comments
+from instructc.compiler.workspace.settings.comments import comments_of, loses_comments
+from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor
-from instructc.compiler.workspace.settings.merge import (
-    Editor,
-    Keys,
-    containers_of,
-    merge,
-    present,
-    prune,
-    same_entry,
-)
+from instructc.compiler.workspace.settings.merge import Keys, containers_of, merge, present, prune, same_entry
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Tree, Verbatim
+from instructc.schemas.repo.tree import Content, Tree, Verbatim
 from instructc.schemas.syntax import json_text
 from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode_exactly
@@ -32,8 +25,6 @@ from instructc.targets.shared.hook_command import GUARD_COMMAND
 if TYPE_CHECKING:
     from instructc.compiler.workspace.settings.members import Member
 
-MAX_STATE_BYTES = 32 * 2**20
-"""Of a settings file in a home, where an agent may keep its history too."""
 _FORMAT_KEY = "version"
 """Says which format a file has, and alone is no reason to keep the file."""
 _SCHEMA_KEY = "$schema"
@@ -101,7 +92,7 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
 def loses_text(tree: Tree, path: str, new: Content, lock: Lock) -> bool:
     """Whether our entries take along something of a person's: a comment, or a command around ours."""
     old = open_settings(tree, path)
-    rest = editor_for(decode_exactly(new.data) if isinstance(new, Verbatim) else "", path, MAX_STATE_BYTES)
+    rest = editor_for(decode_exactly(new.data) if isinstance(new, Verbatim) else "", path)
     ours = [json.loads(setting.value) for setting in _recorded(tree, lock, path).settings]
     lost = set(_texts_in(old.get(()))) - set(_texts_in([rest.get(()), ours]))
     return loses_comments(path, old.text, rest.text) or any(GUARD_COMMAND in text for text in lost)
@@ -178,12 +169,12 @@ def _is_same_server(path: str, theirs: object, ours: dict[str, Any]) -> bool:
     return has_our_keys and their_reading.server == our_reading.server
 
 
-def editor_for(text: str, path: str, max_size: int = MAX_SOURCE_BYTES) -> Editor:
+def editor_for(text: str, path: str) -> Editor:
     if path.endswith(".toml"):
         from instructc.compiler.workspace.settings.toml_editor import TomlEditor  # Deferred: few need it.
 
         return TomlEditor(text, path)
-    return JsonEditor(text, path, max_size)
+    return JsonEditor(text, path)
 
 
 def open_settings(tree: Tree, path: str) -> Editor:
@@ -194,9 +185,9 @@ def open_settings(tree: Tree, path: str) -> Editor:
     if kind != "file":
         message = "instructc must edit a file here"
         raise InputError(error("blocked-output", Location(path), message, "Put the file itself here."))
-    if tree.home:
+    if tree.home:  # There an agent may keep its history in the file, so it can have any size.
         with suppress(UnicodeDecodeError):
-            return editor_for(decode_exactly(tree.read_bytes(path), "strict"), path, MAX_STATE_BYTES)
+            return editor_for(decode_exactly(tree.read_bytes(path), "strict"), path)
     tree.read_source(path)  # Refuses a file that is too large, or not UTF-8.
     return editor_for(exact_text(tree, path), path)
 
@@ -245,7 +236,7 @@ def _withdraw(editor: Editor, recorded: _Recorded) -> bool:
     if is_owners_file:
         editor.restore((), recorded.theirs[()])
         return False
-    return not editor.has_comments_outside()
+    return not comments_of(editor.path, editor.text)
 
 
 def _is_lock_lost(tree: Tree, lock: Lock) -> bool:

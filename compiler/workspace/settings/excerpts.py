@@ -1,7 +1,7 @@
 """The part of an agent's own file that is worth a copy. The rest is its state, with its credentials."""
 
-from instructc.compiler.workspace.settings.entries import MAX_STATE_BYTES, editor_for
-from instructc.compiler.workspace.settings.merge import Editor, Route
+from instructc.compiler.workspace.settings.editor import Editor, Route
+from instructc.compiler.workspace.settings.entries import editor_for
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Verbatim
 from instructc.schemas.syntax.encoding import decode_exactly
@@ -28,7 +28,7 @@ def _servers(path: str, content: Content) -> dict[str, str]:
     text = decode_exactly(content.data) if isinstance(content, Verbatim) else content
     if file is None or not isinstance(text, str):
         return {}
-    editor = editor_for(text, path, MAX_STATE_BYTES)
+    editor = editor_for(text, path)
     servers = editor.get((file.key,))
     return {
         name: text_of_member(editor, (file.key, name))

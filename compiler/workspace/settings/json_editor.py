@@ -5,25 +5,20 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from instructc.compiler.workspace.settings.comments import Stretch, with_its_comments
-from instructc.compiler.workspace.settings.merge import Route
-from instructc.schemas.diagnostic import InputError, Location, error
-from instructc.schemas.repo.tree import MAX_SOURCE_BYTES
-from instructc.schemas.syntax.json_text import COMMENT, LINE_END, Child, Node, line_at, parse
-from instructc.schemas.syntax.text import Edit, apply_edits
+from instructc.compiler.workspace.settings.comments import Stretch
+from instructc.compiler.workspace.settings.editor import PLAIN, Editor, Route
+from instructc.schemas.syntax.json_text import COMMENT, LINE_END, Node, line_at, parse
+from instructc.schemas.syntax.text import Edit, apply_edits, end_of_match
 
 _SPACES = re.compile(r"[ \t]*")
 _REST_OF_LINE = re.compile(rf"(?:[ \t]++|{COMMENT})*+")
-_COMMENT = re.compile(COMMENT)
 _INDENTED_KEY = re.compile(r'[\r\n]([ \t]+)"')
-_SHAPES: dict[type, str] = {list: "a list, in `[ ]`", dict: "an object, in `{ }`"}
 
 # The layouts of a container, as the lock names them.
 _ABSENT = "absent"
 """The file has no value yet."""
 _OPEN = "open"
 """Empty, with white space between its brackets."""
-_PLAIN = "plain"
 
 
 class _Style(NamedTuple):
@@ -35,39 +30,23 @@ class _Style(NamedTuple):
     """One level of indentation inside it. None keeps it on one line."""
 
 
-class JsonEditor:
-    """A settings file in JSON, with or without comments. Any method may raise InputError."""
-
-    def __init__(self, text: str, path: str, max_size: int = MAX_SOURCE_BYTES) -> None:
-        self.text = text
-        self._max_size = max_size
-        self.path = path
+class JsonEditor(Editor):
+    """JSON, with or without comments."""
 
     def get(self, route: Route) -> Any:
         node = self._find(route)
-        if node is None:
-            return None
-        return node.value
+        return node.value if node else None
 
-    def line_of(self, route: Route) -> int:
+    def places(self, route: Route) -> list[Stretch]:
         node = self._find(route)
-        return line_at(self.text, node.start) if node else 1
-
-    def stretches(self, route: Route) -> list[Stretch]:
-        children = self._node(route[:-1]).by_step.get(route[-1], [])
-        return [with_its_comments(self.path, self.text, (each.start, each.node.end)) for each in children]
+        return [(node.key_start, node.end)] if node else []
 
     def require(self, route: Route, kind: type) -> None:
         if not route and self._find(()) is None:
             self._splice(0, 0, "{}" + self._line_end(0))
         elif self._find(route) is None:
             self.put({route: kind()})
-        node = self._node(route)
-        if not isinstance(node.value, kind):
-            name = ".".join(map(str, route))
-            subject = f"`{name}`" if route else "the file"
-            fix = "Correct it; instructc must add its entries here."
-            raise self._invalid(node.start, f"{subject} must be {_SHAPES[kind]}", fix)
+        super().require(route, kind)
 
     def put(self, values: Mapping[Route, Any]) -> None:
         edits = []
@@ -84,7 +63,7 @@ class JsonEditor:
 
     def remove(self, routes: Collection[Route]) -> None:
         leaving = set(routes)
-        cuts: list[tuple[Child, Callable[[Child], None]]] = []
+        cuts: list[tuple[Node, Callable[[Node], None]]] = []
         for route in {route[:-1] for route in leaving}:
             if any(route[:length] in leaving for length in range(len(route) + 1)):
                 continue  # The container itself goes.
@@ -94,7 +73,7 @@ class JsonEditor:
             if staying and children[-1].comma is None:
                 cuts.append((staying[-1], self._cut_comma))
         # From the end, so that the offsets of the others hold.
-        for child, cut in sorted(cuts, key=lambda each: -each[0].node.end):
+        for child, cut in sorted(cuts, key=lambda each: -each[0].end):
             cut(child)
 
     def is_empty(self, route: Route) -> bool:
@@ -107,31 +86,26 @@ class JsonEditor:
             return _ABSENT
         if self.is_empty(route) and self._inside(node):
             return _OPEN
-        return _PLAIN
+        return PLAIN
 
     def restore(self, route: Route, layout: str) -> None:
         node = self._node(route)
-        if layout == _PLAIN:
+        if layout == PLAIN:
             self._splice(node.start + 1, node.end - 1, "")
         elif layout == _ABSENT and not route:
             line_end = LINE_END.match(self.text, node.end)
             self._splice(node.start, line_end.end() if line_end else node.end, "")
 
-    def has_comments_outside(self) -> bool:
-        root = self._node(())
-        outside = self.text[: root.start] + self.text[root.end :]
-        return bool(_COMMENT.search(outside))
-
     def _find(self, route: Route) -> Node | None:
-        node = parse(self.text, self.path, self._max_size)
+        node = parse(self.text, self.path)
         for step in route:
             if node is None:
                 return None
             matches = node.by_step.get(step, [])
             if len(matches) > 1:
                 message = f"`{step}` is set twice, and an agent reads only one of the values"
-                raise self._invalid(matches[1].start, message, "Join the two.")
-            node = matches[0].node if matches else None
+                raise self._invalid(line_at(self.text, matches[1].key_start), message, "Join the two.")
+            node = matches[0] if matches else None
         return node
 
     def _node(self, route: Route) -> Node:
@@ -141,14 +115,12 @@ class JsonEditor:
 
     def _additions(self, route: Route, children: Mapping[int | str, Any]) -> Iterator[Edit]:
         container, style = self._node(route), self._style(route)
-        added = f",{style.gap}".join(
-            self._name(step, style) + self._written(value, style) for step, value in children.items()
-        )
+        added = f",{style.gap}".join(self._member(step, value, style) for step, value in children.items())
         if not container.children:
             yield self._filling(container, added, style)
             return
         last = container.children[-1]
-        offset = last.node.end
+        offset = last.end
         if last.comma:
             offset = last.comma + 1
             added += ","
@@ -156,18 +128,14 @@ class JsonEditor:
             yield Edit(offset, offset, ",")
         if LINE_END.match(style.gap):
             # A comment at the end of the line stays with its own entry.
-            offset = self._skip(_REST_OF_LINE, offset)
+            offset = end_of_match(_REST_OF_LINE, self.text, offset)
         yield Edit(offset, offset, style.gap + added)
-
-    def _name(self, step: int | str, style: _Style) -> str:
-        """What precedes a child's value: its key and a colon, or nothing in a list."""
-        return "" if isinstance(step, int) else f"{self._written(step, style)}:{self._space()}"
 
     def _filling(self, container: Node, added: str, style: _Style) -> Edit:
         offset = container.start + 1
         inside = self._inside(container)
         if LINE_END.match(style.gap):
-            offset = self._skip(_REST_OF_LINE, offset)
+            offset = end_of_match(_REST_OF_LINE, self.text, offset)
             added = style.gap + added
             if not inside:
                 added += self._line_end(offset) + self._indentation(container.start)
@@ -175,36 +143,30 @@ class JsonEditor:
             added = " " + added
         return Edit(offset, offset, added)
 
-    def _cut_comma(self, child: Child) -> None:
+    def _cut_comma(self, child: Node) -> None:
         if child.comma:
             self._splice(child.comma, child.comma + 1, "")
 
-    def _cut(self, child: Child) -> None:
+    def _cut(self, child: Node) -> None:
         """Removes a child, its comma, and the white space that set it apart. Comments beside it stay."""
         self._cut_comma(child)
-        start, end = child.start, child.node.end
+        start, end = child.key_start, child.end
         gap = self.text[child.gap_start : start]
         before_spaces = gap.rstrip(" \t")
-        after_spaces = self._skip(_SPACES, end)
+        after_spaces = end_of_match(_SPACES, self.text, end)
         following = self.text[after_spaces]
+        has_line_comment = any(comment.startswith("//") for comment in re.findall(COMMENT, gap))
         if not before_spaces.endswith(("\r", "\n")):
             is_first = self.text[child.gap_start - 1] != ","
             if is_first and following not in "]}/\r\n":
                 end = after_spaces
             else:
                 start = child.gap_start + len(before_spaces)
-        elif self._can_join_lines(gap, following):
+        elif following in "\r\n" or (following in "]}" and not has_line_comment):
             start = child.gap_start + len(before_spaces.removesuffix("\n").removesuffix("\r"))
         else:
             end = after_spaces
         self._splice(start, end, "")
-
-    @staticmethod
-    def _can_join_lines(gap: str, following: str) -> bool:
-        if following in "\r\n":
-            return True
-        has_line_comment = any(comment.startswith("//") for comment in _COMMENT.findall(gap))
-        return following in "]}" and not has_line_comment
 
     def _style(self, route: Route) -> _Style:
         container = self._node(route)
@@ -215,10 +177,10 @@ class JsonEditor:
             level = self._level()
             return _Style(line_end + self._indentation(container.start) + level, level)
         last = container.children[-1]
-        if not LINE_END.search(self.text, last.gap_start, last.start):
+        if not LINE_END.search(self.text, last.gap_start, last.key_start):
             return _Style(self._space())
-        gap = line_end + self._indentation(last.start)
-        if last.node.children and not LINE_END.search(self.text, last.node.start, last.node.end):
+        gap = line_end + self._indentation(last.key_start)
+        if last.children and not LINE_END.search(self.text, last.start, last.end):
             return _Style(gap)
         return _Style(gap, self._level())
 
@@ -226,8 +188,14 @@ class JsonEditor:
         """Whether the children of an empty container get a line each."""
         container = self._node(route)
         if self._inside(container):
-            return bool(LINE_END.match(self.text, self._skip(_REST_OF_LINE, container.start + 1)))
+            return bool(
+                LINE_END.match(self.text, end_of_match(_REST_OF_LINE, self.text, container.start + 1))
+            )
         return not route or bool(LINE_END.match(self._style(route[:-1]).gap))
+
+    def _member(self, step: int | str, value: Any, style: _Style) -> str:
+        name = "" if isinstance(step, int) else f"{self._written(step, style)}:{self._space()}"
+        return name + self._written(value, style)
 
     def _written(self, value: Any, style: _Style) -> str:
         comma, colon = ",", ":" + self._space()
@@ -239,7 +207,7 @@ class JsonEditor:
     def _space(self) -> str:
         """What follows a colon or a comma: nothing in a minified file."""
         members = self._node(()).children
-        if members and self.text[members[0].node.start - 1] == ":":
+        if members and self.text[members[0].start - 1] == ":":
             return ""
         return " "
 
@@ -251,28 +219,12 @@ class JsonEditor:
             return "  "
         return indented[1]
 
-    def _line_end(self, offset: int) -> str:
-        """That of the line with this offset, or else of the file."""
-        found = LINE_END.search(self.text, offset) or LINE_END.search(self.text)
-        if found is None:
-            return "\n"
-        return found[0]
-
     def _indentation(self, offset: int) -> str:
         line_start = max(self.text.rfind("\n", 0, offset), self.text.rfind("\r", 0, offset)) + 1
-        return self.text[line_start : self._skip(_SPACES, line_start)]
+        return self.text[line_start : end_of_match(_SPACES, self.text, line_start)]
 
     def _inside(self, container: Node) -> str:
         return self.text[container.start + 1 : container.end - 1]
 
-    def _skip(self, pattern: re.Pattern[str], offset: int) -> int:
-        found = pattern.match(self.text, offset)
-        assert found
-        return found.end()
-
     def _splice(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]
-
-    def _invalid(self, offset: int, message: str, fix: str) -> InputError:
-        at = Location(self.path, line_at(self.text, offset))
-        return InputError(error("invalid-settings", at, message, fix))

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from instructc.compiler.workspace.settings.comments import without_comments
-from instructc.compiler.workspace.settings.merge import Editor, Keys, Route, containers
+from instructc.compiler.workspace.settings.editor import Editor, Route
+from instructc.compiler.workspace.settings.merge import Keys, containers
 from instructc.schemas.output import SettingsEntry
 
 _MISSING: Any = object()

@@ -1,57 +1,16 @@
 """Which items of a settings file's lists to add, change and remove, whatever the file's syntax."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from instructc.compiler.workspace.settings.comments import Stretch
+from instructc.compiler.workspace.settings.editor import Editor, Route
 from instructc.compiler.workspace.settings.identity import Handler, matching_handlers, own_handler
 from instructc.schemas.output import SettingsEntry
 
-Route = tuple[int | str, ...]
-"""The keys and indexes that lead to a value."""
 Keys = tuple[str, ...]
 
 _MISSING = object()
-
-
-class Editor(Protocol):
-    """A settings file in one syntax. An edit leaves every other byte as it is.
-
-    The text is parsed again after each edit, so `put` and `remove` take many routes at once.
-    """
-
-    text: str
-    path: str
-
-    def get(self, route: Route) -> Any:
-        """The value, or None."""
-
-    def line_of(self, route: Route) -> int: ...
-
-    def stretches(self, route: Route) -> list[Stretch]:
-        """Where a member stands in the text, with its name and the comments that belong to it."""
-
-    def has_comments_outside(self) -> bool:
-        """Whether a file without any value still says something."""
-
-    def require(self, route: Route, kind: type) -> None:
-        """Makes an empty list or dict if nothing is there. Raises InputError if something else is."""
-
-    def put(self, values: Mapping[Route, Any]) -> None:
-        """Replaces the value at each route, or adds it at the end of its container."""
-
-    def remove(self, routes: Collection[Route]) -> None:
-        """Removes these items or members, with all that they hold."""
-
-    def is_empty(self, route: Route) -> bool:
-        """Whether this is a container that holds nothing, not even a comment."""
-
-    def layout(self, route: Route) -> str:
-        """One word for what `restore` must know of a container, before we add to it."""
-
-    def restore(self, route: Route, layout: str) -> None:
-        """Gives a container that is empty again its earlier form."""
 
 
 def containers(keys: Keys) -> list[Keys]:

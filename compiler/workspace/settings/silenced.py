@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
+from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.entries import open_settings
 from instructc.compiler.workspace.settings.identity import matching_handlers
-from instructc.compiler.workspace.settings.merge import Editor
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, listing, warning
 from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.repo.tree import Tree
