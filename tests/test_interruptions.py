@@ -316,20 +316,23 @@ def test_a_persons_text_is_on_disk_before_an_old_copy_goes(repo, monkeypatch, wr
 
 
 def test_a_read_only_folder_changes_nothing(repo, monkeypatch):
-    before_build(repo)
-    # Root, as which CI may run, can write anywhere.
-    monkeypatch.setattr(os, "access", lambda path, mode: not path.endswith(".cursor/rules"))
-    assert repo.error()["path"] == ".cursor/rules"
+    def replace(source, target, real=os.replace):
+        if "/.cursor/rules/" in target:  # Root, as which CI may run, can write anywhere.
+            raise PermissionError(errno.EACCES, "Permission denied")
+        real(source, target)
+
+    before_build(repo).add("e", scope="*.go").remove(".instructions/d.md").add("b", scope="*.py")
+    monkeypatch.setattr(os, "replace", replace)
+    assert repo.error()["path"] == ".cursor/rules/e.mdc"
 
 
 def test_a_file_that_is_saved_while_the_command_runs_is_not_overwritten(repo, monkeypatch):
-    def save_then_answer(path, mode):
-        if mode == os.W_OK:
-            repo.write({"AGENTS.md": "Just saved.\n"})
-        return True
+    def save_then_write(*arguments, real=os.write):
+        repo.write({"AGENTS.md": "Just saved.\n"})
+        return real(*arguments)
 
     repo.add("a").build()
-    monkeypatch.setattr(os, "access", save_then_answer)
+    monkeypatch.setattr(os, "write", save_then_write)
     assert repo.add("a", "New.").codes("build", status=1) == ["write-failed"]
     assert repo.read("AGENTS.md") == "Just saved.\n"
 

@@ -100,7 +100,9 @@ def init_command(place: Place, style: str, entry: str | None, only: Sequence[Pat
                 for each in done.outcome.changes
             )
             steps = _NEXT_STEPS if has_documents else _NEXT_STEPS_IN_PLACE
-            paragraphs.append(_PERSONAL_NEXT_STEPS.format(place.workspace.sources) if is_home else steps)
+            paragraphs.append(
+                _PERSONAL_NEXT_STEPS.format(place.workspace.locate(paths.SOURCE)) if is_home else steps
+            )
     printing.finish(
         place.root,
         done.outcome,

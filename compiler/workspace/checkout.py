@@ -11,9 +11,9 @@ from instructc.compiler.workspace.git.client import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
+    Entry,
     Git,
     GitError,
-    IndexEntry,
 )
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, Location, demoted, error
@@ -34,7 +34,7 @@ class Checkout(DiskTree):
             {path: Symlink("") if each.mode == LINK_MODE else "" for path, each in self._left_out.items()},
         )
 
-    def _find_left_out(self) -> dict[str, IndexEntry]:
+    def _find_left_out(self) -> dict[str, Entry]:
         if not self.git.may_be_sparse():
             return {}
         try:
@@ -106,14 +106,10 @@ class Checkout(DiskTree):
         return super().link_target(path)
 
     def outside_checkout(self, files: Iterable[str]) -> Iterator[str]:
-        if not self._left_out:
-            return
-        for path in files:
+        for path in files if self._left_out else ():
             folder = paths.parent(path)
-            is_in_absent_folder = self.kind(folder) == "folder" and not os.path.isdir(
-                self.workspace.locate(folder)
-            )
-            if path in self._left_out or is_in_absent_folder:
+            is_on_disk = os.path.isdir(self.workspace.locate(folder))
+            if path in self._left_out or (self.kind(folder) == "folder" and not is_on_disk):
                 yield path
 
     def absent_submodules(self, top: str) -> list[str]:
@@ -139,12 +135,10 @@ class Checkout(DiskTree):
     def _committed_with(self, tip: str, path: str, other: str) -> Iterator[str]:
         for commit in self.git.last_changes(tip, [path], "--max-count=1"):
             yield self._text_at(commit, other)
-            if self.git.is_history_cut_at(commit):
+            if self.git.is_shallow() and not self.git.commit_of(f"{commit}^"):
                 message = "this clone is shallow: history is missing"
                 raise GitError(message, "Run `git fetch --unshallow`.", "warning")
 
     @cached_property
     def _tips(self) -> list[str]:
-        if not self.git.is_available:
-            return []
-        return self.git.tips()
+        return self.git.tips() if self.git.is_available else []

@@ -3,9 +3,7 @@
 The lock is the only memory of the last build, so a cause counts as old if the lock shows its effect.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import Compiled
@@ -34,73 +32,28 @@ def _is_standing(project: Project, remark: Diagnostic) -> bool:
 
 def without_repeats(surveyed: Survey, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
     plan, repeats = surveyed.compiled.plan, standing(surveyed.compiled)
-    if plan and any(change.path == paths.LOCK for change in surveyed.changes):
-        news = _News(plan, surveyed)
-        repeats = {remark for remark in repeats if not news.includes(remark)}
+    recorded, outputs = surveyed.lock.records, surveyed.compiled.outputs
+    if plan and repeats and any(change.path == paths.LOCK for change in surveyed.changes):
+        built = {path: [record_of(output)] for path, output in outputs.items()}
+        moved = {id for id, _, _ in _places(recorded) ^ _places(built)}
+        before, now = set(recorded), set(outputs)
+        repeats = {each for each in repeats if before and not _is_new(each, plan, before, now, moved)}
     return [each for each in diagnostics if each not in repeats]
 
 
-class _Places:
-    """The outputs that hold something of each document, by its id."""
-
-    def __init__(self, records: Mapping[str, Iterable[Record]]) -> None:
-        self.any: dict[str, set[str]] = defaultdict(set)
-        self.body: dict[str, set[str]] = defaultdict(set)
-        self.pointer: dict[str, set[str]] = defaultdict(set)
-        for path, versions in records.items():
-            for mark in (mark for record in versions for mark in record):
-                self.any[mark.id].add(path)
-                if mark.role == "body":
-                    self.body[mark.id].add(path)
-                elif mark.role == "pointer":
-                    self.pointer[mark.id].add(path)
+def _places(records: Mapping[str, Iterable[Record]]) -> set[tuple[str, str, str]]:
+    """Each document's id, with an output that holds something of it, and what that is."""
+    return {(mark.id, path, mark.role) for path in records for record in records[path] for mark in record}
 
 
-class _News:
-    """What this build brings about, and the last one had not."""
-
-    def __init__(self, plan: Plan, surveyed: Survey) -> None:
-        self._plan = plan
-        self._outputs = surveyed.compiled.outputs
-        self._recorded = surveyed.lock.records
-        self._recorded_paths = set(self._recorded)
-
-    def includes(self, remark: Diagnostic) -> bool:
-        if not self._recorded_paths:
-            return True
-        if remark.code == "agent-overlap":
-            return self._has_new_agent()
-        if remark.code == "folded-pointers":
-            return self._has_new_index(remark.path)
-        document = self._plan.project.source.ids.by_path.get(remark.path)
-        if document is None:
-            # It is about a server or an agent. The lock does not show the cause, only that files come or go.
-            return self._recorded_paths != set(self._outputs)
-        id = document.id
-        if remark.code == "stepped-down":
-            return not self._before.pointer[id] or bool(self._before.body[id] - self._now.body[id])
-        if remark.code == "widened-agents":
-            return bool(self._now.any[id] - self._before.any[id])
-        return bool(self._before.any[id])  # It has just lost its last reader.
-
-    def _has_new_agent(self) -> bool:
-        """Whether an agent gets files of its own for the first time."""
-        owners, known = set(), set()
-        for path, file in self._plan.files.items():
-            if file.outline.agent:
-                owners.add(file.outline.agent.name)
-                if path in self._recorded_paths:
-                    known.add(file.outline.agent.name)
-        return owners != known
-
-    def _has_new_index(self, path: str) -> bool:
-        file = self._plan.files[path]
-        return any(self._recorded_paths.isdisjoint(file.index_pages(group)) for group in file.folded)
-
-    @cached_property
-    def _before(self) -> _Places:
-        return _Places(self._recorded)
-
-    @cached_property
-    def _now(self) -> _Places:
-        return _Places({path: [record_of(output)] for path, output in self._outputs.items()})
+def _is_new(remark: Diagnostic, plan: Plan, before: set[str], now: set[str], moved: set[str]) -> bool:
+    """`before` and `now` are the outputs. `moved` are the documents that change their place in those."""
+    if remark.code == "agent-overlap":  # Whether an agent gets files of its own for the first time.
+        owners = {path: file.outline.agent.name for path, file in plan.files.items() if file.outline.agent}
+        return set(owners.values()) != {owner for path, owner in owners.items() if path in before}
+    if remark.code == "folded-pointers":
+        file = plan.files[remark.path]
+        return any(before.isdisjoint(file.index_pages(group)) for group in file.folded)
+    document = plan.project.source.ids.by_path.get(remark.path)
+    # For a server or an agent, the lock shows only that files come or go.
+    return document.id in moved if document else before != now

@@ -1,5 +1,6 @@
 """Words what a survey found: each file that differs from a fresh build, and how full the limits are."""
 
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import unified_diff
@@ -16,11 +17,8 @@ from instructc.targets.budget import Budget
 from instructc.targets.registry import is_prompt_path
 
 _FORCE = "`instructc build --force` saves a copy and replaces it."
-
 _STATES_WITH_DIFF = ("stale", "edited", "unrecorded", "orphaned", "missing")
-
 _MAX_DIFFS = 200
-
 _MAX_DIFF_LINES = 4000
 
 
@@ -96,16 +94,9 @@ def _diff_of(change: Change) -> str:
     """The diff from the file on disk to what a build would write."""
     old, new = _as_text(change.old).splitlines(), _as_text(change.new).splitlines()
     # difflib is quadratic, so it gets only the stretch that differs.
-    end = _common_prefix_length(old, new) + _MAX_DIFF_LINES
+    end = len(posixpath.commonprefix([old, new])) + _MAX_DIFF_LINES
     lines = unified_diff(old[:end], new[:end], f"a/{change.path}", f"b/{change.path}", n=2, lineterm="")
     return "".join(f"{line}\n" for line in lines)
-
-
-def _common_prefix_length(old: Sequence[str], new: Sequence[str]) -> int:
-    for index, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
-        if old_line != new_line:
-            return index
-    return min(len(old), len(new))
 
 
 def _as_text(content: Content) -> str:

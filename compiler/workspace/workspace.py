@@ -8,24 +8,16 @@ from instructc.schemas.repo import paths
 class Workspace:
     """The rest of instructc names every file from one root, with the sources in `.instructions/`.
 
-    Only `locate` turns such a path into a place on disk. In a repository the three places are nested.
+    Only `locate` turns such a path into a place on disk.
     """
 
     is_home = False
 
-    def __init__(self, root: "str | os.PathLike[str]", sources: str = "", state: str = "") -> None:
+    def __init__(self, root: "str | os.PathLike[str]") -> None:
         self.root = os.fspath(root)
-        """Where the outputs go."""
-        self.sources = sources or os.path.join(self.root, paths.SOURCE)
-        self.state = state or os.path.join(self.sources, paths.name(paths.STATE))
         self._prefix = os.path.join(self.root, "")
 
     def locate(self, path: str) -> str:
-        if path.startswith(paths.SOURCE):
-            if paths.within(path, paths.STATE):
-                return self.state + path.removeprefix(paths.STATE)
-            if paths.within(path, paths.SOURCE):
-                return self.sources + path.removeprefix(paths.SOURCE)
         return self._prefix + path
 
     def listing(self, folder: str) -> dict[str, str]:

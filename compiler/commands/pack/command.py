@@ -1,11 +1,11 @@
 """`pack`: add, update, remove and list. Each change is one write, together with its build."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from instructc.compiler.commands.pack.copies import Copies
+from instructc.compiler.commands.pack.copies import Copies, PinChange
 from instructc.compiler.commands.pack.programs import ProgramChange, program_changes
 from instructc.compiler.delivery.comparison import Review, compare
 from instructc.compiler.delivery.unbuilt import as_built
@@ -13,34 +13,19 @@ from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.config import load_config
 from instructc.compiler.source.packs import addresses
-from instructc.compiler.source.packs.declarations import Declaration, own_declarations, pack_config
-from instructc.compiler.source.packs.pins import Pin, digests_of_copy, read_pins
+from instructc.compiler.source.packs.declarations import Declaration, own_declarations
+from instructc.compiler.source.packs.pins import Pin, digests_of_copy
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.config import PackEntry
-from instructc.schemas.diagnostic import (
-    InputError,
-    Location,
-    error,
-    has_errors,
-    in_order,
-    suggest,
-)
+from instructc.schemas.diagnostic import InputError, Location, error, has_errors, in_order, suggest
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax import editing
 
 _AT = Location(paths.CONFIG)
-
-
-class PinChange(NamedTuple):
-    """A pack whose pin changes. None is for a side that lacks it."""
-
-    name: str
-    before: Pin | None
-    after: Pin | None
 
 
 @dataclass(frozen=True)
@@ -53,13 +38,6 @@ class Changed:
     """The tree that was not written, if the errors are in that."""
 
 
-class _Request(NamedTuple):
-    config_edits: Mapping[str, Content]
-    renewed: Container[str] = ()
-    typed_sources: Mapping[str, str] = {}
-    accepts_moved_tag: bool = False
-
-
 def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> Changed:
     """Credentials in the source serve this one fetch. Raises InputError, as all of these do."""
     stored = replace(entry, source=addresses.without_credentials(entry.source))
@@ -68,79 +46,72 @@ def add(workspace: Workspace, name: str, entry: PackEntry, *, dry_run: bool) -> 
     except InputError as fault:  # It is in the command line, so no line of a file is quoted.
         return Changed(Outcome([fault.diagnostic]), refused=Overlay(None, {}))
     keys = {key: value for key, value in vars(stored).items() if value}
-    typed = {name: entry.source} if stored != entry else {}
 
-    def request(tree: Tree) -> _Request:
-        for each in own_declarations(tree):
-            if each.name != name:
-                continue
-            if PackEntry(each.entry.source, each.entry.ref, each.entry.folder) == stored:
-                return _Request({}, [name], typed)
+    def request(tree: Tree, copies: Copies) -> None:
+        old = next((each for each in own_declarations(tree) if each.name == name), None)
+        if old is None:
+            _require_free_folder(tree, name)
+            copies.edits |= _edit_packs(tree, lambda packs: packs.update({name: editing.as_typed(keys)}))
+        elif PackEntry(old.entry.source, old.entry.ref, old.entry.folder) != stored:
             fix = f"Change its entry there and run `instructc pack update {name}`, or choose another name."
-            raise InputError(error("pack-conflict", each.at, f"there is a pack {name} already", fix))
-        _require_free_folder(tree, name)
-        return _Request(
-            _edit_packs(tree, lambda packs: packs.update({name: editing.as_typed(keys)})), (), typed
-        )
+            raise InputError(error("pack-conflict", old.at, f"there is a pack {name} already", fix))
+        copies.follow([name], typed={name: entry.source} if stored != entry else {})
 
     return _change(workspace, f"pack add {name} {keys}", request, dry_run=dry_run)
 
 
 def update(workspace: Workspace, name: str | None, *, dry_run: bool, accepts_moved_tag: bool) -> Changed:
-    def request(tree: Tree) -> _Request:
+    def request(tree: Tree, copies: Copies) -> None:
         names = [each.name for each in own_declarations(tree)]
-        if name is None:
-            return _Request({}, names, accepts_moved_tag=accepts_moved_tag)
-        if name not in names:
-            _require_known(tree, name, [*names, *read_pins(tree)])
-        return _Request({}, [name], accepts_moved_tag=accepts_moved_tag)
+        if name is not None:
+            _require_known(tree, name, [*names, *copies.old_pins])
+        copies.accepts_moved_tag = accepts_moved_tag
+        copies.follow([name] if name else names)
 
     return _change(workspace, f"pack update {name}", request, dry_run=dry_run)
 
 
 def remove(workspace: Workspace, name: str, *, dry_run: bool) -> Changed:
-    def request(tree: Tree) -> _Request:
+    def request(tree: Tree, copies: Copies) -> None:
         # Not only the valid entries: removing a faulty one is a way to mend it.
         names = list(load_config(tree, [])[0].packs)
-        if name in names:
-            return _Request(_edit_packs(tree, lambda packs: packs.pop(_key_of(packs, name))))
-        pins = read_pins(tree)
-        _require_known(tree, name, [*names, *pins])
-        _require_unnamed(tree, name, pins)
-        return _Request({})  # Its entry was removed by hand.
+        _require_known(tree, name, [*names, *copies.old_pins])
+        if name in names:  # Else its entry was removed by hand.
+            copies.edits |= _edit_packs(tree, lambda packs: packs.pop(_key_of(packs, name)))
+        copies.follow()
+        if name in copies.pins:
+            fix = f'Remove that one, or add `exclude: ["{name}:*"]` to its entry.'
+            raise InputError(error("pack-conflict", _AT, f"the pack {name} comes with another pack", fix))
 
     return _change(workspace, f"pack remove {name}", request, dry_run=dry_run)
 
 
 def _change(
-    workspace: Workspace, words: str, request: Callable[[Tree], _Request], *, dry_run: bool
+    workspace: Workspace, words: str, request: Callable[[Tree, Copies], None], *, dry_run: bool
 ) -> Changed:
     with transaction(workspace, read_only=dry_run) as recovery:
         if recovery.finished_request == words:
             return Changed(recovery.added_to(Outcome([])))
         tree = Checkout(workspace)
-        changed = _carry_out(tree, words, request(tree), dry_run=dry_run)
+        copies = Copies(tree)
+        try:
+            request(tree, copies)
+        except InputError as fault:
+            return Changed(
+                recovery.added_to(Outcome([fault.diagnostic])), refused=Overlay(tree, copies.edits)
+            )
+        changed = _commit(tree, copies, words, dry_run=dry_run)
     return replace(changed, outcome=recovery.added_to(changed.outcome))
 
 
-def _carry_out(tree: Checkout, words: str, request: _Request, *, dry_run: bool) -> Changed:
-    copies = Copies(tree, accepts_moved_tag=request.accepts_moved_tag)
-    try:
-        own = own_declarations(Overlay(tree, request.config_edits))
-        copies.follow(own, request.renewed, request.typed_sources)
-    except InputError as fault:
-        return Changed(
-            Outcome([fault.diagnostic]), refused=Overlay(tree, {**copies.edits, **request.config_edits})
-        )
+def _commit(tree: Checkout, copies: Copies, words: str, *, dry_run: bool) -> Changed:
     if has_errors(copies.faults):
         return Changed(Outcome(in_order(copies.faults)))
-    edits = {**copies.edits, **request.config_edits}
-    preview = ChangeSet(tree, edits, saved=copies.unaccounted).preview()
-    names = sorted(copies.old_pins.keys() | copies.pins.keys())
-    moves = [PinChange(name, copies.old_pins.get(name), copies.pins.get(name)) for name in names]
-    moves = [move for move in moves if move.before != move.after]
+    preview = ChangeSet(tree, copies.edits, saved=copies.unaccounted).preview()
     if has_errors(preview.diagnostics):
-        return Changed(preview.commit(tree, dry_run=True), moves, refused=Overlay(tree, edits))
+        return Changed(
+            preview.commit(tree, dry_run=True), copies.moves(), refused=Overlay(tree, copies.edits)
+        )
     before = _as_pinned(tree, copies.old_pins)
     programs = program_changes(before, preview.after)
     compiled = compile_source(before)
@@ -148,9 +119,7 @@ def _carry_out(tree: Checkout, words: str, request: _Request, *, dry_run: bool) 
     if not compiled.errors:
         review = compare(as_built(before, compiled), as_built(preview.after, preview.compiled)).review()
     outcome = preview.commit(tree, copies.faults, dry_run=dry_run, request=words)
-    if outcome.fails():
-        return Changed(outcome)
-    return Changed(outcome, moves, programs, review)
+    return Changed(outcome) if outcome.fails() else Changed(outcome, copies.moves(), programs, review)
 
 
 def _as_pinned(tree: Tree, pins: Mapping[str, Pin]) -> Tree:
@@ -184,15 +153,6 @@ def _require_known(tree: Tree, name: str, names: Sequence[str]) -> None:
         at = load_config(tree, [])[1].get("packs", _AT)
         fix = suggest(name, names, "`instructc pack list` shows the packs.")
         raise InputError(error("unknown-pack", at, f"config.yaml names no pack `{name[:60]}`", fix))
-
-
-def _require_unnamed(tree: Tree, name: str, pins: Mapping[str, Pin]) -> None:
-    for other in pins:
-        config, config_at = pack_config(tree, other, [])
-        if name in config.packs:
-            message = f"the pack {name} comes with the pack {other}"
-            fix = f'Remove {other}, or add `exclude: ["{name}:*"]` to its entry.'
-            raise InputError(error("pack-conflict", config_at[f"packs.{name}"], message, fix))
 
 
 def _key_of(packs: Mapping[Any, Any], name: str) -> Any:

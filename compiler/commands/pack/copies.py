@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from instructc.compiler.commands.pack import versions
 from instructc.compiler.commands.pack.contents import CONFIG
 from instructc.compiler.commands.pack.fetching import Fetched, fetch
 from instructc.compiler.source.packs import addresses
-from instructc.compiler.source.packs.declarations import Declaration, declarations_in, pack_config
+from instructc.compiler.source.packs.declarations import declarations_in, own_declarations, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, edited_copy, format_pins, read_pins
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error, listing, warning
@@ -18,11 +19,19 @@ from instructc.schemas.repo.tree import Content, Overlay, Tree
 MAX_PACKS = 100
 
 
+class PinChange(NamedTuple):
+    """A pack whose pin changes. None is for a side that lacks it."""
+
+    name: str
+    before: Pin | None
+    after: Pin | None
+
+
 class Copies:
     """The edits that bring `packs/` and `packs.lock` in line. Raises InputError."""
 
-    def __init__(self, tree: Checkout, *, accepts_moved_tag: bool) -> None:
-        self._accepts_moved_tag = accepts_moved_tag
+    def __init__(self, tree: Checkout) -> None:
+        self.accepts_moved_tag = False
         self._tree = tree
         self.old_pins = _readable_pins(tree)
         self.pins: dict[str, Pin] = {}
@@ -31,9 +40,9 @@ class Copies:
         """The files to be replaced of which no lock tells whether a person wrote them."""
         self.faults: list[Diagnostic] = []
 
-    def follow(self, own: list[Declaration], renewed: Container[str], typed: Mapping[str, str]) -> None:
+    def follow(self, renewed: Container[str] = (), typed: Mapping[str, str] = {}) -> None:
         """Fetches what is missing, and the `renewed` packs with those that they name."""
-        pending = deque((each, False) for each in own)
+        pending = deque((each, False) for each in own_declarations(self._edited(paths.CONFIG)))
         while pending:
             declaration, is_due = pending.popleft()
             declaration.require_valid()
@@ -48,18 +57,20 @@ class Copies:
             if is_due or not pin or not declaration.is_met_by(pin):
                 pin = self._replace(name, fetch(self._tree, declaration, typed.get(name, "")))
             self.pins[name] = pin
-            config, config_at = pack_config(self._with_new_config(name), name, [])
+            config, config_at = pack_config(self._edited(f"{paths.pack_folder(name)}/{CONFIG}"), name, [])
             pending += ((each, is_due) for each in declarations_in(config, config_at, name, pin.source))
         for name in sorted(self.old_pins.keys() - self.pins.keys()):
             self._replace(name, Fetched(Pin(), {}))
         if self.pins != self.old_pins or not self.pins:
             self.edits[paths.PACKS_LOCK] = format_pins(self.pins) if self.pins else None
 
-    def _with_new_config(self, name: str) -> Tree:
-        path = f"{paths.pack_folder(name)}/{CONFIG}"
-        if path in self.edits:
-            return Overlay(self._tree, {path: self.edits[path]})
-        return self._tree
+    def moves(self) -> list[PinChange]:
+        names = sorted(self.old_pins.keys() | self.pins.keys())
+        both = (PinChange(name, self.old_pins.get(name), self.pins.get(name)) for name in names)
+        return [each for each in both if each.before != each.after]
+
+    def _edited(self, path: str) -> Tree:
+        return Overlay(self._tree, {path: self.edits[path]}) if path in self.edits else self._tree
 
     def _replace(self, name: str, fetched: Fetched) -> Pin:
         folder, old, new = paths.pack_folder(name), self.old_pins.get(name), fetched.pin
@@ -90,7 +101,7 @@ class Copies:
             message = f"the tag {old.version} of the pack {name} now names another commit"
             fix = f"Ask its owners why. `instructc pack update {name} --accept-moved-tag` takes the new one."
             fault = error("moved-tag", at, message, fix)
-            yield replace(demoted(fault), fix="") if self._accepts_moved_tag else fault
+            yield replace(demoted(fault), fix="") if self.accepts_moved_tag else fault
         elif old.version and new.version and versions.is_lower(new.version, old.version):
             message = f"the pack {name} goes back from {old.version} to {new.version}, which is a downgrade"
             yield warning("pack-downgrade", at, message, "If you did not ask for that, ask its owners why.")

@@ -19,8 +19,8 @@ from instructc.compiler.workspace.git.client import (
     EXECUTABLE_MODE,
     LINK_MODE,
     SUBMODULE_MODE,
+    Entry,
     GitError,
-    TreeEntry,
 )
 from instructc.compiler.workspace.git.remote import Remote
 from instructc.schemas.diagnostic import InputError, error, listing
@@ -154,7 +154,7 @@ def _chosen(refs: Mapping[str, str], ref: str | None) -> str:
 
 
 def _items_in_git(
-    listed: Sequence[tuple[TreeEntry, int]], read: Callable[[str], bytes], top: str
+    listed: Sequence[tuple[Entry, int]], read: Callable[[str], bytes], top: str
 ) -> Iterator[Item]:
     for entry, size in listed:
         if paths.within(paths.parent(entry.path), top):

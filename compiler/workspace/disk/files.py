@@ -37,9 +37,6 @@ class Files:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._locate(path))
 
-    def is_writable(self, folder: str) -> bool:
-        return os.access(self._locate(folder), os.W_OK)
-
     def create(self, path: str, content: Verbatim | Symlink, *, sync: bool, mode: int = 0o666) -> None:
         """Makes a file where there is none."""
         self._prepare_folder(paths.parent(path))

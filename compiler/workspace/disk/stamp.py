@@ -37,7 +37,7 @@ def recall(workspace: Workspace) -> str | None:
 
 
 def _seal(workspace: Workspace, body: bytes) -> bytes:
-    key = repr((workspace.root, os.stat(workspace.state).st_ino, _code_times()))
+    key = repr((workspace.root, os.stat(workspace.locate(paths.STATE)).st_ino, _code_times()))
     return blake2b(key.encode(errors="replace") + body).hexdigest().encode()
 
 

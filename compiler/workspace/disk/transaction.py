@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from instructc.compiler.workspace.disk import journal, writer
 from instructc.compiler.workspace.disk.files import Files
-from instructc.compiler.workspace.disk.journal import Journal, Step, Stored
+from instructc.compiler.workspace.disk.journal import Step, Stored
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
 from instructc.schemas.outcome import Outcome, Touched
@@ -85,11 +85,15 @@ def _recover(files: Files) -> Recovery:
         content_now = writer.current_contents(files, record.steps)
         changed = [step.path for step in record.steps if not _can_finish(files, step, content_now(step.path))]
         if not changed:
-            return _finish(files, record, content_now)
+            writer.finish(files, record.steps)
+            changes = [Touched.of(step.path, step.old, step.staged or None) for step in record.steps]
+            message = "an interrupted command's work is now finished"
+            return Recovery(
+                [info("interrupted-write", Location(paths.SOURCE), message)], changes, record.request
+            )
         writer.undo(files, record.steps)
     except OSError as failure:
-        fix = "Free some space or correct the permissions, then run the command again."
-        raise writer.write_failed(paths.STATE, failure, fix) from None
+        raise writer.write_failed(paths.STATE, failure) from None
     message = f"the work of an interrupted command was undone, as {changed[0]} has changed since"
     fix = f"Run that command again. What it was to replace has a copy in {paths.BACKUPS}."
     return Recovery([warning("interrupted-write", Location(changed[0]), message, fix)])
@@ -105,35 +109,6 @@ def _can_finish(files: Files, step: Step, content: Stored) -> bool:
         return journal.digest(staged) == step.new_digest and (is_untouched or now == step.new_digest)
     # This step was made. A person may have edited the result, but not taken it away.
     return now == step.new_digest or (bool(now) and not is_untouched)
-
-
-def _finish(files: Files, record: Journal, content_now: Callable[[str], Stored]) -> Recovery:
-    try:
-        for step in record.steps:
-            content = content_now(step.path)
-            if not _can_finish(files, step, content):
-                raise writer.changed_meanwhile(step.path)
-            _finish_step(files, step, content)
-    except (OSError, InputError):
-        writer.undo(files, record.steps)  # Else a lasting failure would stop every later run.
-        raise
-    writer.close_journal(files)
-    changes = [Touched.of(step.path, step.old, step.staged or None) for step in record.steps]
-    remark = info(
-        "interrupted-write", Location(paths.SOURCE), "an interrupted command's work is now finished"
-    )
-    return Recovery([remark], changes, record.request)
-
-
-def _finish_step(files: Files, step: Step, content: Stored) -> None:
-    staged, folder = f"{paths.STAGING}/{step.staged}", paths.parent(step.path)
-    if not step.staged:
-        if content is not None:
-            files.remove(step.path)
-        files.prune(folder)
-    elif files.exists(staged):
-        files.move(staged, step.path)
-        files.sync_folder(folder)
 
 
 def keep_in_state(workspace: Workspace, path: str, data: Callable[[], bytes]) -> None:

@@ -10,7 +10,7 @@ from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
-from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Kind, Tree
+from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Kind, Symlink, Tree, Verbatim
 
 
 class DiskTree(Tree):
@@ -53,6 +53,12 @@ class DiskTree(Tree):
         except OSError as fault:
             raise _unreadable(path, fault) from None
         return data
+
+    def as_read(self, path: str) -> Verbatim | Symlink | None:
+        """What the disk held at a path when it was first read."""
+        if self.kind(path) == "link":
+            return Symlink(self.link_target(path))
+        return Verbatim(*self.disk.file(path)) if self.kind(path) == "file" else None
 
     def peek(self, path: str) -> bytes:
         if self.kind(path) == "file":

@@ -4,11 +4,10 @@ It stages all new text, writes the journal, moves each file into place, and remo
 failure it undoes what it did. After a kill, the next run finds the journal (see `transaction`).
 """
 
-import errno
 import os
 import time
-from collections.abc import Callable, Collection, Container, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import count
 
@@ -24,6 +23,7 @@ from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Content, Symlink, Verbatim
 from instructc.targets.registry import AVOID_LINKS, OWN_FOLDERS
 
+_MAKE_WRITABLE = "Free some space or correct the permissions, then run the command again."
 _PRIVATE = 0o600
 """For the journal and the copies, which may hold a file that only its owner could read."""
 
@@ -46,21 +46,43 @@ def write(
         raise InputError(obstacle)
     run = _Run(tree, rebuildable, origins or {})
     try:
-        if not tree.home:
-            backups = run.write(changes, save, request)
-            tree.record_modes(changes)
-            return backups
-        backups = run.write(_each_file_once(tree.home, changes), save, request)
-        _remove_dead_links(Files(tree.workspace), tree.home, changes)
-        return backups
+        with _undone_on_failure(run.files, run.steps):
+            prepare_state(run.files)
+            backups = run.save(save, changes)
+            run.stage(_twins_first(_each_file_once(tree.home, changes) if tree.home else changes), request)
+            run.apply(run.steps)
+        tree.record_modes(changes)
+        if tree.home:
+            _remove_dead_links(run.files, tree.home, changes)
     except OSError as failure:
-        fix = "Free some space or correct the permissions, then run the command again."
         if isinstance(changes.get(run.current), Symlink):
             fix = f"If this system allows no links, set {AVOID_LINKS} in config.yaml."
-        raise write_failed(run.current, failure, fix) from None
+            raise write_failed(run.current, failure, fix) from None
+        raise write_failed(run.current, failure) from None
+    return backups
 
 
-def write_failed(path: str, failure: OSError, fix: str) -> InputError:
+def finish(files: Files, steps: Sequence[Step]) -> None:
+    """Makes the steps of an interrupted write that are still due. Raises OSError and InputError."""
+    content_now = current_contents(files, steps)
+    due = (step for step in steps if not step.staged or files.exists(f"{paths.STAGING}/{step.staged}"))
+    with _undone_on_failure(files, steps):  # Else a lasting failure would stop every later run.
+        _Run(DiskTree(files.workspace), (), {}).apply(
+            [step._replace(old=content_now(step.path)) for step in due]
+        )
+
+
+@contextmanager
+def _undone_on_failure(files: Files, steps: Sequence[Step]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:  # Ctrl-C too.
+        with suppress(OSError):  # The journal then stays, for the next run.
+            undo(files, steps)
+        raise
+
+
+def write_failed(path: str, failure: OSError, fix: str = _MAKE_WRITABLE) -> InputError:
     message = f"this cannot be written: {failure.strerror}"
     return InputError(error("write-failed", Location(path), message, fix))
 
@@ -106,93 +128,62 @@ class _Run:
     def __init__(self, tree: DiskTree, rebuildable: Container[str], origins: Mapping[str, str]) -> None:
         self.current = paths.STATE
         """The path that a failure is about."""
+        self.files = Files(tree.workspace)
+        self.steps: list[Step] = []
         self._tree = tree
-        self._files = Files(tree.workspace)
         self._rebuildable = rebuildable
         self._origins = origins
         self._unsynced_folders: set[str] = set()
         self._new_folder_above = cache(self._find_new_folder)
 
-    def write(self, changes: Mapping[str, Content], save: Collection[str], request: str) -> str:
-        self._check_access(changes)
-        steps: list[Step] = []
-        try:
-            prepare_state(self._files)
-            backups = self._save(save, changes)
-            steps = self._stage(_twins_first(changes))
-            self._write_journal(Journal(request, steps))
-            self._apply(steps)
-            self.current = paths.STATE
-            close_journal(self._files)
-        except BaseException:  # Ctrl-C too.
-            with suppress(OSError):  # The journal then stays, for the next run.
-                undo(self._files, steps)
-            raise
-        return backups
-
-    def _check_access(self, changes: Mapping[str, Content]) -> None:
-        for folder in sorted({paths.parent(path) for path in changes}):
-            existing = [each for each in paths.chain(folder) if self._tree.kind(each) == "folder"]
-            if not self._files.is_writable(existing[-1]):
-                self.current = existing[-1] or "."
-                raise PermissionError(errno.EACCES, "the folder is read-only")
-
-    def _save(self, save: Collection[str], changes: Mapping[str, Content]) -> str:
+    def save(self, save: Collection[str], changes: Mapping[str, Content]) -> str:
         if not save:
             return ""
         folder = first_choice = f"{paths.BACKUPS}/{time.strftime('%Y%m%d-%H%M%S')}"
         numbers = count(2)
-        while self._files.exists(folder):
+        while self.files.exists(folder):
             folder = f"{first_choice}-{next(numbers)}"
         for path in save:
-            content = self._files.read(path) or Verbatim(b"")
+            content = self.files.read(path) or Verbatim(b"")
             if isinstance(content, Symlink):
                 content = Verbatim(os.fsencode(content.target))
             elif self._is_agents_state(path):
                 content = Verbatim(changed_servers(path, content, changes.get(path)).encode())
             copy = f"{folder}/{path}.bak"  # With a suffix, no agent takes it for instructions.
-            self._files.put(copy, content, sync=True, mode=_PRIVATE)
+            self.files.put(copy, content, sync=True, mode=_PRIVATE)
             self._unsynced_folders.update(paths.chain(paths.parent(copy)))
         return folder
 
-    def _stage(self, changes: Mapping[str, Content]) -> list[Step]:
-        contents = {path: _stored(content) for path, content in changes.items()}
-        steps = [self._step(str(number), *change) for number, change in enumerate(contents.items())]
-        for step in steps:
-            content = contents[step.path]
-            if content is not None:
-                self._create(step, content)
-        return steps
+    def stage(self, changes: Mapping[str, Content], request: str) -> None:
+        """Puts all new text in the staging folder, and writes the journal."""
+        steps = [self._staged(str(number), *change) for number, change in enumerate(changes.items())]
+        self.current = paths.STATE
+        self.steps += steps
+        holds_own_text = any(path not in self._rebuildable for path in changes)
+        record = Verbatim(journal.encode(Journal(request, steps)))
+        self.files.put(paths.JOURNAL, record, sync=holds_own_text, mode=_PRIVATE)
+        if holds_own_text:
+            self._unsynced_folders.update(paths.chain(paths.STAGING))
+        self._sync_folders()
 
-    def _step(self, staged: str, path: str, content: Stored) -> Step:
+    def _staged(self, name: str, path: str, content: Content) -> Step:
         self.current = path
         if content is None:
-            staged = ""
-        elif self._new_folder_above(paths.parent(path)):
-            staged = f"new/{path}"
-        return Step(path, staged, journal.digest(content), self._old_content(path))
-
-    def _create(self, step: Step, content: Verbatim | Symlink) -> None:
-        path = self.current = step.path
-        staged = f"{paths.STAGING}/{step.staged}"
-        mode = _PRIVATE if self._is_agents_state(path) else 0o666
-        self._files.create(staged, content, sync=path not in self._rebuildable, mode=mode)
+            return Step(path, "", "", self._tree.as_read(path))
+        if isinstance(content, str):
+            content = Verbatim(content.encode(errors="replace"))
+        if self._new_folder_above(paths.parent(path)):
+            name = f"new/{path}"
+        staged, mode = f"{paths.STAGING}/{name}", _PRIVATE if self._is_agents_state(path) else 0o666
+        self.files.create(staged, content, sync=path not in self._rebuildable, mode=mode)
         origin = self._origins.get(path, path)
         if self._tree.kind(origin) == "file" and isinstance(content, Verbatim):
-            self._files.copy_permissions(origin, staged)
+            self.files.copy_permissions(origin, staged)
+        return Step(path, name, journal.digest(content), self._tree.as_read(path))
 
     def _is_agents_state(self, path: str) -> bool:
         """Whether a running agent keeps its own data in this file, credentials among them."""
         return self._tree.home is not None and server_file_at(path) is not None
-
-    def _old_content(self, path: str) -> Stored:
-        """Raises InputError if a person has saved the file since the command read it."""
-        if self._tree.kind(path) is None:
-            return None
-        content = self._files.read(path)
-        if isinstance(content, Verbatim) and content.data != self._tree.read_bytes(path):
-            raise changed_meanwhile(path)
-        return content
 
     def _find_new_folder(self, folder: str) -> str | None:
         """An agent's folder that does not exist yet. It is staged whole, and moves with one call."""
@@ -201,56 +192,42 @@ class _Run:
                 return each
         return None
 
-    def _write_journal(self, record: Journal) -> None:
-        self.current = paths.STATE
-        holds_own_text = any(step.path not in self._rebuildable for step in record.steps)
-        self._files.put(paths.JOURNAL, Verbatim(journal.encode(record)), sync=holds_own_text, mode=_PRIVATE)
-        if holds_own_text:
-            self._unsynced_folders.update(paths.chain(paths.STAGING))
-        self._sync_folders()
-
-    def _apply(self, steps: Sequence[Step]) -> None:
+    def apply(self, steps: Sequence[Step]) -> None:
         moved_folders = set()
         for step in steps:
-            self.current = step.path
+            self.current, parent = step.path, paths.parent(step.path)
             if step.old is not None:
                 self._sync_folders()
-            folder = self._new_folder_above(paths.parent(step.path))
-            if folder is None:
-                self._require_unchanged(step)
-            if not step.staged:
-                self._remove(step)
-            elif folder is None:
-                self._files.move(f"{paths.STAGING}/{step.staged}", step.path)
+            folder = step.staged.startswith("new/") and self._new_folder_above(parent)
+            if not folder:
+                self._apply_alone(step)
             elif folder not in moved_folders:
-                self._files.move(f"{paths.STAGING}/new/{folder}", folder)
+                self.files.move(f"{paths.STAGING}/new/{folder}", folder)
                 moved_folders.add(folder)
             if step.staged and step.path not in self._rebuildable:
-                self._unsynced_folders.update(paths.chain(paths.parent(step.path)))
+                self._unsynced_folders.update(paths.chain(parent))
         self._sync_folders()
+        self.current = paths.STATE
+        close_journal(self.files)
 
-    def _require_unchanged(self, step: Step) -> None:
-        """Staging takes time, in which a person or an agent may have saved the file."""
+    def _apply_alone(self, step: Step) -> None:
+        """Raises InputError if a person or an agent has saved the file since the command read it."""
         # A home that has lost its source tree does not show the state that is left of it.
         is_state = step.path == paths.LOCK or paths.within(step.path, paths.GENERATED)
-        if step.old is None and (is_state or not step.staged):
+        is_at_risk = step.old is not None or (step.staged and not is_state)
+        if is_at_risk and journal.digest(self.files.read(step.path)) != journal.digest(step.old):
+            message = f"{step.path} changed while instructc was at work"
+            raise InputError(error("write-failed", Location(step.path), message, "Run the command again."))
+        if step.staged:
+            self.files.move(f"{paths.STAGING}/{step.staged}", step.path)
             return
-        if self._files.read(step.path) != step.old:
-            raise changed_meanwhile(step.path)
-
-    def _remove(self, step: Step) -> None:
         if step.old is not None:
-            self._files.remove(step.path)
-            self._files.prune(paths.parent(step.path))
+            self.files.remove(step.path)
+        self.files.prune(paths.parent(step.path))
 
     def _sync_folders(self) -> None:
         while self._unsynced_folders:
-            self._files.sync_folder(self._unsynced_folders.pop())
-
-
-def changed_meanwhile(path: str) -> InputError:
-    message = f"{path} changed while instructc was at work"
-    return InputError(error("write-failed", Location(path), message, "Run the command again."))
+            self.files.sync_folder(self._unsynced_folders.pop())
 
 
 def _each_file_once(home: Home, changes: Mapping[str, Content]) -> Mapping[str, Content]:
@@ -282,9 +259,3 @@ def _twins_first(changes: Mapping[str, Content]) -> Mapping[str, Content]:
         return any(spellings.get(folded(each), each) != each for each in paths.chain(path))
 
     return {**dict.fromkeys(filter(has_twin, removed)), **changes}
-
-
-def _stored(content: Content) -> Stored:
-    if isinstance(content, str):
-        return Verbatim(content.encode(errors="replace"))
-    return content

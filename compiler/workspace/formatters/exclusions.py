@@ -11,7 +11,7 @@ from instructc.compiler.workspace.formatters.tools import (
     reads_another_ignore_file,
     tools_in,
 )
-from instructc.compiler.workspace.ownership.changes import Change
+from instructc.compiler.workspace.ownership.changes import Change, State
 from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.patterns.scope import Scope
@@ -29,15 +29,17 @@ def changed_exclusions(tree: Tree, outputs: Collection[str], skipped: Scope) -> 
     # We cannot lay out our entries as each tool would, so the JSON files that we edit are excluded too.
     hidden = [*outputs, *(path for path in files if ".json" in path)]
     for path, tool in files.items():
-        new = _with_patterns(tree, path, tool, patterns_for(paths.parent(path), hidden))
-        if new is None or new == exact_text(tree, path):
-            continue
-        content = _content(tree, path, new)
-        if tree.kind(path):
-            loses_text = loses_comments(path, exact_text(tree, path), new)
-            yield Change(path, "stale", tree.read_leniently(path), content, loses_text=loses_text)
-        else:
-            yield Change(path, "missing", None, content)
+        yield from _change(tree, path, tool, patterns_for(paths.parent(path), hidden))
+
+
+def _change(tree: Tree, path: str, tool: Formatter, patterns: Sequence[str]) -> Iterator[Change]:
+    old, new = exact_text(tree, path), _with_patterns(tree, path, tool, patterns)
+    if new is not None and new != old:
+        content = in_place_of(tree, path, new) if new else None
+        state: State = "stale" if tree.kind(path) else "missing"
+        yield Change(
+            path, state, tree.read_leniently(path), content, loses_text=loses_comments(path, old, new)
+        )
 
 
 def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
@@ -56,12 +58,8 @@ def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
 
 def removals(tree: Tree, outputs: Collection[str]) -> dict[str, Content]:
     """For `eject`: each file without our exclusions."""
-    edits: dict[str, Content] = {}
-    for path, tool in _files(tree, outputs).items():
-        new = _with_patterns(tree, path, tool, [])
-        if new is not None and new != exact_text(tree, path):
-            edits[path] = _content(tree, path, new)
-    return edits
+    files = _files(tree, outputs)
+    return {path: change.new for path, tool in files.items() for change in _change(tree, path, tool, [])}
 
 
 def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Formatter]:
@@ -94,7 +92,3 @@ def _with_patterns(tree: Tree, path: str, tool: Formatter, patterns: Sequence[st
     if new and is_yaml:
         return decode_exactly(as_saved(tree, path, new).data)
     return new
-
-
-def _content(tree: Tree, path: str, text: str) -> Content:
-    return in_place_of(tree, path, text) if text else None

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +17,14 @@ from instructc.schemas.syntax.encoding import decode
 # A repository's config could name a program to run as the file system monitor.
 GIT_COMMAND = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks")
 _ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+_LOG = ("-c", "log.follow=false", "log", "--format=%H", "--no-show-signature", "-M")
 _YES_OR_NO = (0, 1)
+_COMPLAINT = r"(?m)^(?:fatal|error|ssh):[^\r\n]*"
 _FIXES = {
     "dubious ownership": "If you trust this folder, add it to git's `safe.directory`.",
-    "lazy fetch": "This is a partial clone, and instructc uses no network. Clone without `--filter`.",
-    "promisor": "This is a partial clone, and instructc uses no network. Clone without `--filter`.",
+    "lazy fetch|promisor": "instructc fetches nothing for a partial clone. Clone without `--filter`.",
 }
-SUBMODULE_MODE, LINK_MODE, EXECUTABLE_MODE = "160000", "120000", "100755"
+FOLDER_MODE, SUBMODULE_MODE, LINK_MODE, EXECUTABLE_MODE = "040000", "160000", "120000", "100755"
 
 
 class GitError(InputError):
@@ -33,20 +34,14 @@ class GitError(InputError):
         super().__init__(replace(error("git-failed", Location(".git"), message, fix), severity=severity))
 
 
-class IndexEntry(NamedTuple):
+class Entry(NamedTuple):
+    """A file, link, folder or submodule, in the index or in a commit."""
+
     path: str
     mode: str
     object_id: str
-    is_skipped: bool
+    is_skipped: bool = False
     """Whether a sparse checkout leaves it out."""
-
-
-class TreeEntry(NamedTuple):
-    """A file, link, folder or submodule of a commit."""
-
-    path: str
-    mode: str
-    object_id: str
 
 
 class FileChange(NamedTuple):
@@ -108,17 +103,15 @@ class Git:
 
     def may_be_sparse(self) -> bool:
         """Whether a sparse checkout was ever set up. Every build asks, so it does not run git."""
-        top = find_git_top(self.root)
-        if not self._is_used:
-            return False
+        top = find_git_top(self.root) if self._is_used else None
         return top is not None and os.path.exists(os.path.join(git_folder(top), "info", "sparse-checkout"))
 
-    def index(self, *below: str) -> list[IndexEntry]:
+    def index(self, *below: str) -> list[Entry]:
         entries = []
         for field in self._fields("--literal-pathspecs", "ls-files", "-z", "-t", "--stage", "--", *below):
             facts, _, path = field.partition("\t")
             tag, mode, object_id, _ = facts.split()
-            entries.append(IndexEntry(path, mode, object_id, is_skipped=tag == "S"))
+            entries.append(Entry(path, mode, object_id, is_skipped=tag == "S"))
         return entries
 
     def blob(self, object_id: str) -> bytes:
@@ -147,14 +140,14 @@ class Git:
         with process:
             yield read
 
-    def entries_at(self, commit: str) -> list[TreeEntry]:
-        """All that a commit has below `root`."""
+    def entries_at(self, commit: str, *below: str) -> list[Entry]:
+        """All that a commit has below `root`, or at and below some paths."""
         entries = []
-        for field in self._fields("ls-tree", "-r", "-t", "-z", commit, "--"):
+        for field in self._fields("--literal-pathspecs", "ls-tree", "-r", "-t", "-z", commit, "--", *below):
             facts, _, path = field.partition("\t")
             mode, _, object_id = facts.split()
             if not path.endswith("/"):  # In a subfolder, git lists `./` and those above it too.
-                entries.append(TreeEntry(path, mode, object_id))
+                entries.append(Entry(path, mode, object_id))
         return entries
 
     def is_unborn(self) -> bool:
@@ -165,10 +158,9 @@ class Git:
 
     def text_at(self, commit: str, path: str) -> str:
         """Empty if the commit has no such file."""
-        for field in self._fields("--literal-pathspecs", "ls-tree", "-z", commit, "--", path):
-            _, kind, object_id = field.partition("\t")[0].split()
-            if kind == "blob":
-                return decode(self.blob(object_id), "replace")
+        for entry in self.entries_at(commit, path):
+            if entry.path == path and entry.mode not in (FOLDER_MODE, SUBMODULE_MODE):
+                return decode(self.blob(entry.object_id), "replace")
         return ""
 
     def commit_of(self, revision: str) -> str:
@@ -221,18 +213,22 @@ class Git:
 
         Of a merge, only what neither side had.
         """
-        return self._changes("log", "--format=%H", "--no-show-signature", "-c", "HEAD", "--", *places)
+        return self._changes(_LOG, "-c", "HEAD", "--", *places)
 
     def changes_since(self, commit: str, places: Iterable[str] = ()) -> list[FileChange]:
         """From that commit to the tracked files on disk, which have no object id."""
-        return self._changes("diff-index", commit, "--", *places).get("", [])
+        return self._changes(("diff-index", "--no-renames"), commit, "--", *places).get("", [])
 
-    def _changes(self, command: str, *arguments: str) -> dict[str, list[FileChange]]:
-        renames = "-M" if command == "log" else "--no-renames"
-        form = ("-z", "--raw", "--no-abbrev", "--relative", renames)
-        fields = iter(
-            self._fields("-c", "log.follow=false", "--literal-pathspecs", command, *form, *arguments)
-        )
+    def moves_in(self, commits: Sequence[str]) -> dict[str, str]:
+        """The new path of each file that these commits, or the one to come, rename. Empty for a deletion."""
+        committed = self._changes(_LOG, "--diff-filter=DR", "--no-walk=unsorted", *commits) if commits else {}
+        staged = self._changes(("diff-index", "-M"), "--diff-filter=DR", "--cached", "HEAD", "--")
+        changes = (change for each in (committed | staged).values() for change in each)
+        return {change.old_path: change.path if change.new_id else "" for change in changes}
+
+    def _changes(self, command: Sequence[str], *arguments: str) -> dict[str, list[FileChange]]:
+        form = ("-z", "--raw", "--no-abbrev", "--relative")
+        fields = iter(self._fields("--literal-pathspecs", *command, *form, *arguments))
         changes: dict[str, list[FileChange]] = {}
         commit = ""
         for field in map(str.strip, fields):
@@ -246,29 +242,6 @@ class Git:
                 path = next(fields)
             changes.setdefault(commit, []).append(FileChange(path, old_path, old_id, new_id))
         return changes
-
-    def is_history_cut_at(self, commit: str) -> bool:
-        """Whether a shallow clone lacks what came before this commit."""
-        return self.is_shallow() and not self.commit_of(f"{commit}^")
-
-    def moves_in(self, commits: Iterable[str]) -> dict[str, str]:
-        """For each file that these commits renamed, its new path; for each that they deleted, nothing."""
-        return self._moves("log", "--format=", "--no-show-signature", "--no-walk=unsorted", *commits)
-
-    def staged_moves(self) -> dict[str, str]:
-        """As `moves_in`, for the commit to come."""
-        return self._moves("diff-index", "--cached", "HEAD", "--")
-
-    def _moves(self, command: str, *arguments: str) -> dict[str, str]:
-        form = ("-z", "--name-status", "--relative", "--diff-filter=DR", "-M")
-        fields = iter(self._fields(command, *form, *arguments))
-        moves = {}
-        for status in fields:
-            old = next(fields)
-            moves[old] = ""
-            if status.strip().startswith("R"):
-                moves[old] = next(fields)
-        return moves
 
     def _words(self, *arguments: str, statuses: Container[int] = (0,)) -> list[str]:
         return os.fsdecode(self._run(*arguments, statuses=statuses)).split()
@@ -290,19 +263,19 @@ class Git:
         except (OSError, ValueError) as failure:
             raise GitError(f"git cannot be run: {failure}", "Install git, and put it on PATH.") from None
         said = done.stderr.decode(errors="replace")
-        complaints = [line for line in said.splitlines() if line.startswith(("fatal:", "error:"))]
-        if done.returncode in statuses and not (done.returncode and complaints):
+        if done.returncode in statuses and not (done.returncode and re.search(_COMPLAINT, said)):
             return done.stdout
-        cause = [*complaints, *said.splitlines(), f"exit status {done.returncode}"][0]
-        fix = next(
-            (fix for sign, fix in _FIXES.items() if sign in said), "Mend what git names, and try again."
-        )
-        raise GitError(f"git failed: {cause[:300]}", fix)
+        fixes = (fix for sign, fix in _FIXES.items() if re.search(sign, said))
+        message = f"git failed: {cause_of_failure(said, done.returncode)}"
+        raise GitError(message, next(fixes, "Mend what git names, and try again."))
+
+
+def cause_of_failure(said: str, status: int) -> str:
+    """The line that tells most, of those that git wrote to standard error."""
+    return [*re.findall(_COMPLAINT, said), *said.strip().splitlines(), f"exit status {status}"][0][:2000]
 
 
 def git_environment() -> dict[str, str]:
     """Inside one of git's own hooks, GIT_DIR would make git take our folder for the top of the checkout."""
-    inherited = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
-    return inherited | _ENVIRONMENT
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE")
+    return {name: value for name, value in os.environ.items() if name not in elsewhere} | _ENVIRONMENT

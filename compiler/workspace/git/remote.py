@@ -7,7 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from instructc.compiler.workspace.git.client import GIT_COMMAND, Git, GitError, TreeEntry, git_environment
+from instructc.compiler.workspace.git.client import (
+    GIT_COMMAND,
+    Entry,
+    Git,
+    GitError,
+    cause_of_failure,
+    git_environment,
+)
 
 _FOR_FETCHING = (
     "protocol.ext.allow=never",
@@ -16,13 +23,7 @@ _FOR_FETCHING = (
     "maintenance.auto=false",
     "fetch.unpackLimit=1",
 )
-_PLACES_IN_A_REPOSITORY = (
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_INDEX_FILE",
-)
+_PLACES_IN_A_REPOSITORY = ("GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE")
 _FOR_ACCESS = (
     "url.",
     "credential.",
@@ -86,13 +87,13 @@ class Remote(Git):
             raise GitError(f"it has no commit `{wanted}`", "Correct the ref.")
         return commit
 
-    def files_at(self, commit: str) -> list[tuple[TreeEntry, int]]:
+    def files_at(self, commit: str) -> list[tuple[Entry, int]]:
         """Each file, link and submodule of a commit, with its size."""
         files = []
         for field in filter(None, self._bounded("ls-tree", "-r", "-l", "-z", commit).split("\0")):
             facts, _, path = field.partition("\t")
             mode, _, object_id, size = facts.split()
-            files.append((TreeEntry(path, mode, object_id), int(size) if size.isdigit() else 0))
+            files.append((Entry(path, mode, object_id), int(size) if size.isdigit() else 0))
         return files
 
     def _bounded(self, *arguments: str) -> str:
@@ -127,10 +128,9 @@ class Remote(Git):
             process.kill()
             process.wait()
         if process.returncode:
-            said = errors.read_text(errors="replace").strip().splitlines()
-            complaints = [line for line in said if line.startswith(("fatal:", "error:", "ssh:"))]
-            cause = [*complaints, *said, f"exit status {process.returncode}"][0]
-            raise GitError(cause[:2000], _CHECK_ACCESS)
+            raise GitError(
+                cause_of_failure(errors.read_text(errors="replace"), process.returncode), _CHECK_ACCESS
+            )
         return os.fsdecode(output.read_bytes())
 
     def _require_within_limits(self, output: Path, deadline: float) -> None:

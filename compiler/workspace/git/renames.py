@@ -23,23 +23,21 @@ def whereabouts(git: Git, missing: Collection[str]) -> dict[str, str] | None:
     if git.is_shallow():
         message = "this clone is shallow: history is missing, so renamed files cannot be followed"
         raise GitError(message, "Run `git fetch --unshallow`.", "info")
-    staged = git.staged_moves()
-    places = _last_moves(git, staged, sorted(missing)[:_MOST_PATHS])
+    places = _last_moves(git, sorted(missing)[:_MOST_PATHS])
     for _ in range(_MOST_RENAMES):
         moved_on = {new for new in places.values() if new and not (git.root / new).exists()}
-        later = _last_moves(git, staged, moved_on)
+        later = _last_moves(git, moved_on)
         places = {old: later.get(new, new) for old, new in places.items()}
     gone = [old for old, new in places.items() if not (git.root / new).exists()]
     return places | dict.fromkeys(gone, "")
 
 
-def _last_moves(git: Git, staged: Mapping[str, str], wanted: Collection[str]) -> dict[str, str]:
+def _last_moves(git: Git, wanted: Collection[str]) -> dict[str, str]:
     if not wanted:
         return {}
     commits = git.last_changes("HEAD", wanted, "--no-merges", "--max-count=500")
     # Limited to some paths, git takes a rename for a deletion; so ask again about just those commits.
-    moves = git.moves_in(reversed(commits)) if commits else {}
-    moves.update(staged)
+    moves = git.moves_in(commits[::-1])
     places = {path: _place(path, moves) for path in wanted}
     return {path: place for path, place in places.items() if place is not None}
 

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import NamedTuple
+from functools import cache, partial
 
-from instructc.compiler.workspace.git.client import EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE, Git, GitError
+from instructc.compiler.workspace.git.client import (
+    EXECUTABLE_MODE,
+    FOLDER_MODE,
+    LINK_MODE,
+    SUBMODULE_MODE,
+    Git,
+    GitError,
+)
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Tree
 
-_KINDS: Mapping[str, Kind] = {"040000": "folder", SUBMODULE_MODE: "folder", LINK_MODE: "link"}
-
-
-class _Blob(NamedTuple):
-    mode: str
-    object_id: str
-    read: Callable[[str], bytes]
+_KINDS: Mapping[str, Kind] = {FOLDER_MODE: "folder", SUBMODULE_MODE: "folder", LINK_MODE: "link"}
 
 
 class RevisionTree(Tree):
@@ -29,22 +30,23 @@ class RevisionTree(Tree):
         self._root = git.root
         self._processes = processes
         self._entries: dict[str, dict[str, Kind]] = {}
-        self._blobs: dict[str, _Blob] = {}
-        self._contents: dict[str, bytes] = {}
+        self._readers: dict[str, Callable[[], bytes]] = {}
+        self._executables: set[str] = set()
         self._unopened_submodules: dict[str, str] = {}
         self._list(git, commit, "")
 
     def _list(self, git: Git, commit: str, top: str) -> None:
         entries = git.entries_at(commit)
-        read = self._processes.enter_context(git.blob_reader())
+        read = cache(self._processes.enter_context(git.blob_reader()))
         for entry in entries:
             path = paths.child(top, entry.path)
             folder, _, name = path.rpartition("/")
             self._entries.setdefault(folder, {})[name] = _KINDS.get(entry.mode, "file")
             if entry.mode == SUBMODULE_MODE:
                 self._unopened_submodules[path] = entry.object_id
-            else:
-                self._blobs[path] = _Blob(entry.mode, entry.object_id, read)
+            elif entry.mode == EXECUTABLE_MODE:
+                self._executables.add(path)
+            self._readers[path] = partial(read, entry.object_id)
 
     def _open_submodule(self, folder: str) -> None:
         """Lists a submodule from its checkout. Without that commit it is empty, as if not checked out."""
@@ -59,14 +61,11 @@ class RevisionTree(Tree):
         return self._entries.get(folder, {})
 
     def read_bytes(self, path: str) -> bytes:
-        if path not in self._contents:
-            blob = self._blobs[path]
-            try:
-                self._contents[path] = blob.read(blob.object_id)
-            except GitError as failure:
-                self._gaps.append(failure.diagnostic)
-                raise
-        return self._contents[path]
+        try:
+            return self._readers[path]()
+        except GitError as failure:
+            self._gaps.append(failure.diagnostic)
+            raise
 
     def is_executable(self, path: str) -> bool:
-        return self._blobs[path].mode == EXECUTABLE_MODE
+        return path in self._executables

@@ -29,14 +29,14 @@ class HomeWorkspace(Workspace):
         environment = dict(os.environ)
         self.environment: Mapping[str, str] = environment
         state = _absolute(base_folder(environment, "XDG_STATE_HOME", "~/.local/state") + "/instructc")
-        super().__init__(_absolute("~"), _absolute(f"{config_home(environment)}/instructc"), state)
+        super().__init__(_absolute("~"))
         places = dict(SHARED_PLACES)
         for agent in AGENTS.values():
             if agent.user_files:
                 places |= agent.user_files(environment).places
         self.agents_places = {path: _absolute(place) for path, place in places.items()}
         self._own_places = {
-            paths.SOURCE: self.sources,
+            paths.SOURCE: _absolute(f"{config_home(environment)}/instructc"),
             paths.STATE: state,
             **{path: f"{state}/{paths.name(path)}" for path in (paths.LOCK, paths.GENERATED)},
         }
@@ -47,7 +47,7 @@ class HomeWorkspace(Workspace):
                 return self._places[above] + path.removeprefix(above)
         if path in ("", FORMER):
             return self.root
-        return f"{self.state}/unplaced/{path}"  # Never among a person's files.
+        return f"{self._own_places[paths.STATE]}/unplaced/{path}"  # Never among a person's files.
 
     def locate(self, path: str) -> str:
         return os.path.realpath(self.place(path))
@@ -59,12 +59,8 @@ class HomeWorkspace(Workspace):
         return os.path.realpath(place) if os.path.exists(place) else None
 
     def shown(self, path: str) -> str:
-        if not self.is_placed(path):
-            return path
-        return self._from_home(self.place(path))
-
-    def is_placed(self, path: str) -> bool:
-        return any(above in self._places for above in paths.chain(path))
+        is_placed = any(above in self._places for above in paths.chain(path))
+        return self._from_home(self.place(path)) if is_placed else path
 
     def path_shown_as(self, shown: str) -> str:
         """The inverse of `shown`."""
