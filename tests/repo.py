@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 from instructc.compiler.cli.group import main
 
 PROJECT = Path(__file__).parent.parent
+_NOT_LISTED = (".git", ".instructions/.state")
 
 
 def document(body="Text.", **keys):
@@ -70,13 +72,17 @@ class Repo:
 
     def files(self):
         """Every file's bytes or link target, but for git's and the ignored state."""
-        found = {path.relative_to(self.root).as_posix(): path for path in sorted(self.root.rglob("*"))}
-        return {
-            name: os.readlink(path) if path.is_symlink() else path.read_bytes()
-            for name, path in found.items()
-            if (path.is_symlink() or path.is_file())
-            and not f"{name}/".startswith((".git/", ".instructions/.state/"))
-        }
+        found = {}
+        for folder, folders, files in os.walk(self.root):
+            start = folder[len(str(self.root)) + 1 :].replace(os.sep, "/")
+            folders[:] = [name for name in folders if posixpath.join(start, name) not in _NOT_LISTED]
+            for entry in (*folders, *files):
+                path, name = os.path.join(folder, entry), posixpath.join(start, entry)
+                if os.path.islink(path):
+                    found[name] = os.readlink(path)
+                elif os.path.isfile(path) and name not in _NOT_LISTED:
+                    found[name] = Path(path).read_bytes()
+        return dict(sorted(found.items(), key=lambda each: each[0].split("/")))
 
     def holding(self, text):
         """The files that hold a text, outside the hand-written part of the source tree."""

@@ -4,9 +4,13 @@ import errno
 import itertools
 import json
 import os
+import re
 import shutil
+import stat
 import sys
+import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +19,7 @@ from tests.repo import Repo, bullets, document
 
 JOURNAL = ".instructions/.state/journal.json"
 CALLS = ("write", "replace", "remove", "rmdir", "symlink")
-pytestmark = [
-    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
-    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
-]
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links")
 
 
 def before_build(repo):
@@ -122,18 +123,9 @@ def intercepted(action, names=CALLS):
         yield numbers
 
 
-def kill(repo, arguments, step):
-    """Each way to interrupt returns whether the command got as far as that step."""
-    if pid := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 9
-    try:
-        with intercepted(lambda number, call: os._exit(9) if number == step else call()):
-            repo.invoke(*arguments)
-    finally:
-        os._exit(0)
-
-
 def raising(failure, *, lasts=False):
+    """A way to interrupt, which returns whether the command got as far as that step."""
+
     def interrupt(repo, arguments, step):
         def action(number, call):
             if number == step or (lasts and number > step):
@@ -149,7 +141,6 @@ def raising(failure, *, lasts=False):
 
 
 WAYS = {
-    "kill": kill,
     "ctrl-c": raising(KeyboardInterrupt()),
     "one failing call": raising(OSError(errno.EIO, "Input/output error")),
     "a disk that fails for good": raising(OSError(errno.EROFS, "Read-only file system"), lasts=True),
@@ -160,11 +151,30 @@ def copy_of(repo, name):
     return type(repo)(shutil.copytree(repo.root, repo.root.parent / str(name), symlinks=True))
 
 
-def interrupted(start, arguments, way=kill):
+def killed(start, arguments):
+    """What a kill would leave at each step: copies of the disk, taken during one run."""
+    running, copies, busy = copy_of(start, "running"), [], threading.Lock()
+
+    def copy_first(number, call):
+        if busy.acquire(blocking=False):  # Copying a link is an intercepted call too.
+            copies.append(copy_of(running, f"killed-{number}"))
+            busy.release()
+        return call()
+
+    with intercepted(copy_first):
+        running.run(*arguments)
+    assert len(copies) > 3
+    return copies
+
+
+def interrupted(start, arguments, way="kill"):
     """A copy of the repository for each step at which the command can be interrupted."""
+    if way == "kill":
+        yield from killed(start, arguments)
+        return
     for step in itertools.count():
-        repo = copy_of(start, step)
-        was_interrupted = way(repo, arguments, step)
+        repo = copy_of(start, f"{way}-{step}")
+        was_interrupted = WAYS[way](repo, arguments, step)
         if was_interrupted is False:
             assert step > 3
             return
@@ -177,16 +187,14 @@ def test_every_command_is_listed():
     assert writers | READERS | TESTED_ELSEWHERE == set(main.list_commands(None))
 
 
-@pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("writer", WRITERS)
-def test_interrupted_at_any_step_a_second_run_gives_the_finished_result(repo, writer, way):
+def test_interrupted_at_any_step_a_second_run_gives_the_finished_result(repo, writer):
     prepare, arguments = WRITERS[writer]
-    assert_recovers(prepare(repo), arguments, way)
+    assert_recovers(prepare(repo), arguments, ["kill", *WAYS])
 
 
-@pytest.mark.parametrize("way", ["kill", "one failing call"])
 @pytest.mark.parametrize("command", ["init", "build", "absorb"])
-def test_so_it_does_in_a_home(home, command, way):
+def test_so_it_does_in_a_home(home, command):
     home.write({"dotfiles/CLAUDE.md": "Old words.\n", ".claude/rules/r.md": "A rule.\n"})
     home.write({".claude.json": '{"n": 1, "mcpServers": {"s": {"command": "old-server", "args": []}}}'})
     home.link(".claude/CLAUDE.md", "../dotfiles/CLAUDE.md")
@@ -198,22 +206,40 @@ def test_so_it_does_in_a_home(home, command, way):
         home.config(agents=["claude", "gemini"])
     if command == "absorb":
         home.replace(".codex/AGENTS.md", "Old", "New").replace(".claude.json", "old-server", "new-server")
-    assert_recovers(home, arguments, way)
+    assert_recovers(home, arguments, ["kill", "one failing call"])
 
 
-def assert_recovers(repo, arguments, way):
+def whole_disk(repo):
+    """With our state and the empty folders. The time in a backup's name does not count."""
+    found = set()
+    for folder, folders, files in os.walk(repo.root):
+        for path in (os.path.join(folder, name) for name in (*folders, *files)):
+            mode = os.lstat(path).st_mode
+            content = (
+                os.readlink(path) if stat.S_ISLNK(mode) else stat.S_ISREG(mode) and Path(path).read_bytes()
+            )
+            found.add((re.sub(r"\d{8}-\d{6}", "", path.removeprefix(str(repo.root))), mode, content))
+    return frozenset(found)
+
+
+def assert_recovers(repo, arguments, ways):
     finished = copy_of(repo, "finished")
     finished.run(*arguments)
-    old, new = repo.files(), finished.files()
+    old, new, tried = repo.files(), finished.files(), set()
     assert old != new
-    for each in interrupted(repo, arguments, WAYS[way]):
-        assert all(data in (old.get(name), new.get(name)) for name, data in each.files().items())
-        if way in ("ctrl-c", "one failing call"):
-            assert each.files() == old
-        each.run(*arguments)
-        assert each.files() == new, each.root.name
-        assert set(each.backups()) >= set(finished.backups())
-        assert not each.has(JOURNAL)
+    for way in ways:
+        for each in interrupted(repo, arguments, way):
+            if way in ("ctrl-c", "one failing call"):
+                assert each.files() == old, each.root.name
+            disk = whole_disk(each)
+            if disk in tried:  # Many interruptions leave the same disk, and so have the same second run.
+                continue
+            tried.add(disk)
+            assert all(data in (old.get(name), new.get(name)) for name, data in each.files().items())
+            each.run(*arguments)
+            assert each.files() == new, each.root.name
+            assert set(each.backups()) >= set(finished.backups())
+            assert not each.has(JOURNAL)
 
 
 def test_the_run_that_finishes_a_write_can_be_killed_too(repo):

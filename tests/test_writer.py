@@ -10,10 +10,7 @@ from tests.test_interruptions import JOURNAL, WAYS, before_absorbing_one_word, i
 LOCK = ".instructions/outputs.lock"
 NX = "<!-- nx start -->\nUse nx.\n<!-- nx end -->\n"
 SCRIPT = ".claude/skills/ship/run.sh"
-pytestmark = [
-    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork, links and run bits"),
-    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
-]
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and run bits")
 
 
 @pytest.fixture
