@@ -2,23 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.schemas.kinds import DocumentType
 from instructc.targets.budget import Budget, utf16_length
 from instructc.targets.emitters import Entries, Hooks, IgnoreFile, RuleFiles, Rules, Skills
 from instructc.targets.personal import PersonalFiles
 from instructc.targets.reader import Reader
+from instructc.targets.servers import ServerFormat
 
 if TYPE_CHECKING:
     from instructc.targets.prompts import PromptFormat
-    from instructc.targets.servers import ServerFormat
-
-
-def _imported(module: str, name: str) -> Any:
-    """Formats are imported on first use, as most builds have no servers, subagents or commands."""
-    return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 class ServerFile(NamedTuple):
@@ -27,14 +21,9 @@ class ServerFile(NamedTuple):
     path: str
     key: str
     """Of the object that holds them by name."""
-    format_class: str = "servers.ServerFormat"
-    """Its module below `targets`, and its name."""
+    format: type[ServerFormat] = ServerFormat
     hidden_by: str = ""
     """A file beside which this one is not read."""
-
-    def format(self) -> "ServerFormat":
-        format: ServerFormat = _imported(*self.format_class.rsplit(".", 1))()
-        return format
 
 
 class Servers(NamedTuple):
@@ -78,14 +67,16 @@ class OlderCommands(NamedTuple):
 class Prompts(NamedTuple):
     """Where an agent takes subagents and commands, and in which format."""
 
-    folders: Mapping[DocumentType, PromptFolder]
-    format_of: Callable[[DocumentType], "PromptFormat"]
+    subagent: "PromptFormat"
+    command: "PromptFormat"
     older_commands: OlderCommands | None = None
 
+    @property
+    def folders(self) -> Mapping[DocumentType, PromptFolder]:
+        return {"subagent": self.subagent.place, "command": self.command.place}
 
-def formats_in(module: str) -> Callable[[DocumentType], "PromptFormat"]:
-    """A `format_of` for the `FORMATS` of a module below `targets`."""
-    return lambda kind: _imported(module, "FORMATS")[kind]
+    def format_of(self, kind: DocumentType) -> "PromptFormat":
+        return self.subagent if kind == "subagent" else self.command
 
 
 @dataclass(frozen=True)

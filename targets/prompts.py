@@ -38,8 +38,9 @@ class Expansion(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class PromptFormat:
-    """One agent's format of a subagent or of a command. Where the files go is its `PromptFolder`."""
+    """One agent's format of a subagent or of a command."""
 
+    place: PromptFolder
     syntax: Syntax = field(default_factory=FrontMatterSyntax)
     has_name: bool = True
     """Whether the name is a key too, and not only that of the file."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from instructc.schemas.config import Server
 from instructc.schemas.syntax import variables
-from instructc.schemas.syntax.variables import VARIABLE
+from instructc.schemas.syntax.variables import NAME, VARIABLE
 
 Entry = dict[str, Any]
 """A server in an agent's own format."""
@@ -137,3 +137,13 @@ class ServerFormat:
         if VARIABLE.fullmatch(found[0]):
             return found[0]
         return variables.reference(found[found.lastgroup or "name"])
+
+
+class EditorFormat(ServerFormat):
+    """As VS Code spells them, and Cursor after it. From their docs."""
+
+    spelling = "${env:%s}"
+    own_variable = rf"\$\{{env:(?P<name>{NAME})\}}"
+    has_defaults = False
+    also_expands = own_variable
+    http_type = None

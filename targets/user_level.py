@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
-from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Tree
@@ -86,10 +84,8 @@ def _with_files(agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> A
 def _own_prompts(prompts: Prompts, files: UserFiles) -> Prompts:
     """No agent reads another's subagents or commands here, and nothing needs a project's trust."""
 
-    @cache
-    def format_of(kind: DocumentType) -> PromptFormat:
-        format = prompts.format_of(kind)
+    def own(format: PromptFormat) -> PromptFormat:
         also_reads = tuple(each for each in format.also_reads if each.folder in files.places)
         return replace(format, also_reads=also_reads, shares={}, trust="")
 
-    return prompts._replace(format_of=format_of)
+    return prompts._replace(subagent=own(prompts.subagent), command=own(prompts.command))

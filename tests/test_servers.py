@@ -381,12 +381,12 @@ def test_diff_has_a_delivery_for_each_server_and_agent(repo):
     repo.run("diff", "--strict", status=1)
 
 
-def test_a_build_without_servers_imports_none_of_their_code(repo):
+def test_a_build_without_servers_imports_none_of_their_slow_code(repo):
     repo.config(agents=AGENTS).add("a")
     command = [sys.executable, "-X", "importtime", "-m", "instructc", "build"]
     imported = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True).stderr
     assert "instructc.compiler.pipeline" in imported
-    assert [word for word in ("servers", "tomllib", "members", "credentials") if word in imported] == []
+    assert [word for word in ("plan.servers", "tomllib", "members", "credentials") if word in imported] == []
 
 
 def adopt(repo):

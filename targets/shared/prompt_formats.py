@@ -1,5 +1,7 @@
 """What several agents' formats of commands have in common."""
 
+from functools import partial
+
 from instructc.targets.prompts import Expansion, PromptFormat
 
 SHELL_OUTPUT = Expansion(r"!(`)", r"! \1", "a shell call")
@@ -12,7 +14,8 @@ ESCAPED_ARGUMENTS = (
 )
 USER_ONLY = {"disable-model-invocation": True}
 
-COMMAND_AS_SKILL = PromptFormat(
+command_as_skill = partial(
+    PromptFormat,
     name_pattern=r"(?!.{65})[a-z0-9]+(-[a-z0-9]+)*",
     name_rule="at most 64 lower-case letters, digits and single hyphens",
     fixed_keys=USER_ONLY,

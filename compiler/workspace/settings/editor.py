@@ -55,7 +55,7 @@ class Editor(ABC):
 
     def require(self, route: Route, kind: type) -> None:
         """Prepares for adding to a list or dict. Raises InputError if something else is there."""
-        if self.places(route) and not isinstance(self.get(route), kind):
+        if not isinstance(self.get(route), kind) and self.places(route):
             subject = f"`{'.'.join(map(str, route))}`" if route else "the file"
             fix = "Correct it; instructc must add its entries here."
             raise self._invalid(self.line_of(route), f"{subject} must be {_SHAPES[kind]}", fix)

@@ -6,19 +6,10 @@ from instructc.schemas.config import ClaudeOptions, Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    OwnFiles,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    UserFiles,
-    formats_in,
-)
+from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.agents.claude import patterns, personal, reader, syntax
 from instructc.targets.agents.claude.hook_entries import HOOKS
+from instructc.targets.agents.claude.prompts import PROMPTS
 from instructc.targets.budget import Budget, limits_of
 from instructc.targets.emitters import Entries, EntryFile, EntryStyles, Header, Rule, Rules, Skills, Trigger
 from instructc.targets.loading import Load, Session
@@ -142,12 +133,6 @@ def _entry_files(options: ClaudeOptions, *, beside_copilot: bool) -> list[EntryF
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
 
 
-_PROMPTS = Prompts(
-    {"subagent": PromptFolder(".claude/agents", ".md"), "command": PromptFolder(".claude/commands", ".md")},
-    formats_in("agents.claude.prompts"),
-)
-
-
 _SERVERS = Servers(
     [ServerFile(".mcp.json", "mcpServers")],
     trust="Approve it when Claude Code asks. Headless, a call needs `mcp__NAME` in `permissions.allow`.",
@@ -199,5 +184,5 @@ def describe(config: Config) -> Agent:
         user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
     )

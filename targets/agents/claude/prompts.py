@@ -1,6 +1,6 @@
 """Claude Code's subagents and commands. Observed."""
 
-from instructc.schemas.kinds import DocumentType
+from instructc.targets.agent import PromptFolder, Prompts
 from instructc.targets.prompts import Expansion, PromptFormat
 from instructc.targets.shared.prompt_formats import ESCAPED_ARGUMENTS, SHELL_OUTPUT, USER_ONLY
 
@@ -24,14 +24,16 @@ _BUILT_IN_COMMANDS = (
     *("simplify", "status", "usage", "verify"),
 )
 """Those that it lists when headless, and by its docs the interactive ones."""
-FORMATS: dict[DocumentType, PromptFormat] = {
-    "subagent": PromptFormat(
+PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".claude/agents", ".md"),
         read_only_keys={"tools": "Read, Grep, Glob"},
         server_tools="mcp__{}",
         harmless_keys=("color", "disallowedTools", "effort", "maxTurns", "tools"),
         built_in_names=("claude", "explore", "general-purpose", "plan", "statusline-setup"),
     ),
-    "command": PromptFormat(
+    command=PromptFormat(
+        place=PromptFolder(".claude/commands", ".md"),
         has_name=False,
         fixed_keys=USER_ONLY,
         harmless_keys=("argument-hint", "effort"),
@@ -44,4 +46,4 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         ),
         injects_mentions=True,
     ),
-}
+)

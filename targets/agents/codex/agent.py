@@ -5,18 +5,10 @@ from collections.abc import Iterator, Mapping
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    OlderCommands,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    UserFiles,
-    formats_in,
-)
+from instructc.targets.agent import PROMPT_LIMITS, Agent, ServerFile, Servers, UserFiles
 from instructc.targets.agents.codex.hook_entries import HOOKS
+from instructc.targets.agents.codex.prompts import PROMPTS
+from instructc.targets.agents.codex.servers import CodexFormat
 from instructc.targets.budget import Budget, limits_of
 from instructc.targets.emitters import SHARED_SKILLS
 from instructc.targets.loading import Load, Session, cut_at, load_file
@@ -65,18 +57,8 @@ class _Reader(Reader):
             yield from load_first(tree, self.first_of, folder, "launch", "read at launch")
 
 
-_PROMPTS = Prompts(
-    {
-        "subagent": PromptFolder(".codex/agents", ".toml"),
-        "command": PromptFolder(".codex/skills", "/SKILL.md"),
-    },
-    formats_in("agents.codex.prompts"),
-    OlderCommands(PromptFolder(".codex/prompts", ".md"), r"\$(?!ARGUMENTS\b)([1-9$]|[A-Z][A-Z0-9_]*)"),
-)
-
-
 _SERVERS = Servers(
-    [ServerFile(".codex/config.toml", "mcp_servers", "agents.codex.servers.CodexFormat")],
+    [ServerFile(".codex/config.toml", "mcp_servers", CodexFormat)],
     trust="Trust the project in Codex. Headless, a call needs `default_tools_approval_mode: approve`.",
     reserved_names=("codex_apps",),
 )
@@ -104,5 +86,5 @@ def describe(config: Config) -> Agent:
         user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
     )

@@ -1,20 +1,23 @@
 """Codex's subagents, and skills for commands, of which it has no format. Observed."""
 
-from dataclasses import replace
-
-from instructc.schemas.kinds import DocumentType
+from instructc.targets.agent import OlderCommands, PromptFolder, Prompts
 from instructc.targets.prompts import PromptFormat
-from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL
+from instructc.targets.shared.prompt_formats import command_as_skill
 from instructc.targets.shared.prompt_syntax import TomlSyntax
 
-FORMATS: dict[DocumentType, PromptFormat] = {
-    "subagent": PromptFormat(
+PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".codex/agents", ".toml"),
         syntax=TomlSyntax("developer_instructions"),
         trust="the project must be trusted",
         harmless_keys=("model_reasoning_effort", "model_verbosity", "nickname_candidates"),
         built_in_names=("default", "explorer", "worker"),
     ),
-    "command": replace(
-        COMMAND_AS_SKILL, companions={"agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"}
+    command=command_as_skill(
+        place=PromptFolder(".codex/skills", "/SKILL.md"),
+        companions={"agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"},
     ),
-}
+    older_commands=OlderCommands(
+        PromptFolder(".codex/prompts", ".md"), r"\$(?!ARGUMENTS\b)([1-9$]|[A-Z][A-Z0-9_]*)"
+    ),
+)

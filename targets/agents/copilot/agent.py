@@ -2,31 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.variables import NAME
 from instructc.schemas.syntax.yaml_text import quote
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    OlderCommands,
-    OwnFiles,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    UserFiles,
-    formats_in,
-)
+from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.agents.claude.reader import RULE_FILES as CLAUDE_RULES
 from instructc.targets.agents.copilot.hook_entries import HOOKS
+from instructc.targets.agents.copilot.prompts import PROMPTS
 from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
 from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
 from instructc.targets.reader import Mention, Reader
+from instructc.targets.servers import EditorFormat, ServerFormat
 from instructc.targets.shared import dialect
 from instructc.targets.shared.inlining import Inliner
 from instructc.targets.shared.loads import load_rules, triggered
@@ -113,6 +104,8 @@ class _Reader(Reader):
     def as_sent(self, load: Load) -> str:
         text = super().as_sent(load)
         if load.arrives == "on-read":
+            from html import escape  # Deferred: a build does not need it.
+
             return escape(text).replace("&#x27;", "&apos;")
         return text
 
@@ -144,23 +137,18 @@ def _at_any_depth(pattern: str) -> str:
     return f"{sign}**/{rest}"
 
 
-_PROMPTS = Prompts(
-    {
-        "subagent": PromptFolder(".github/agents", ".agent.md"),
-        "command": PromptFolder(".github/skills", "/SKILL.md"),
-    },
-    formats_in("agents.copilot.prompts"),
-    OlderCommands(PromptFolder(".github/prompts", ".prompt.md"), r"\$\{[^{}\n]+\}|#(tool|file):\S+"),
-)
+class _ServerFormat(ServerFormat):
+    """It shares Claude Code's file, so `$NAME` is read as the text that it is to Claude Code."""
+
+    also_expands = rf"\${NAME}"
 
 
-_FORMAT = "agents.copilot.servers.CopilotFormat"
 _SERVERS = Servers(
-    [ServerFile(".mcp.json", "mcpServers", _FORMAT)],
+    [ServerFile(".mcp.json", "mcpServers", _ServerFormat)],
     trust="Trust the repository's root in Copilot. Headless, a call needs `--allow-tool`.",
     other_files=[
-        ServerFile(".github/mcp.json", "mcpServers", _FORMAT, hidden_by=".mcp.json"),
-        ServerFile(".vscode/mcp.json", "servers", "shared.editor_servers.EditorFormat"),
+        ServerFile(".github/mcp.json", "mcpServers", _ServerFormat, hidden_by=".mcp.json"),
+        ServerFile(".vscode/mcp.json", "servers", EditorFormat),
     ],
 )
 
@@ -174,7 +162,7 @@ def _user_files(environment: Mapping[str, str]) -> UserFiles:
         places=folder_with(".github", moved or "~/.copilot", *names),
         instructions=".github/copilot-instructions.md",
         skill_folders=(*shared, ".github/skills"),
-        server_file=ServerFile(".github/mcp-config.json", "mcpServers", _FORMAT),
+        server_file=ServerFile(".github/mcp-config.json", "mcpServers", _ServerFormat),
     )
 
 
@@ -190,5 +178,5 @@ def describe(config: Config) -> Agent:
         user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
     )

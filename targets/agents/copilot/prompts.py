@@ -1,16 +1,14 @@
 """Copilot's subagents, and skills for commands, which both the CLI and VS Code take. The CLI is observed."""
 
-from dataclasses import replace
-
-from instructc.schemas.kinds import DocumentType
-from instructc.targets.agent import PromptFolder
+from instructc.targets.agent import OlderCommands, PromptFolder, Prompts
 from instructc.targets.prompts import ARGUMENTS, PromptFormat
-from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL, ESCAPED_ARGUMENTS
+from instructc.targets.shared.prompt_formats import ESCAPED_ARGUMENTS, command_as_skill
 
 _WITH_INSTRUCTIONS = {"include-custom-instructions": True}
 
-FORMATS: dict[DocumentType, PromptFormat] = {
-    "subagent": PromptFormat(
+PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".github/agents", ".agent.md"),
         fixed_keys=_WITH_INSTRUCTIONS,
         read_only_keys={"tools": ["read", "search"]},
         server_tools="{}/*",
@@ -20,8 +18,8 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         also_reads=(PromptFolder(".github/agents", ".md"), PromptFolder(".claude/agents", ".md")),
         shares={".claude/agents": _WITH_INSTRUCTIONS},
     ),
-    "command": replace(
-        COMMAND_AS_SKILL,
+    command=command_as_skill(
+        place=PromptFolder(".github/skills", "/SKILL.md"),
         arguments=ARGUMENTS,
         expansions=ESCAPED_ARGUMENTS,
         harmless_keys=("argument-hint",),
@@ -39,4 +37,7 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         ),
         also_reads=(PromptFolder(".claude/commands", ".md"),),
     ),
-}
+    older_commands=OlderCommands(
+        PromptFolder(".github/prompts", ".prompt.md"), r"\$\{[^{}\n]+\}|#(tool|file):\S+"
+    ),
+)

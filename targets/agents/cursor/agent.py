@@ -8,23 +8,15 @@ from instructc.schemas.output import Output, blocks_of, text_of
 from instructc.schemas.patterns.ignore import ignore_rules
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    OlderCommands,
-    OwnFiles,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    formats_in,
-)
+from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers
 from instructc.targets.agents.cursor.hook_entries import HOOKS
 from instructc.targets.agents.cursor.mdc import read_mdc
+from instructc.targets.agents.cursor.prompts import PROMPTS
 from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Header, IgnoreFile, Rule, RuleFiles, Rules, Trigger
 from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
 from instructc.targets.reader import CuttingReader
+from instructc.targets.servers import EditorFormat
 from instructc.targets.shared import dialect
 from instructc.targets.shared.loads import load_rules
 
@@ -125,18 +117,8 @@ def _claudes_versions(outputs: Sequence[Output]) -> list[str]:
     return sorted(lines)
 
 
-_PROMPTS = Prompts(
-    {
-        "subagent": PromptFolder(".cursor/agents", ".md"),
-        "command": PromptFolder(".cursor/skills", "/SKILL.md"),
-    },
-    formats_in("agents.cursor.prompts"),
-    OlderCommands(PromptFolder(".cursor/commands", ".md")),
-)
-
-
 _SERVERS = Servers(
-    [ServerFile(".cursor/mcp.json", "mcpServers", "shared.editor_servers.EditorFormat")],
+    [ServerFile(".cursor/mcp.json", "mcpServers", EditorFormat)],
     trust="By its docs, Cursor asks before each call.",
 )
 
@@ -150,6 +132,6 @@ def describe(config: Config) -> Agent:
         rules=CursorRules(),
         hooks=HOOKS,
         servers=_SERVERS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
         ignore_file=IgnoreFile(f".claude/{_IGNORE_FILE}", _claudes_versions),
     )

@@ -1,12 +1,10 @@
 """Cursor's subagents, and skills for commands. From its docs; not run."""
 
-from dataclasses import replace
 from typing import Any
 
-from instructc.schemas.kinds import DocumentType
-from instructc.targets.agent import PromptFolder
+from instructc.targets.agent import OlderCommands, PromptFolder, Prompts
 from instructc.targets.prompts import PromptFormat
-from instructc.targets.shared.prompt_formats import COMMAND_AS_SKILL
+from instructc.targets.shared.prompt_formats import command_as_skill
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax
 
 
@@ -19,8 +17,9 @@ class _LineByLine(FrontMatterSyntax):
         return super().line_for(key, value)
 
 
-FORMATS: dict[DocumentType, PromptFormat] = {
-    "subagent": PromptFormat(
+PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".cursor/agents", ".md"),
         syntax=_LineByLine(),
         read_only_keys={"readonly": True},
         harmless_keys=("is_background", "readonly"),
@@ -28,9 +27,10 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         reminder="If the text of the repository root's `AGENTS.md` is not shown, read that file first.",
         also_reads=(PromptFolder(".claude/agents", ".md"), PromptFolder(".codex/agents", ".toml")),
     ),
-    "command": replace(
-        COMMAND_AS_SKILL,
+    command=command_as_skill(
+        place=PromptFolder(".cursor/skills", "/SKILL.md"),
         also_reads=(PromptFolder(".codex/skills", "/SKILL.md"),),
         shares={".codex/skills": {}},
     ),
-}
+    older_commands=OlderCommands(PromptFolder(".cursor/commands", ".md")),
+)

@@ -6,22 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    OwnFiles,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    UserFiles,
-    formats_in,
-)
+from instructc.schemas.syntax.variables import NAME, VARIABLE
+from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.agents.gemini.hook_entries import HOOKS
+from instructc.targets.agents.gemini.prompts import PROMPTS
 from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Entries, EntryFile
 from instructc.targets.loading import Load, Session, load_file, setting
 from instructc.targets.reader import Mention, Reader
+from instructc.targets.servers import Entry, Reading, ServerFormat
 from instructc.targets.shared.inlining import Inliner, between_comments
 from instructc.targets.shared.user_places import folder_with
 
@@ -76,14 +69,19 @@ def _entry_files(folders: Sequence[str]) -> list[EntryFile]:
     return [EntryFile(paths.child(folder, _ENTRY), f"@{paths.AGENTS_MD}\n") for folder in folders]
 
 
-_PROMPTS = Prompts(
-    {"subagent": PromptFolder(".gemini/agents", ".md"), "command": PromptFolder(".gemini/commands", ".toml")},
-    formats_in("agents.gemini.prompts"),
-)
+class _ServerFormat(ServerFormat):
+    own_variable = rf"{VARIABLE.pattern}|\$(?P<bare>{NAME})"
+    also_expands = rf"\${NAME}|\$\{{[^{{}}]*\}}"
+
+    def read(self, entry: Entry) -> Reading:
+        if "httpUrl" in entry and "url" not in entry:
+            rest = {key: value for key, value in entry.items() if key != "httpUrl"}
+            entry = {**rest, "type": "http", "url": entry["httpUrl"]}
+        return super().read(entry)
 
 
 _SERVERS = Servers(
-    [ServerFile(".gemini/settings.json", "mcpServers", "agents.gemini.servers.GeminiFormat")],
+    [ServerFile(".gemini/settings.json", "mcpServers", _ServerFormat)],
     trust="Trust the folder, and start Gemini CLI at its root. Headless, tools need `trust: true`.",
 )
 
@@ -111,5 +109,5 @@ def describe(config: Config) -> Agent:
         user_files=_user_files,
         hooks=HOOKS,
         servers=_SERVERS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
     )

@@ -1,6 +1,6 @@
 """Gemini CLI's subagents and commands. Observed."""
 
-from instructc.schemas.kinds import DocumentType
+from instructc.targets.agent import PromptFolder, Prompts
 from instructc.targets.prompts import Expansion, PromptFormat
 from instructc.targets.shared.prompt_syntax import TomlSyntax
 
@@ -17,8 +17,9 @@ _SUBAGENT_KEYS = (
     "timeout_mins",
 )
 
-FORMATS: dict[DocumentType, PromptFormat] = {
-    "subagent": PromptFormat(
+PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".gemini/agents", ".md"),
         read_only_keys={"tools": ["read_file", "grep_search", "glob", "list_directory"]},
         server_tools="mcp_{}_*",
         server_name_pattern="[^_]+",
@@ -28,7 +29,8 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         expansions=(Expansion(r"\$\{(\w+)\}", r"${ \1 }", "an input"),),
         trust="the folder must be trusted, and the file accepted again after each change",
     ),
-    "command": PromptFormat(
+    command=PromptFormat(
+        place=PromptFolder(".gemini/commands", ".toml"),
         syntax=TomlSyntax("prompt"),
         has_name=False,
         arguments="{{args}}",
@@ -51,4 +53,4 @@ FORMATS: dict[DocumentType, PromptFormat] = {
         ),
         trust="the folder must be trusted",
     ),
-}
+)

@@ -5,17 +5,10 @@ from collections.abc import Iterator, Mapping
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import (
-    PROMPT_LIMITS,
-    Agent,
-    PromptFolder,
-    Prompts,
-    ServerFile,
-    Servers,
-    UserFiles,
-    formats_in,
-)
+from instructc.targets.agent import PROMPT_LIMITS, Agent, ServerFile, Servers, UserFiles
 from instructc.targets.agents.opencode.hook_entries import HOOKS
+from instructc.targets.agents.opencode.prompts import PROMPTS
+from instructc.targets.agents.opencode.servers import OpencodeFormat
 from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS
 from instructc.targets.loading import Load, Session
@@ -44,20 +37,8 @@ class _Reader(Reader):
             yield from load_first(tree, self.first_of, folder, "on-read", f"applies in {folder}/")
 
 
-_PROMPTS = Prompts(
-    {
-        "subagent": PromptFolder(".opencode/agents", ".md"),
-        "command": PromptFolder(".opencode/commands", ".md"),
-    },
-    formats_in("agents.opencode.prompts"),
-)
-
-
 _SERVERS = Servers(
-    [
-        ServerFile(path, "mcp", "agents.opencode.servers.OpencodeFormat")
-        for path in ("opencode.json", "opencode.jsonc")
-    ],
+    [ServerFile(path, "mcp", OpencodeFormat) for path in ("opencode.json", "opencode.jsonc")],
     trust="None: opencode starts a project's servers unasked.",
     frame='{"$schema": "https://opencode.ai/config.json"}',
 )
@@ -92,6 +73,6 @@ def describe(config: Config) -> Agent:
         reader=_Reader(),
         user_files=_user_files,
         hooks=HOOKS,
-        prompts=_PROMPTS,
+        prompts=PROMPTS,
         servers=_SERVERS,
     )
