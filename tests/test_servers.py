@@ -386,7 +386,7 @@ def test_a_build_without_servers_imports_none_of_their_slow_code(repo):
     command = [sys.executable, "-X", "importtime", "-m", "instructc", "build"]
     imported = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=True).stderr
     assert "instructc.compiler.pipeline" in imported
-    assert [word for word in ("plan.servers", "tomllib", "members", "credentials") if word in imported] == []
+    assert [word for word in ("plan.servers", "tomllib", "credentials") if word in imported] == []
 
 
 def adopt(repo):

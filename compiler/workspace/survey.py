@@ -119,8 +119,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         changes = at_home(tree, outputs, lock, changes, faults)
     after = Overlay(tree, {change.path: change.new for change in changes})
     entry_files = budgets.entry_files(after)
-    moved_away = (change.path for change in changes if paths.within(change.path, paths.FORMER))
-    strays = list(_stray_paths(after, entry_files, {*compiled.outputs, *moved_away}))
+    strays = list(_stray_paths(after, entry_files, compiled.outputs))
     renamed = list(renamed_folders(tree, compiled.project, lock, strays))
     if renamed:
         return Survey(compiled, [*compiled.diagnostics, *renamed])
@@ -219,15 +218,11 @@ def _displaced_outputs(tree: Tree, agents: Sequence[Agent], outputs: Iterable[st
     fix = "Move its text into the source tree, and remove it."
     shared = [path for path in outputs if path.endswith(paths.AGENTS_MD)]
     for agent in agents:
-        displaced = {}
         for path in shared:
             other = agent.reader.hidden_by(tree, path)
             if other:
-                displaced[other] = path
-        for other, path in displaced.items():
-            yield warning(
-                "hidden-file", Location(other), f"{agent.name} reads {other} in place of {path}", fix
-            )
+                message = f"{agent.name} reads {other} in place of {path}"
+                yield warning("hidden-file", Location(other), message, fix)
 
 
 def _stray(path: str) -> Diagnostic:

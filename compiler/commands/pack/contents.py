@@ -20,6 +20,9 @@ MAX_BYTES = 20 * 2**20
 CONFIG = paths.name(paths.CONFIG)
 _SUPPORTING_FILE = re.compile(r"(?i)skills?/[^/]+/(?!(.*/)?skill\.md$)")
 _HIDDEN_PART = re.compile(r"(?i)skills?/[^/.][^/]*/([^/.][^/]*/)*\.(?!ds_store$)[^/]+")
+_RESERVED = re.compile(rf"(?i:/git~)|^{CONFIG}/")  # `git~1` is the short name of `.git` on Windows.
+_FLAWS = {"link": "a link that leads to none of its files", "special": "a submodule or a special file"}
+_TOO_LARGE = "a file larger than 2 MiB"
 
 
 class RefusedError(Exception):
@@ -41,39 +44,34 @@ def is_read(top: str) -> bool:
     return top == CONFIG or top.lower() in TYPE_OF_FOLDER
 
 
-class PackFiles(NamedTuple):
-    """By paths in the pack's tree."""
+def pack_files(
+    items_below: Callable[[str], Iterable[Item]], folder: str
+) -> tuple[dict[str, Verbatim], dict[str, str]]:
+    """The pack in `folder`, by paths in its tree; and what of its skills cannot be copied, with the reason.
 
-    files: dict[str, Verbatim]
-    gaps: dict[str, str]
-    """What of its skills cannot be copied, and why."""
-
-
-def pack_files(items_below: Callable[[str], Iterable[Item]], folder: str) -> PackFiles:
-    """The pack in `folder`. `items_below` gives paths from its argument."""
-    for top in (paths.child(folder, paths.SOURCE), folder):
-        gaps: dict[str, str] = {}
-        items = _bounded(items_below(top), gaps)
-        if not items:
-            continue
-        _require_portable(items)
-        followed = {}
-        for path, item in items.items():
-            try:
-                followed[path] = _small(_followed(item, items))
-            except RefusedError as refusal:
-                if not _SUPPORTING_FILE.match(path):
-                    raise
-                gaps[path] = refusal.args[0].removesuffix(f", {path}").replace("has", "is", 1)
-        if sum(item.size for item in followed.values()) > MAX_BYTES:
-            raise RefusedError(
-                f"is larger than {MAX_BYTES // 2**20} MiB", "Take a part of it with `--folder`."
-            )
-        files = {path: Verbatim(item.read(), item.is_executable) for path, item in sorted(followed.items())}
-        return PackFiles(files, gaps)
-    fix = "Name the folder that holds `rules/`, `skills/` or the like, with `--folder`."
-    where = f"in {folder}/" if folder else "at its top"
-    raise RefusedError(f"has no source tree {where} or in {paths.child(folder, paths.SOURCE)}/", fix)
+    `items_below` gives paths from its argument.
+    """
+    gaps: dict[str, str] = {}
+    inner = paths.child(folder, paths.SOURCE)
+    items = _bounded(items_below(inner), gaps) or _bounded(items_below(folder), gaps)
+    if not items:
+        fix = "Name the folder that holds `rules/`, `skills/` or the like, with `--folder`."
+        where = f"in {folder}/" if folder else "at its top"
+        raise RefusedError(f"has no source tree {where} or in {inner}/", fix)
+    _require_portable(items)
+    copied = {}
+    for path in sorted(items):
+        item = _followed(items[path], items)
+        flaw = _FLAWS.get(item.kind) or (_TOO_LARGE if item.size > MAX_SOURCE_BYTES else "")
+        if not flaw:
+            copied[path] = item
+        elif _SUPPORTING_FILE.match(path):
+            gaps[path] = f"is {flaw}"
+        else:
+            raise RefusedError(f"has {flaw}, {path}", "Ask its owners to remove or replace that.")
+    if sum(item.size for item in copied.values()) > MAX_BYTES:
+        raise RefusedError(f"is larger than {MAX_BYTES // 2**20} MiB", "Take a part of it with `--folder`.")
+    return {path: Verbatim(item.read(), item.is_executable) for path, item in copied.items()}, gaps
 
 
 def _bounded(items: Iterable[Item], gaps: dict[str, str]) -> dict[str, Item]:
@@ -93,25 +91,12 @@ def _bounded(items: Iterable[Item], gaps: dict[str, str]) -> dict[str, Item]:
     return found
 
 
-def _small(item: Item) -> Item:
-    if item.size > MAX_SOURCE_BYTES:
-        raise RefusedError(f"has a file larger than 2 MiB, {item.path}", "Ask its owners to remove that.")
-    return item
-
-
 def _require_portable(items: Mapping[str, Item]) -> None:
     spellings: dict[str, str] = {}
     for path in items:
-        # `git~1` is the short name of `.git` on Windows.
-        if (
-            not is_safe(path)
-            or not path.isprintable()
-            or "/git~" in path.lower()
-            or path.startswith(f"{CONFIG}/")
-        ):
-            raise RefusedError(
-                f"has a file that not every system can hold, {path[:200]!r}", "It must be renamed."
-            )
+        if not is_safe(path) or not path.isprintable() or _RESERVED.search(path):
+            message = f"has a file that not every system can hold, {path[:200]!r}"
+            raise RefusedError(message, "It must be renamed.")
         for step in paths.chain(path):
             other = spellings.setdefault(folded(step), step)
             if other != step or (step != path and step in items):
@@ -121,18 +106,10 @@ def _require_portable(items: Mapping[str, Item]) -> None:
 
 def _followed(item: Item, items: Mapping[str, Item]) -> Item:
     """The item or, for a link to another of the pack's files, that one. The copy holds no link."""
-    if item.kind == "file":
+    if item.kind != "link" or item.size >= 4096:
         return item
-    if item.kind == "link" and item.size < 4096:
-        target = items.get(paths.join(paths.parent(item.path), os.fsdecode(item.read())))
-        if target and target.kind == "file":
-            return target
-        raise RefusedError(
-            f"has a link that leads to none of its files, {item.path}", "It must hold the file itself."
-        )
-    raise RefusedError(
-        f"has a submodule or a special file, {item.path}", "It must hold the files themselves."
-    )
+    target = items.get(paths.join(paths.parent(item.path), os.fsdecode(item.read())))
+    return target if target and target.kind == "file" else item
 
 
 def items_on_disk(root: str, top: str) -> Iterator[Item]:

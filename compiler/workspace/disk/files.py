@@ -73,7 +73,9 @@ class Files:
         except OSError as failure:
             if failure.errno != errno.EXDEV or not os.path.isfile(self._locate(source)):
                 raise
-            _move_across_file_systems(self._locate(source), self._locate(target))
+            staged = Path(self._locate(source))
+            replace_whole(self._locate(target), staged.read_bytes(), stat.S_IMODE(staged.stat().st_mode))
+            os.remove(staged)
 
     def put(self, path: str, content: Verbatim | Symlink, *, sync: bool, mode: int = 0o666) -> None:
         """Makes or replaces a file, which appears whole or not at all."""
@@ -144,19 +146,19 @@ class Files:
             raise OSError(errno.ELOOP, "a link stands in its path")
 
 
-def _move_across_file_systems(source: str, target: str) -> None:
-    """Through a copy beside the target, which so still appears whole or not at all."""
+def replace_whole(target: str, data: bytes, mode: int | None = None) -> None:
+    """Writes anywhere, through a copy beside the target, which so appears whole or not at all."""
     copy = os.path.join(os.path.dirname(target), f".{os.path.basename(target)}.instructc")
     with suppress(FileNotFoundError):
         os.remove(copy)
     try:
-        with open(os.open(copy, _CREATE, 0o600), "wb") as file:
-            file.write(Path(source).read_bytes())
+        with open(os.open(copy, _CREATE, mode or 0o666), "wb") as file:
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        shutil.copymode(source, copy)
+        if mode:  # The umask has no say in a mode that is kept.
+            os.chmod(copy, mode)
         os.replace(copy, target)
     finally:
         with suppress(FileNotFoundError):
             os.remove(copy)
-    os.remove(source)

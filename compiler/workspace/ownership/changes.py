@@ -90,19 +90,11 @@ class Change(NamedTuple):
     @property
     def needs_copy(self) -> bool:
         """Whether the old content may hold a person's work, and so is saved before it is replaced."""
-        is_doubtful = self._is_known_only_from_lock or self._has_reworded_banner or self.loses_text
-        return self.state in NEEDS_FORCE or self.state == "conflicted" or is_doubtful
-
-    @property
-    def _has_reworded_banner(self) -> bool:
+        if self.state in NEEDS_FORCE or self.state == "conflicted" or self.loses_text:
+            return True
+        if isinstance(self.old, Verbatim):  # Only the lock calls such a file ours.
+            return self.new is None and not paths.within(self.path, paths.GUARDS)
         return isinstance(self.old, str) and has_reworded_banner(self.old)
-
-    @property
-    def _is_known_only_from_lock(self) -> bool:
-        """Whether this removes a file that only the lock calls ours."""
-        return (
-            self.new is None and isinstance(self.old, Verbatim) and not paths.within(self.path, paths.GUARDS)
-        )
 
     def is_absorbable(self, lock: Lock) -> bool:
         """Whether this is text that began as an output, even if its banner is gone."""

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from instructc.compiler.workspace.ownership.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
 from instructc.compiler.workspace.settings.comments import comments_of, loses_comments
 from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor
+from instructc.compiler.workspace.settings.members import Member, members, merge_members
 from instructc.compiler.workspace.settings.merge import Keys, containers_of, merge, present, prune, same_entry
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
@@ -21,9 +22,6 @@ from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.targets.registry import AGENTS, SERVER_FILES
 from instructc.targets.shared.hook_command import GUARD_COMMAND
-
-if TYPE_CHECKING:
-    from instructc.compiler.workspace.settings.members import Member
 
 _FORMAT_KEY = "version"
 """Says which format a file has, and alone is no reason to keep the file."""
@@ -76,10 +74,7 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
         if needs_frame and not present(editor, [*recorded.settings, *wanted]):
             _add_frame(editor, patch)
     merge(editor, recorded.settings, wanted)
-    if any(each.name for each in (*recorded.settings, *wanted)):
-        from instructc.compiler.workspace.settings import members  # Deferred: few trees have any.
-
-        members.merge_members(editor, members.members(editor, recorded.settings, wanted))
+    merge_members(editor, members(editor, recorded.settings, wanted))
     if editor.text == before:
         return False, None
     prune(editor, recorded.settings, recorded.theirs)
@@ -106,15 +101,11 @@ def _texts_in(value: object) -> Iterator[str]:
         yield value
 
 
-def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> "list[Member]":
+def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> list[Member]:
     """Our members in a file, past and present. Raises InputError."""
-    recorded = _recorded(tree, lock, path).settings
-    wanted = patch.entries if patch else ()
-    if not any(each.name for each in (*recorded, *wanted)):
-        return []
-    from instructc.compiler.workspace.settings.members import members
-
-    return members(open_settings(tree, path), recorded, wanted)
+    return members(
+        open_settings(tree, path), _recorded(tree, lock, path).settings, patch.entries if patch else ()
+    )
 
 
 def only_members(tree: Tree, path: str, lock: Lock) -> SettingsPatch:
@@ -220,16 +211,16 @@ def _add_frame(editor: Editor, patch: SettingsPatch) -> None:
 
 def _withdraw(editor: Editor, recorded: _Recorded) -> bool:
     """Takes out the frame, once our last entry has gone. Returns whether the file itself should go."""
-    members = editor.get(())
-    if members is None:
+    values = editor.get(())
+    if values is None:
         return False
     is_owners_file = () in recorded.theirs
     # In a file that we began, the entries that a person added since then rely on the frame.
-    is_frame_ours = is_owners_file or members.keys() == {_FORMAT_KEY}
+    is_frame_ours = is_owners_file or values.keys() == {_FORMAT_KEY}
     had_items = any(not each.name for each in recorded.settings)
     if had_items and is_frame_ours and (_FORMAT_KEY,) not in recorded.theirs:
         editor.remove([(_FORMAT_KEY,)])
-    if not is_owners_file and members.keys() == {_SCHEMA_KEY}:
+    if not is_owners_file and values.keys() == {_SCHEMA_KEY}:
         editor.remove([(_SCHEMA_KEY,)])
     if not editor.is_empty(()):
         return False
