@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TREES := . examples/minimal examples/monorepo examples/setup examples/onboarding/after \
-	examples/in-place examples/packs/shop examples/packs/billing
+	examples/in-place examples/checks examples/packs/shop examples/packs/billing
 
 .PHONY: setup instructions instructions-check test axe formatters coverage conformance bench compare lint generated
 
@@ -25,6 +25,7 @@ instructions: .venv/installed
 
 instructions-check: .venv/installed
 	for tree in $(TREES); do $(BIN)/instructc check --strict -C $$tree || exit 1; done
+	$(BIN)/instructc guard --all
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto

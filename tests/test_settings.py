@@ -197,6 +197,7 @@ def test_a_new_value_of_ours_changes_only_fields_that_no_person_changed(found, e
         ("{\n<<<<<<< HEAD\n}", 2, "merge conflict"),
         ("{\n/* a\n}", 2, "not valid JSON"),
         ("{\n\u00a0}", 2, "not valid JSON"),
+        ("{\n,}", 2, "not valid JSON"),
         ("{}\n{}", 2, "Extra data"),
         ("[" * 500 + "]" * 500, 1, "nested"),
         ('{"hooks": {},\n"hooks": {}}', 2, "set twice"),

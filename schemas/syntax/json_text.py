@@ -18,7 +18,8 @@ _GAP = re.compile(rf"(?:[ \t\r\n]++|{COMMENT})*+")
 _NOT_IN_JSON = (
     r'"(?:[^"\\\r\n]++|\\.)*+"?'  # Matched so that what a string holds is passed over.
     rf"|(?P<extra>{COMMENT}|,(?={_GAP.pattern}[\]}}]))"
-    r"|/\*(?s:.*)"  # So is a comment that is never closed.
+    r"|/\*(?s:.*)"  # So is a comment that is never closed,
+    rf"|[\[{{]{_GAP.pattern},"  # and a comma that follows no value.
 )
 
 
