@@ -76,7 +76,7 @@ class Tree:
         return b""
 
     def link_target(self, path: str) -> str:
-        return os.fsdecode(self.read_bytes(path))
+        return self.read_bytes(path).decode(errors="surrogateescape")
 
     def is_executable(self, path: str) -> bool:
         return False
