@@ -1,6 +1,5 @@
 """A read-only view of a repository: all that compiling and the reader models know of the disk."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
