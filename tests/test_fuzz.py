@@ -174,7 +174,7 @@ def test_a_quoted_here_document_is_only_text(noise):
 def test_the_lines_that_a_patch_adds_name_no_file(noise):
     added = noise.replace("\n", "\n+")
     patch = f"*** Begin Patch\n*** Add File: a\n+{added}\n*** Delete File: b\n*** End Patch"
-    assert patches.changed_paths(patch) == ["a", "b"]
+    assert [edit.path for edit in patches.edits_of(patch)] == ["a", "b"]
 
 
 JSON = [*'{}[],:" \t\n\\1-.e', "\r\n", '"a"', '"b": 1,', "null", "true", "// c\n", "/* c */", "\\u00e9"]

@@ -71,7 +71,8 @@ def distrusted(monkeypatch):
 def test_each_kind_of_checkout_is_current_and_takes_an_edit(origin, kind):
     checkout = CHECKOUTS[kind](origin)
     assert checkout.json("build")["changes"] == []
-    assert checkout.replace("AGENTS.md", "UTC", "TAI").codes("check", status=1) == ["edited-output"]
+    codes = checkout.replace("AGENTS.md", "UTC", "TAI").codes("check", status=1)
+    assert codes == ["not-enforced"] * (kind == "sparse") + ["edited-output"]
     checkout.run("absorb")
     origin.replace(".instructions/a.md", "UTC", "TAI").build()
     assert checkout.files().items() <= origin.files().items()

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.globs import Glob
-from instructc.schemas.patterns.ignore import IgnoreRules
 from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.repo import paths
 from instructc.targets.shared import dialect
 
 # Commas and braces have no escape, and a class cannot be negated.
@@ -43,6 +44,19 @@ def _spell(glob: Glob, *, as_files: bool) -> dialect.Spelling:
     return dialect.Spelling(text, spelling.is_exact and safe == spelling.text)
 
 
+class _PathsPattern(NamedTuple):
+    """One pattern, read as a line of `.gitignore`."""
+
+    glob: Glob
+    is_negated: bool
+    folders_only: bool
+
+    def matches(self, step: str) -> bool:
+        if self.folders_only and self.glob.segments[-1] == "**":  # `src/**/` matches `src/`.
+            return self.glob.matches(f"{step}/x")
+        return self.glob.matches(step)
+
+
 def split(values: Sequence[str]) -> tuple[str, ...]:
     """The plain patterns that Claude makes of the values; none if the rule loads at launch."""
     plain: list[str] = []
@@ -62,20 +76,24 @@ def split(values: Sequence[str]) -> tuple[str, ...]:
     return kept
 
 
-def _in_gitignore(pattern: str) -> str:
-    """The lines that mean to git what a pattern means to Claude."""
-    line = re.sub(r"(?<!\\)\[(?=[!^\]])", "[\0", pattern.lower())  # So that `[!a]` is `!` or `a`.
-    whole_folder = re.fullmatch(r"(!?)/?(.+)/\*\*/", line)
-    if whole_folder:  # `src/**/` matches `src/` too.
-        return f"{line}\n{whole_folder[1]}/{whole_folder[2]}/"
-    return line
-
-
-@lru_cache(maxsize=4096)
-def _rules(patterns: tuple[str, ...]) -> IgnoreRules:
-    return IgnoreRules("\n".join(map(_in_gitignore, patterns)))
+@cache
+def _parse(pattern: str) -> _PathsPattern:
+    text = pattern.lower().removeprefix("!")
+    anchored = "/" in text.rstrip("/")
+    body = re.sub(r"(?<!\\)\[(?=[!^])", "[\0", text.strip("/"))  # So that `[!a]` is `!` or `a`.
+    body = body.replace("[]", "[\0]")
+    if not anchored:
+        body = f"**/{body}"
+    return _PathsPattern(Glob(body), is_negated=pattern[0] == "!", folders_only=text.endswith("/"))
 
 
 def matches(patterns: Sequence[str], path: str) -> bool:
-    """Whether patterns from `split` match a path."""
-    return _rules(tuple(patterns)).hides(path.lower())
+    """Whether patterns from `split` match a path. The last match decides, for each folder, then the file."""
+    lines = [_parse(pattern) for pattern in reversed(patterns) if pattern[0] != "#"]
+    steps = paths.chain(path.lower())[1:]
+    for step in steps:
+        candidates = (line for line in lines if step is not steps[-1] or not line.folders_only)
+        last = next((line for line in candidates if line.matches(step)), None)
+        if last and not last.is_negated:
+            return True
+    return False
