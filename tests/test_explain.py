@@ -21,7 +21,7 @@ def test_each_document_has_its_file_and_reason(repo):
         id: (r["arrives"], r["file"], r["reason"]) for id, r in rows(repo, "claude", "not/yet.py").items()
     }
     assert found == {
-        "big": ("pointer", "AGENTS.md", "stepped down to keep within a limit"),
+        "big": ("pointer", "AGENTS.md", "stepped down for claude's limit of 200 lines"),
         "css": ("never", None, "out of scope `*.css`"),
         "log": ("on-read", ".claude/rules/log.md", "scope `*.log`, `*.py`; required by py"),
         "new": ("launch", "AGENTS.md", "imported by CLAUDE.md"),

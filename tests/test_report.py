@@ -1,5 +1,6 @@
 """The report, in a real browser."""
 
+import json
 import os
 import shutil
 from itertools import combinations
@@ -9,9 +10,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from instructc.compiler.commands.report import lookup
+from instructc.targets.registry import AGENTS
 from tests.repo import PROJECT, Repo, bullets, document
 
 AXE = PROJECT / "build/axe/node_modules/axe-core/axe.min.js"
+AXE_RUN = "options => axe.run({...options, resultTypes: ['violations']}).then(all => all.violations)"
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>"
 PHONE = {"width": 390, "height": 800}
 DESK = {"width": 1280, "height": 800}
@@ -131,10 +134,10 @@ def test_a_document_says_where_it_applies_and_why_it_reaches_each_agent(repo, op
     page = opened(repo)
     go(page, "document", id="b")
     expect(page.locator(".facts")).to_contain_text("api/*.py")
-    expect(page.locator(".reach li", has_text="claude")).to_contain_text("on opening a matching file")
-    expect(page.locator(".reach li", has_text="codex")).to_contain_text("cannot load that scope")
+    expect(page.locator(".reach li", has_text="claude")).to_contain_text("when the agent opens a file")
+    expect(page.locator(".reach li", has_text="codex")).to_contain_text("does not load by itself")
     expect(page.locator(".reach")).to_contain_text("required by a")
-    expect(go(page, "document", id="c")).to_contain_text("not in force")
+    expect(go(page, "document", id="c")).to_contain_text("Why: draft")
 
 
 def test_skills_subagents_commands_and_servers_are_there(repo, opened):
@@ -162,7 +165,7 @@ def test_hand_written_files_say_where_they_apply_and_how_they_nest(repo, opened)
         "AGENTS.md": "everywhere",
         ".github/copilot-instructions.md": "everywhere",
         ".github/instructions/py.instructions.md": "*.py",
-        "web/.cursor/rules/css.mdc": "deep/*.css, in web/",
+        "web/.cursor/rules/css.mdc": "web/deep/*.css",
         ".claude/skills/ship/SKILL.md": "when called",
         "api/AGENTS.md": "api/**",
     }.items():
@@ -187,7 +190,8 @@ def test_an_imported_file_reaches_the_agents_that_its_importer_does(repo, opened
     repo.add("a", "@docs/outer.md", agents=["claude"], scope="*.py").build()
     page = opened(repo)
     go(page, "document", id="docs/inner.md")
-    expect(page.locator(".reach li", has_text="claude").locator(".pill")).to_have_text("Imported")
+    expect(page.locator(".reach li", has_text="claude")).to_contain_text("On read")
+    expect(page.locator(".reach li", has_text="claude")).to_contain_text("imported by a")
     expect(page.locator(".reach li", has_text="codex").locator(".pill")).to_have_text("Never")
 
 
@@ -210,6 +214,101 @@ def test_going_back_returns_to_the_same_place_in_a_list(repo, opened):
     expect(last).to_be_in_viewport()
 
 
+def test_going_back_keeps_the_rows_that_were_added_and_the_header_stays_in_view(repo, opened):
+    for number in range(60):
+        repo.add(f"r{number}")
+    page = opened(repo)
+    go(page, "documents").get_by_role("button", name="Show more").click()
+    last = page.locator("tbody th a").nth(59)
+    last.click()
+    expect(page.locator(".prose")).to_be_visible()
+    page.go_back()
+    expect(last).to_be_in_viewport()
+    expect(page.locator("thead th", has_text="claude")).to_be_in_viewport()
+
+
+def test_a_search_has_phrases_puts_a_title_first_and_marks_what_it_found(repo, opened):
+    filler = "The catalog is long. " * 9
+    repo.add("a", f"{filler}A level above the log.\n\n{bullets('More', 9)}", title="Apart")
+    repo.add("b", f"{filler}Set the log\nlevel once.", title="Together")
+    page = opened(repo.add("c", "Be **quiet**.", title="Log level").add("d", "Other."))
+    go(page, "documents", q="log level")
+    assert titles(page) == ["Log level", "Together", "Apart"]
+    expect(page.locator(".excerpt strong")).to_have_text("quiet")
+    expect(page.locator(".excerpt mark")).to_have_text(["log level", "level", "log"])
+    page.get_by_role("searchbox").fill('once "LOG level"')
+    assert titles(page) == ["Together"]
+    page.get_by_role("link", name="Together").click()
+    expect(page.locator(".prose mark")).to_have_text(["log level", "once"])
+
+
+def test_hooks_are_listed_without_their_arguments(repo, opened):
+    mine = {"Stop": [{"hooks": [{"type": "command", "command": "./notify.sh --key hunter"}]}]}
+    repo.write({".claude/settings.json": json.dumps({"hooks": mine})})
+    repo.config(hooks={"tests": {"event": "stop", "run": "make test", "agents": ["codex"]}}).add("a").build()
+    page = opened(repo)
+    go(page, "documents", type="hook")
+    assert titles(page) == ["instructc guard", "tests", "Stop in .claude/settings.json"]
+    expect(page.locator(".excerpt")).to_contain_text(["checks", "make test on stop", "./notify.sh …"])
+    assert page.locator("td[data-label=codex]").all_inner_texts() == ["At launch", "At launch", "Never"]
+    assert page.locator("td[data-label=claude]").all_inner_texts() == ["Never", "Never", "At launch"]
+    assert "hunter" not in repo.read("instructc-report.html")
+
+
+def test_servers_of_one_name_show_what_each_file_has(repo, opened):
+    for path, host in ((".mcp.json", "one.example"), (".cursor/mcp.json", "two.example")):
+        repo.write({path: json.dumps({"mcpServers": {"docs": {"type": "http", "url": f"https://{host}/x"}}})})
+    main = go(opened(repo), "document", id="server:docs")
+    expect(main.locator("dt:has-text('In .mcp.json') + dd")).to_have_text("host one.example")
+    expect(main.locator("dt:has-text('In .cursor/mcp.json') + dd")).to_have_text("host two.example")
+    expect(main.locator(".reach li", has_text="cursor")).to_contain_text(".cursor/mcp.json")
+
+
+def test_the_cost_at_launch_counts_pointers(repo, opened):
+    repo.config(agents=["codex"]).add("a", when="deploying").build()
+    tokens = repo.json("explain")["agents"]["codex"]["documents"][0]["tokens"]
+    page = opened(repo)
+    expect(page.locator("article.card")).to_contain_text(f"About {tokens} of them are pointers")
+    expect(go(page, "documents").locator("td[data-label='Launch cost']")).to_have_text(str(tokens))
+
+
+def test_an_index_is_told_from_a_pointer_and_a_limit_lists_what_fills_it(repo, opened):
+    for number in range(30):
+        repo.add(f"r{number}", scope=f"*.e{number}")
+    repo.config(limits={"claude": {"launch_lines": 30}}).add("big", bullets("Rule", 18)).build()
+    page = opened(repo)
+    page.locator(".tight").get_by_text("What fills it").click()
+    expect(page.locator(".tight li").first).to_have_text("Big18 lines")
+    codex = go(page, "document", id="r7").locator(".reach li", has_text="codex")
+    expect(codex.locator(".pill")).to_have_text("In an index")
+    expect(codex).to_contain_text("behind 1 index page")
+
+
+def test_each_view_says_when_agents_do_not_have_the_source_as_it_is(repo, opened):
+    repo.add("a", "One.\n\nTwo.").add("b", "Other.").build()
+    expect(opened(repo).locator(".doubt")).to_have_count(0)
+    page = opened(repo.add("a", "One."))
+    expect(go(page, "paths").locator(".doubt")).to_contain_text("a build would change AGENTS.md")
+    expect(go(page, "document", id="a").locator(".unbuilt")).to_be_visible()
+    expect(go(page, "document", id="b").locator(".unbuilt")).to_have_count(0)
+    page = opened(repo.add("b", related="typo"))
+    expect(go(page, "document", id="a").locator(".doubt")).to_contain_text("The source has errors")
+
+
+def test_documents_in_place_specs_suspect_links_and_coverage_are_shown(repo, opened):
+    repo.config(in_place=["web/AGENTS.md"]).write({"web/AGENTS.md": "Name each prop.\n"})
+    repo.add("specs/cart", "It holds ten items.").add("decisions/idle", "Unused.")
+    repo.add("a", "Refuse the eleventh.", implements="cart").add("b", "No reason.").build()
+    page = opened(repo.commit().add("specs/cart", f"It holds {HOSTILE} items."))
+    page.get_by_role("link", name="In place: 1").click()
+    expect(page.locator("tbody th")).to_contain_text("in place · web/**")
+    go(page, "").locator(".coverage li", has_text="no reason").get_by_role("link").click()
+    expect(page.locator("tbody th a")).to_have_text(["B"])
+    main = go(page, "document", id="a")
+    expect(main.locator(".finding", has_text="suspect-link").locator("ins")).to_contain_text(HOSTILE)
+    expect(main.locator(".outgoing .node")).to_contain_text("spec")
+
+
 def hand_written(repo):
     return repo.write(HAND_WRITTEN).link("linked", "api").link("linked.py", "web/b.tsx")
 
@@ -222,7 +321,18 @@ def with_a_hook(repo):
     return repo
 
 
-@pytest.mark.parametrize("make", [hand_written, with_a_hook, lambda repo: example(repo, "monorepo")])
+def with_rules_for_every_agent(repo):
+    """A path's answer is worked out without the rule files that miss it, unless they import."""
+    repo.write({"api/a.py": "", "b.ts": "", "shared.md": "Imported by a rule.\n"})
+    repo.write({".claude/rules/mine.md": document("@../../shared.md", paths=["*.ts"])})
+    repo.config(agents=list(AGENTS)).add("a", scope="*.py").add("b", "More.", scope="*.ts")
+    repo.add("c", "Nearly all.", scope=["**", "!*.py"]).build()
+    return repo
+
+
+@pytest.mark.parametrize(
+    "make", [hand_written, with_a_hook, with_rules_for_every_agent, lambda repo: example(repo, "monorepo")]
+)
 def test_the_figures_for_every_path_are_those_of_explain(repo, opened, make):
     paths = [path.relative_to(repo.root).as_posix() for path in sorted(make(repo).root.rglob("*"))]
     page = opened(repo)
@@ -239,7 +349,7 @@ def test_the_figures_for_every_path_are_those_of_explain(repo, opened, make):
         for rows, agent in zip(shown, explained.values(), strict=True):
             keys = ("id", "arrives", "reason", "times", "tokens")
             expected = {row["id"]: {key: row[key] for key in keys} for row in agent["documents"]}
-            assert {row["id"]: row for row in rows} == expected, path
+            assert {row["id"]: {key: row[key] for key in keys} for row in rows} == expected, path
 
 
 def test_a_path_that_does_not_exist_gets_no_figures(repo, opened):
@@ -254,14 +364,15 @@ def test_a_path_that_does_not_exist_gets_no_figures(repo, opened):
 
 def test_part_of_a_path_finds_it(repo, opened):
     page = opened(repo.write(HAND_WRITTEN))
-    go(page, "paths").get_by_role("searchbox").fill("DEEP")
+    go(page, "paths", agent="cursor").get_by_role("searchbox").fill("DEEP")
     expect(page.locator(".rows a")).to_have_text(["web/deep/", "web/deep/c.css"])
     page.keyboard.press("Enter")
     expect(page.get_by_role("searchbox")).to_have_value("web/deep/")
+    expect(page.locator(".totals [aria-current]")).to_contain_text("cursor")
 
 
 def test_past_the_limit_on_work_a_path_says_so(repo, opened, monkeypatch):
-    monkeypatch.setattr(lookup, "MOST_ROWS", 1)
+    monkeypatch.setattr(lookup, "MOST_ANSWERS", 0)
     page = opened(repo.write(HAND_WRITTEN))
     expect(go(page, "paths", path="web/b.tsx")).to_contain_text("instructc explain PATH")
     expect(page.locator(".totals")).to_have_count(0)
@@ -339,33 +450,31 @@ def test_the_same_files_give_the_same_bytes_in_any_folder(repo, tmp_path):
     assert first == repo.read("instructc-report.html") == other.read("instructc-report.html")
 
 
-def test_the_keyboard_finds_and_opens_one_of_a_thousand_documents(repo, opened):
-    for number in range(1000):
+def test_the_keyboard_finds_and_opens_one_of_more_documents_than_a_list_shows(repo, opened):
+    for number in range(210):
         repo.add(
             f"r{number}", f"Word{number}x.", scope=f"p{number % 20}/*.py", related="r0" if number else []
         )
-    repo.run("build")
     page = opened(repo)
     page.keyboard.press("/")
     assert len(titles(page)) < 100
-    page.keyboard.type("word777x")
-    expect(page.get_by_role("status")).to_have_text("1 of 1,000 documents")
+    page.keyboard.type("word177x")
+    expect(page.get_by_role("status")).to_have_text("1 of 210 documents")
     while page.locator("tbody a:focus").count() == 0:
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("h1:focus")).to_have_text("R777")
+    expect(page.locator("h1:focus")).to_have_text("R177")
     go(page, "graph", id="r0")
     page.locator(".graph .more").press("Enter")
     expect(page.locator(".incoming .node")).to_have_count(206)
 
 
 @pytest.mark.parametrize("viewport", [DESK, PHONE])
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_and_no_view_is_wider_than_the_screen(repo, opened, scheme, viewport):
+def test_axe_finds_nothing_and_no_view_is_wider_than_the_screen(repo, opened, viewport):
     require(AXE.exists(), "axe-core: `make axe`")
     example(repo, "monorepo").append("AGENTS.md", bullets("By hand", 150))
     repo.add("a", "#### Deep\n\n| a |\n|---|\n| `b` |\n\n> [c](https://example.com)\n\n    d", scope="gone/")
-    page = opened(repo, color_scheme=scheme, viewport=viewport)
+    page = opened(repo, viewport=viewport)
     page.evaluate(AXE.read_text("utf-8"))
     for view, parameters in [
         ("", {}),
@@ -376,8 +485,14 @@ def test_axe_finds_nothing_and_no_view_is_wider_than_the_screen(repo, opened, sc
         ("paths", {"path": "a"}),
     ]:
         go(page, view, **parameters).locator("details").evaluate_all("all => all.forEach(d => d.open = true)")
-        violations = page.evaluate("axe.run().then(result => result.violations)")
-        assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == [], view
+        # The theme changes only colours.
+        for scheme, options in (
+            ("light", {}),
+            ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}),
+        ):
+            page.emulate_media(color_scheme=scheme)
+            violations = page.evaluate(AXE_RUN, options)
+            assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == [], (view, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
 

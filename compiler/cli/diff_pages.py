@@ -1,8 +1,9 @@
 """A comparison as a page: for the terminal, and in Markdown for a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 import click
 
@@ -24,46 +25,27 @@ _LEAST_TEXT_SIZE = 2_000
 _LONGEST_CODE = 300
 
 
-class _Row(NamedTuple):
-    """A document, and the agents for which it changed in one way."""
-
-    id: str
-    agents: str
-    before: str
-    after: str
-    less: str
-    reason: str
-
-
-def _arrival_rows(review: Review) -> list[_Row]:
-    """The losses come first."""
-    agents: dict[_Row, list[str]] = {}
+def _arrival_rows(review: Review, show: Callable[[str], str] = str) -> list[tuple[str, ...]]:
+    """A row for each document and the agents for which it changed in one way. The losses come first."""
+    agents: dict[tuple[str, ...], list[str]] = {}
     for each in sorted(review.changes, key=lambda delivery: not delivery.is_loss):
         if each.reason:
-            row = _Row(each.id, "", each.before, each.after, "yes" if each.is_loss else "", each.reason)
-            agents.setdefault(row, []).append(each.agent)
-    return [row._replace(agents=", ".join(names)) for row, names in agents.items()]
+            key = show(each.id), each.before, each.after, "yes" if each.is_loss else "", show(each.reason)
+            agents.setdefault(key, []).append(each.agent)
+    return [(id, ", ".join(names), *rest) for (id, *rest), names in agents.items()]
 
 
 def _budget_rows(review: Review) -> list[tuple[str, ...]]:
     """Empty if nothing at all changed."""
-    if not review.changes and not any(each.has_changed for each in review.budgets):
-        return []
-    return [
-        (
-            each.agent,
-            each.limit_name,
-            _use(each.before, each.limit_before),
-            _use(each.after, each.limit_after),
-        )
-        for each in review.budgets
+    rows: list[tuple[str, ...]] = [
+        (agent, name, _use(before, limit_before), _use(after, limit_after))
+        for agent, name, _, before, after, limit_before, limit_after in review.budgets
     ]
+    return rows if review.changes or any(row[2] != row[3] for row in rows) else []
 
 
 def _use(used: int | None, limit: int | None) -> str:
-    if used is None:
-        return "-"
-    return f"{used:,} of {limit:,}"
+    return "-" if used is None else f"{used:,} of {limit:,}"
 
 
 def _verdict(review: Review, commit: str) -> str:
@@ -128,80 +110,45 @@ def details(review: Review) -> list[str]:
 def as_markdown(review: Review, commit: str) -> str:
     """A repository's text stands only in code spans and fences, where GitHub obeys none of it."""
     paragraphs = ["### What the agents get", _verdict(review, commit[:10])]
-    arrivals = [
-        _table_row(row._replace(id=_cell(row.id), reason=_cell(row.reason))) for row in _arrival_rows(review)
-    ]
-    if arrivals:
-        paragraphs += _bounded(_table_head(_ARRIVALS_HEAD), arrivals, _ARRIVALS_SIZE, "more row")
+    arrivals = list(map(_table_row, _arrival_rows(review, _cell)))
     renames = [f"- Renamed {_code(old)} to {_code(new)}" for old, new in review.renames]
-    if renames:
-        paragraphs += _bounded([], renames, _RENAMES_SIZE, "more rename")
-    budgets = _budget_rows(review)
+    paragraphs += _bounded(arrivals, _ARRIVALS_SIZE, "row", _table_head(_ARRIVALS_HEAD))
+    paragraphs += _bounded(renames, _RENAMES_SIZE, "rename")
+    budgets = list(map(_table_row, _budget_rows(review)))
     if budgets:
-        paragraphs += ["#### Budgets", "\n".join([*_table_head(_BUDGETS_HEAD), *map(_table_row, budgets)])]
+        paragraphs += ["#### Budgets", _table_head(_BUDGETS_HEAD) + "\n".join(budgets)]
     if review.texts:
-        room = _PAGE_SIZE - _size("\n\n".join(paragraphs))
-        paragraphs += ["#### Text", *_text_blocks(review, room)]
-    return "\n\n".join(paragraphs)
-
-
-def _text_blocks(review: Review, room: int) -> Iterator[str]:
-    """Each file gets an even share of the room that is left, so that a long one hides no other."""
-    changes, captions = review.texts, _captions(review)
-    shortest_first = sorted(changes, key=lambda change: len(change.diff))
-    blocks = {}
-    for done, change in enumerate(shortest_first):
-        share = max(_LEAST_TEXT_SIZE, room // (len(changes) - done))
-        block = _text_block(change, captions[change.path], share - _LEAST_TEXT_SIZE // 2)
-        if _size(block) <= room:
-            blocks[change.path] = block
-            room -= _size(block) + 2
-    yield from (blocks[change.path] for change in changes if change.path in blocks)
-    if len(blocks) < len(changes):
-        yield _left_out(len(changes) - len(blocks), "more changed file")
+        room, captions = _PAGE_SIZE - _size("\n\n".join(paragraphs)), _captions(review)
+        # Each file gets an even share, so that a long one hides no other.
+        share = max(_LEAST_TEXT_SIZE, room // len(review.texts)) - _LEAST_TEXT_SIZE // 2
+        blocks = [_text_block(change, captions[change.path], share) for change in review.texts]
+        paragraphs += ["#### Text", *_bounded(blocks, room, "changed file")]
+    return "\n\n".join(paragraphs).rstrip("\n")
 
 
 def _text_block(change: TextChange, caption: str, room: int) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", change.diff))])
     lines = [plain(line) for line in change.diff.split("\n")]
-    shown = "\n".join(_fitting(lines, room))
-    paragraphs = [f"{_code(change.path)} {caption}"]
-    left_out = len(lines)
-    if shown:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
-        paragraphs.append(f"{fence}diff\n{shown}\n{fence}")
-        left_out -= shown.count("\n") + 1
-    if left_out:
-        paragraphs.append(_left_out(left_out, "more line"))
-    return "\n\n".join(paragraphs)
+    shown = _bounded(lines, room - 2 * len(fence), "line", f"{fence}diff\n", f"\n{fence}")
+    return "\n\n".join([f"{_code(change.path)} {caption}", *shown]) + "\n"
 
 
-def _bounded(head: Sequence[str], lines: Sequence[str], room: int, noun: str) -> list[str]:
-    shown = _fitting(lines, room)
-    paragraphs = ["\n".join([*head, *shown])]
-    if len(shown) < len(lines):
-        paragraphs.append(_left_out(len(lines) - len(shown), noun))
+def _bounded(lines: Sequence[str], room: int, noun: str, head: str = "", tail: str = "") -> list[str]:
+    """As many of the first lines as there is room for, and a paragraph that counts the rest."""
+    shown = bisect_right(list(accumulate(_size(line) + 1 for line in lines)), room)
+    paragraphs = [head + "\n".join(lines[:shown]) + tail] if shown else []
+    if shown < len(lines):
+        left_out = count(len(lines) - shown, f"more {noun}")
+        paragraphs.append(f"Left out: {left_out}. `instructc diff` prints everything.")
     return paragraphs
-
-
-def _fitting(lines: Sequence[str], room: int) -> Sequence[str]:
-    """As many of the first lines as there is room for."""
-    for index, line in enumerate(lines):
-        room -= _size(line) + 1
-        if room < 0:
-            return lines[:index]
-    return lines
 
 
 def _size(text: str) -> int:
     return len(loggable(text).encode())
 
 
-def _left_out(number: int, noun: str) -> str:
-    return f"Left out: {count(number, noun)}. `instructc diff` prints everything."
-
-
-def _table_head(names: Sequence[str]) -> list[str]:
-    return [_table_row(names), "|---" * len(names) + "|"]
+def _table_head(names: Sequence[str]) -> str:
+    return f"{_table_row(names)}\n{'|---' * len(names)}|\n"
 
 
 def _table_row(cells: Sequence[str]) -> str:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +18,6 @@ from instructc.schemas.outcome import Outcome
 if TYPE_CHECKING:
     from instructc.compiler.delivery.deliveries import Delivery
     from instructc.compiler.delivery.rows import Row
-    from instructc.compiler.delivery.servers import ServerRow
     from instructc.targets.loading import Session
 
 _AFTER_COMPACTION = (
@@ -57,21 +55,17 @@ def explain_command(
     It says when, why and at what cost. PATH need not exist; without it, all documents are shown.
     """
     from instructc.compiler.delivery.deliveries import Deliveries
-    from instructc.compiler.delivery.servers import server_rows
 
     tree = Checkout(place.workspace)
     session = _session(place, tree, path, cwd, is_personal=user)
     explainer = Deliveries(tree)
     agents = explainer.agents(names)
-    servers = server_rows(explainer, agents)
     diagnostics = explainer.diagnostics()
     if user:
         from instructc.compiler.commands.explain import WithPersonalFiles
 
         personal = WithPersonalFiles(explainer)
         deliveries = [personal.deliver(agent, session) for agent in agents]
-        for agent in agents:
-            servers[agent.name] += personal.servers(agent, servers[agent.name])
         diagnostics = [*diagnostics, *personal.diagnostics(deliveries)]
     else:
         deliveries = [explainer.deliver(agent, session) for agent in agents]
@@ -80,8 +74,6 @@ def explain_command(
     outcome = Outcome(diagnostics)
     if style == "json":
         agents_json = {each.agent.name: _as_json(each, with_text=shows_text) for each in deliveries}
-        for name, rows in servers.items():
-            agents_json[name]["servers"] = [row._asdict() for row in rows]
         printing.finish(place.root, outcome, style, more={"agents": agents_json})
     if shows_text:
         _print_texts(deliveries)
@@ -89,8 +81,8 @@ def explain_command(
         echo("\n\n".join(map(_in_detail, deliveries)))
     else:
         echo(_overview(deliveries))
-    if any(servers.values()) and not shows_text:
-        echo(f"\n{_servers(servers)}")
+    if any(each.servers for each in deliveries) and not shows_text:
+        echo(f"\n{_servers(deliveries)}")
     for paragraph in printing.diagnostics_text(tree, outcome.diagnostics):
         echo(f"\n{paragraph}", err=shows_text)
     sys.exit(int(outcome.fails()))
@@ -103,18 +95,11 @@ def _session(
     from instructc.compiler.workspace.home.session import personal_session
     from instructc.targets.loading import Session
 
-    start = ""
-    if cwd:
-        start = place.inside(cwd, "--cwd")
+    start = place.inside(cwd, "--cwd") if cwd else ""
     if tree.kind(start) != "folder":
         raise click.BadParameter(f"{cwd} is not a folder of the repository", param_hint="--cwd")
-    opened: tuple[str, ...] = ()
-    if path:
-        opened = (place.file(path),)
-    session = Session(root=place.root.as_posix())
-    if is_personal:
-        session = personal_session(place.workspace)
-    return replace(session, cwd=start, files=opened)
+    session = personal_session(place.workspace) if is_personal else Session(root=place.root.as_posix())
+    return replace(session, cwd=start, files=(place.file(path),) if path else ())
 
 
 def _print_texts(deliveries: Sequence["Delivery"]) -> None:
@@ -128,9 +113,7 @@ def _print_texts(deliveries: Sequence["Delivery"]) -> None:
 def _as_json(delivery: "Delivery", *, with_text: bool) -> dict[str, object]:
     fields: dict[str, object] = {
         "documents": [_row_as_json(delivery, row) for row in delivery.rows],
-        "files": [
-            {"path": load.path, "arrives": load.arrives, "reason": load.reason} for load in delivery.loads
-        ],
+        "files": [_fields(load, "path", "arrives", "reason") for load in delivery.loads],
         **delivery.cost()._asdict(),
         "at_launch": delivery.cost(at_launch=True)._asdict(),
         "by_hook": [given.section.id for given in delivery.by_hook],
@@ -138,38 +121,34 @@ def _as_json(delivery: "Delivery", *, with_text: bool) -> dict[str, object]:
     }
     if with_text:
         fields["text"] = "\n".join(delivery.texts())
+    fields["servers"] = [_fields(row, "id", "file", "arrives", "reason", "trust") for row in delivery.servers]
     return fields
 
 
 def _row_as_json(delivery: "Delivery", row: "Row") -> dict[str, object]:
-    fields: dict[str, object] = {
-        "id": row.id,
-        "file": row.file,
-        "arrives": row.arrives,
-        "reason": row.reason,
-        "times": row.times,
-        **row.cost._asdict(),
-    }
+    fields = {**_fields(row, "id", "file", "arrives", "reason", "times"), **row.cost._asdict()}
     if delivery.agent.reader.forgets_scoped_text:
         fields["survives_compact"] = row.arrives == "launch"
     return fields
 
 
+def _fields(record: object, *names: str) -> dict[str, object]:
+    return {name: getattr(record, name) for name in names}
+
+
 def _overview(deliveries: Sequence["Delivery"]) -> str:
     """A table with a row for each document and a column for each agent."""
-    columns = [{row.id: row for row in delivery.rows} for delivery in deliveries]
-    ids = dict.fromkeys(chain.from_iterable(columns))
-    if not ids:
+    by_id: dict[str, dict[str, Row]] = {}
+    for delivery in deliveries:
+        for row in delivery.rows:
+            by_id.setdefault(row.id, {})[delivery.agent.name] = row
+    if not by_id:
         return "No agent finds an instruction file here."
-    head = ["Document", *(delivery.agent.name for delivery in deliveries), "Why"]
-    lines = [head]
-    for id in ids:
-        rows = [column.get(id) for column in columns]
-        reason = _most_notable_reason(
-            {each.agent.name: row for each, row in zip(deliveries, rows, strict=True) if row}
-        )
-        lines.append([id, *map(_arrival_cell, rows), reason])
-    lines.append([""] * len(head))
+    names = [delivery.agent.name for delivery in deliveries]
+    lines = [["Document", *names, "Why"]]
+    for id, rows in by_id.items():
+        lines.append([id, *(_arrival_cell(rows.get(name)) for name in names), _most_notable_reason(rows)])
+    lines.append([""] * len(lines[0]))
     notes = "\n".join(filter(None, map(_hook_note, deliveries)))
     return "\n\n".join(filter(None, [table(lines + _totals(deliveries)), notes]))
 
@@ -185,15 +164,12 @@ def _hook_note(delivery: "Delivery") -> str:
     return plain(f"{name} gets {ids} by hook. {delivery.trust}")
 
 
-def _servers(servers: Mapping[str, Sequence["ServerRow"]]) -> str:
+def _servers(deliveries: Sequence["Delivery"]) -> str:
     """A table of the MCP servers, and one of the step that each agent needs."""
-    lines, steps = [["Server", "Agent", "File", "Why"]], {}
-    for agent, rows in servers.items():
-        for row in rows:
-            lines.append([row.id, agent, row.file or "-", row.reason])
-            if row.trust:
-                steps[agent] = row.trust
-    text = table([lines[0], *sorted(lines[1:], key=lambda line: line[0])])
+    rows = [(each.agent.name, row) for each in deliveries for row in each.servers]
+    lines = [(row.id, agent, row.file or "-", row.reason) for agent, row in rows]
+    steps = {agent: row.trust for agent, row in rows if row.trust}
+    text = table([("Server", "Agent", "File", "Why"), *sorted(lines, key=lambda line: line[0])])
     if steps:
         text += "\n\n" + table([("Agent", "Before a server works"), *steps.items()])
     return text
@@ -217,7 +193,7 @@ def _most_notable_reason(rows: Mapping[str, "Row"]) -> str:
 
 def _totals(deliveries: Sequence["Delivery"]) -> list[list[str]]:
     costs = [delivery.cost() for delivery in deliveries]
-    label = "Total" if deliveries[0].has_path else "At launch"
+    label = "Total" if deliveries[0].path else "At launch"
     return [
         [f"{label}, lines", *(f"{cost.lines:,}" for cost in costs), ""],
         [f"{label}, bytes", *(f"{cost.bytes:,}" for cost in costs), ""],
@@ -231,7 +207,7 @@ def _in_detail(delivery: "Delivery") -> str:
     basis = "from its docs; the client was not run"
     if agent.is_observed:
         basis = "observed with the real client"
-    label = "In all" if delivery.has_path else "At launch"
+    label = "In all" if delivery.path else "At launch"
     paragraphs = [
         f"{click.style(agent.name, bold=True)} ({basis})",
         _load_order_table(delivery),

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
-from instructc.compiler.delivery.rows import Row
-from instructc.compiler.delivery.servers import ServerRow, server_rows
+from instructc.compiler.delivery.rows import UNASKED, Row
 from instructc.compiler.source.lines import SHORTEST_REPEAT, lines_of
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.home.places import HomeWorkspace
@@ -13,7 +12,7 @@ from instructc.schemas.diagnostic import Diagnostic, Location, count, warning
 from instructc.schemas.output import PERSONAL_BANNER
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Load, Session
+from instructc.targets.loading import Session
 from instructc.targets.registry import agents_in
 
 _PREFIX = "~:"
@@ -30,32 +29,27 @@ class WithPersonalFiles:
         self._agents = agents_in(self._explainer.tree)
 
     def deliver(self, agent: Agent, session: Session) -> Delivery:
+        teams = self._repository.deliver(agent, session)
         if agent.name not in self._agents:
-            return self._repository.deliver(agent, session)
+            return teams
         own = self._explainer.deliver(self._agents[agent.name], Session(files=session.files), entries=())
         loads = [load._replace(path=self._home.shown(load.path)) for load in own.loads]
         if agent.personal:  # Its model has loaded the instructions, and followed their imports.
             loads = [load for load in loads if load.arrives == "on-request"]
-        both = self._repository.deliver(agent, session, personal=loads)
-        generated = {load.path for load in both.loads if _is_personal_output(load)}
-        rows = [row for row in both.rows if row.id not in generated]
-        return replace(both, rows=[*rows, *self._document_rows(own)])
-
-    def _document_rows(self, own: Delivery) -> Iterator[Row]:
-        hand_written = {load.path for load in own.loads if not _is_personal_output(load)}
-        for row in own.rows:
-            if row.id not in hand_written:
-                yield replace(row, id=_PREFIX + row.id, file=row.file and self._home.shown(row.file))
-
-    def servers(self, agent: Agent, of_the_repository: Sequence[ServerRow]) -> Iterator[ServerRow]:
-        if agent.name not in self._agents:
-            return
-        winning = {row.id for row in of_the_repository if row.file}
-        found = server_rows(self._explainer, [self._agents[agent.name]])
-        for row in found[agent.name]:
+        both = Delivery(self._repository, agent, session, [*loads, *teams.loads])
+        generated = {load.path for load in both.loads if PERSONAL_BANNER in load.text}
+        hand_written = {load.path for load in own.loads if PERSONAL_BANNER not in load.text}
+        both.rows = [row for row in both.rows if row.id not in generated]
+        both.rows += (self._as_personal(row) for row in own.rows if row.id not in hand_written)
+        winning = {row.id for row in both.servers if row.file}
+        for row in own.servers:
             if row.id in winning:
-                row = row._replace(arrives="never", reason="hidden by the repository's server of this name")
-            yield row._replace(id=_PREFIX + row.id, file=row.file and self._home.shown(row.file))
+                row = replace(row, arrives="never", reason="hidden by the repository's server of this name")
+            both.servers.append(self._as_personal(row))
+        return both
+
+    def _as_personal(self, row: Row) -> Row:
+        return replace(row, id=_PREFIX + row.id, file=row.file and self._home.shown(row.file))
 
     def diagnostics(self, deliveries: Sequence[Delivery]) -> list[Diagnostic]:
         """A remark if the personal tree is faulty or not built, and each repeat of the repository's text."""
@@ -69,7 +63,7 @@ class WithPersonalFiles:
     def _doubles(self, deliveries: Sequence[Delivery]) -> Iterator[Diagnostic]:
         readers: dict[tuple[str, str, int], list[tuple[str, str]]] = {}
         for delivery in deliveries:
-            arriving = [row for row in delivery.rows if row.arrives in ("launch", "on-read") and row.file]
+            arriving = [row for row in delivery.rows if row.arrives in UNASKED and row.file]
             teams = [row for row in arriving if self._repository.tree.file(row.file or "")]
             for own in (row for row in arriving if row not in teams):
                 for other in teams:
@@ -82,10 +76,6 @@ class WithPersonalFiles:
             message = f"{own_id} repeats {count(lines, 'line')} of {other_id}, for {agents}"
             fix = "Take it out of your own text, unless you need it in other repositories."
             yield warning("loaded-twice", Location(found[0][1]), message, fix)
-
-
-def _is_personal_output(load: Load) -> bool:
-    return PERSONAL_BANNER in load.text
 
 
 def _lines(row: Row) -> set[str]:

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from instructc.compiler.delivery.deliveries import Deliveries
-from instructc.compiler.delivery.document_changes import DocumentChange, changed_documents, changed_files
+from instructc.compiler.delivery.document_changes import (
+    DocumentChange,
+    changed_documents,
+    changed_files,
+    changed_setup,
+)
 from instructc.compiler.delivery.inventory import KINDS, names_of
 from instructc.compiler.delivery.pairing import pair_documents
-from instructc.compiler.delivery.setup_changes import changed_setup
 from instructc.compiler.delivery.text_changes import TextChange, Texts
 from instructc.compiler.source.lines import SHORTEST_REPEAT, words_of
-from instructc.schemas.document import Document
 from instructc.schemas.syntax.secrets import masked
 from instructc.targets.agent import Agent
-from instructc.targets.budget import Budget
 from instructc.targets.loading import Session
 
 
@@ -33,10 +35,6 @@ class BudgetChange(NamedTuple):
     after: int | None
     limit_before: int | None
     limit_after: int | None
-
-    @property
-    def has_changed(self) -> bool:
-        return self.before != self.after or self.limit_before != self.limit_after
 
 
 class Difference(NamedTuple):
@@ -108,13 +106,10 @@ class Comparison:
     def review(self) -> Review:
         """For the configured agents. The tree `after` must have a source tree that compiles."""
         before, after = self.before, self.after
-        pairs = pair_documents(_documents(before), _documents(after))
+        pairs = pair_documents(before.documents, after.documents)
         texts = Texts(before, after, pairs)
-        changes = [
-            *changed_documents(before, after, pairs, texts),
-            *changed_files(before, after),
-            *changed_setup(before, after),
-        ]
+        changes = [*changed_documents(before, after, pairs, texts), *changed_files(before, after)]
+        changes += changed_setup(before, after)
         renames = [Rename(old.id, new.id) for old, new, _ in pairs if old and new and old.id != new.id]
         return Review(
             before.compiled.project is not None,
@@ -127,30 +122,20 @@ class Comparison:
 
     def _budgets(self) -> list[BudgetChange]:
         # A tree without sources is measured as the other's agents read its hand-written files.
-        old = _by_limit(self.before.budgets(list((self.before.configured or self.after.configured).values())))
-        new = _by_limit(self.after.budgets())
+        agents = list((self.before.configured or self.after.configured).values())
+        old = {(each.agent, each.key): each for each in self.before.budgets(agents)}
+        new = {(each.agent, each.key): each for each in self.after.budgets()}
         changes = []
         for key, budget in (new | old).items():
-            change = BudgetChange(budget.agent, budget.key, budget.unit, None, None, None, None)
-            if key in old:
-                change = change._replace(before=old[key].used, limit_before=old[key].limit)
-            if key in new:
-                change = change._replace(after=new[key].used, limit_after=new[key].limit)
-            changes.append(change)
+            was, now = old.get(key), new.get(key)
+            used = was.used if was else None, now.used if now else None
+            limits = was.limit if was else None, now.limit if now else None
+            changes.append(BudgetChange(*key, budget.unit, *used, *limits))
         return changes
 
 
 def compare(before: Deliveries, after: Deliveries) -> Comparison:
     return Comparison(before, after)
-
-
-def _documents(deliveries: Deliveries) -> Sequence[Document]:
-    project = deliveries.compiled.project
-    return project.source.documents if project else ()
-
-
-def _by_limit(budgets: Sequence[Budget]) -> dict[tuple[str, str], Budget]:
-    return {(budget.agent, budget.key): budget for budget in budgets}
 
 
 def _dropped_lines(before: Deliveries, after: Deliveries) -> list[str]:

@@ -1,6 +1,7 @@
 """Which documents a file on disk carries, and which it points at."""
 
 from functools import cache
+from typing import NamedTuple
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.workspace.ownership.alignment import align
@@ -9,6 +10,17 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import ANY_BANNER, Block, blocks_of, text_of
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.marked_block import Marked, cut_at_markers
+
+POINTING = ("pointer", "record")
+"""The roles of the lines that stand for a document."""
+
+
+class Listing(NamedTuple):
+    """Where an agent finds a document, if it follows the links of a file."""
+
+    path: str
+    index_pages: int
+    """How many pages of links it must open before it can open the text."""
 
 
 class Contents:
@@ -20,6 +32,20 @@ class Contents:
         self._outputs = compiled.outputs
         self.in_place = compiled.project.source.in_place.paths if compiled.project else {}
         self.blocks = cache(self._blocks)
+        self.linked = cache(self._linked)
+
+    def _linked(self, starts: tuple[str, ...]) -> dict[str, Listing]:
+        """By id, the documents in some generated files, and in those that they tell an agent to read."""
+        found: dict[str, Listing] = {}
+        steps, pending = dict.fromkeys(starts, 0), list(starts)
+        for path in pending:
+            for block in self.blocks(path):
+                found.setdefault(block.id, Listing(path, steps[path] + (block.role in POINTING)))
+                for target in block.leads_to:
+                    if target not in steps:
+                        steps[target] = steps[path] + 1
+                        pending.append(target)
+        return found
 
     def _blocks(self, path: str) -> tuple[Block, ...]:
         """The blocks of a file. Empty for one that instructc did not write."""

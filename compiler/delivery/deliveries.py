@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
-from instructc.compiler.delivery.by_hook import Given, given_by_hook, why_no_hook
+from instructc.compiler.delivery.by_hook import given_by_hook, why_no_hook
 from instructc.compiler.delivery.contents import Contents
-from instructc.compiler.delivery.rows import Row, RowBuilder, TextSize
+from instructc.compiler.delivery.rows import UNASKED, Row, Rows, TextSize
 from instructc.compiler.delivery.server_files import ListedServer, find_servers
+from instructc.compiler.delivery.setup_rows import hook_rows, server_rows
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.source.lines import lines_of
 from instructc.compiler.verify import budgets
@@ -18,6 +19,7 @@ from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.ownership.changes import changed_outputs
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
+from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import count_lines
@@ -27,22 +29,44 @@ from instructc.targets.loading import LAUNCH, Load, Session
 from instructc.targets.registry import AGENTS, COMMON_AGENTS, configured, folder_served_by
 from instructc.targets.shared.prompt_loads import load_prompts
 
-_UNASKED = ("launch", "on-read")
 _ARRIVAL_ORDER = ("launch", "on-read", "on-request", "never")
 
 
-@dataclass(frozen=True)
 class Delivery:
     """What one agent loads in a session, by file and by document."""
 
-    agent: Agent
-    loads: Sequence[Load]
-    """What arrives at launch, then on a read, then the rest."""
-    rows: Sequence[Row]
-    has_path: bool
-    by_hook: Sequence[Given] = ()
-    trust: str = ""
-    """What a person must do before the agent runs our hook; empty if it has none here."""
+    def __init__(self, source: "Deliveries", agent: Agent, session: Session, loads: Iterable[Load]) -> None:
+        self._source = source
+        self._no_hook = source.why_no_hook(agent, session.cwd)
+        self.agent = agent
+        self.path = session.files[0] if session.files else None
+        self.loads = sorted(loads, key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
+        given = given_by_hook(source.contents, source.compiled.plan, agent, self.path, self.loads)
+        self.by_hook = [] if self._no_hook else list(given)
+
+    @property
+    def trust(self) -> str:
+        """What a person must do before the agent runs our hook; empty if it has none here."""
+        hooks, outputs = self.agent.hooks, self._source.compiled.outputs
+        return hooks.trust if hooks and any(path in outputs for path in hooks.files) else ""
+
+    @cached_property
+    def servers(self) -> list[Row]:
+        return list(server_rows(self._source.compiled, self._source.servers, self.agent))
+
+    @cached_property
+    def hooks(self) -> list[Row]:
+        return list(hook_rows(self._source.compiled, self.agent, self._no_hook))
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return self.rows_of(document.id for document in self._source.documents)
+
+    def rows_of(self, ids: Iterable[str]) -> list[Row]:
+        """For these documents, and for each text in a file that the agent loads or passes over."""
+        rows = Rows(self._source.contents, self._source.compiled, self.agent, self.path, self._no_hook)
+        rows.add(self.loads, self.by_hook)
+        return rows.of(ids)
 
     @cached_property
     def by_id(self) -> dict[str, Row]:
@@ -51,7 +75,7 @@ class Delivery:
     def texts(self, *, at_launch: bool = False) -> Iterator[str]:
         """What the model gets unasked. Without a file to open, that is the text at launch."""
         arrivals, given = ["launch"], []
-        if self.has_path and not at_launch:
+        if self.path and not at_launch:
             arrivals.append("on-read")
             given = [each.text for each in self.by_hook]
         sent = (self.agent.reader.as_sent(load) for load in self.loads if load.arrives in arrivals)
@@ -71,8 +95,9 @@ class Deliveries:
         self._compiled = compiled
         self.loads = cache(self._loads)
         self.lines = cache(self._lines)
-        self.overview = cache(self._overview)
-        self.why_no_hook = cache(self._why_no_hook)
+        self.overview = cache(self.deliver)
+        """For an agent, all that could arrive after a start at the root."""
+        self.why_no_hook = cache(lambda agent, cwd: why_no_hook(tree, self.compiled, agent, cwd))
 
     @cached_property
     def compiled(self) -> Compiled:
@@ -83,6 +108,10 @@ class Deliveries:
     @cached_property
     def contents(self) -> Contents:
         return Contents(self.tree, self.compiled)
+
+    @property
+    def documents(self) -> Sequence[Document]:
+        return self.compiled.project.source.documents if self.compiled.project else ()
 
     @cached_property
     def configured(self) -> dict[str, Agent]:
@@ -100,7 +129,7 @@ class Deliveries:
         loads = agent.reader.load(self.tree, session)
         # What an agent that was never run makes of faulty front matter is only a guess.
         known = (load for load in loads if agent.is_observed or load.fault != "misread-front-matter")
-        return [load for load in known if load.arrives in _UNASKED]
+        return [load for load in known if load.arrives in UNASKED]
 
     def _lines(self, agent: Agent, session: Session) -> Counter[str]:
         """How often each line arrives in those files. Do not change the result."""
@@ -121,27 +150,20 @@ class Deliveries:
         loads = (load for load in agent.reader.load(self.tree, LAUNCH) if load.arrives == "launch")
         return sum(count_lines(load.text + load.lost if uncut else load.text) for load in loads)
 
-    def _overview(self, agent: Agent) -> Delivery:
-        """All that could arrive after a start at the root."""
-        return self.deliver(agent, LAUNCH)
-
-    def _why_no_hook(self, agent: Agent, cwd: str) -> str:
-        return why_no_hook(self.tree, self.compiled, agent, cwd)
-
     def agents(self, names: Sequence[str] = ()) -> list[Agent]:
         """The agents to explain: those named, else the configured ones, else the likely ones."""
-        project = self.compiled.project
-        if project is None:
-            return [configured(name, Config()) for name in names or self._likely_agents()]
-        if names:
-            return [configured(name, project.source.config) for name in names]
-        return list(project.source.agents)
+        config = self.compiled.project.source.config if self.compiled.project else Config()
+        if self.compiled.project and not names:
+            return list(self.configured.values())
+        return [configured(name, config) for name in names or self._likely_agents()]
 
     def _likely_agents(self) -> Iterator[str]:
-        """The common agents, and those that have rules here."""
+        """The common agents, and those that have files of their own at the root."""
         for name, agent in AGENTS.items():
-            has_rules = agent.rules and self.tree.kind(agent.rules.files.folder)
-            if name in COMMON_AGENTS or has_rules:
+            own = agent.own_files
+            folders = [*own.rule_folders, *([agent.rules.files] if agent.rules else [])]
+            places = [own.launch_file, *own.entry_paths, *(each.folder for each in folders)]
+            if name in COMMON_AGENTS or any(map(self.tree.kind, filter(None, places))):
                 yield name
 
     @cached_property
@@ -160,42 +182,22 @@ class Deliveries:
         return budgets.fullest(budgets.measure(self.tree, agents or self.agents(), self.entries))
 
     def deliver(
-        self,
-        agent: Agent,
-        session: Session,
-        entries: Sequence[str] | None = None,
-        personal: Sequence[Load] = (),
+        self, agent: Agent, session: Session = LAUNCH, entries: Sequence[str] | None = None
     ) -> Delivery:
-        """What an agent loads in a session.
+        """With each instruction file, skill, subagent and command that concerns the agent, arriving or not.
 
         A session that opens no file shows all that could arrive, in the folders of `entries`.
-        `personal` is what it loads from outside the tree, before the rest.
         """
-        path = session.files[0] if session.files else None
-        loads = [*personal, *self.all_loads(agent, session, entries)]
-        loads.sort(key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
-        no_hook = self.why_no_hook(agent, session.cwd)
-        by_hook = (
-            [] if no_hook else list(given_by_hook(self.contents, self.compiled.plan, agent, path, loads))
-        )
-        rows = RowBuilder(self.contents, self.compiled, agent, path, no_hook).build(loads, by_hook)
-        return Delivery(agent, loads, rows, path is not None, by_hook, self._trust(agent))
-
-    def all_loads(self, agent: Agent, session: Session, entries: Sequence[str] | None = None) -> list[Load]:
-        """Each instruction file, skill, subagent and command that concerns the agent, arriving or not."""
+        opening = session
         if not session.files:
             if entries is None:
                 entries = [*self.entries, *self.nested_rules]
             files = (paths.child(folder_served_by(entry), paths.name(entry)) for entry in entries)
-            session = replace(session, files=tuple(files), any_file=True)
+            opening = replace(session, files=tuple(files), any_file=True)
         prompts = {load.path: load for load in load_prompts(agent, self.tree)}
         skills = [load for load in agent.reader.skills(self.tree, session) if load.path not in prompts]
-        return [*agent.reader.load(self.tree, session), *skills, *prompts.values()]
-
-    def _trust(self, agent: Agent) -> str:
-        if agent.hooks and any(path in self.compiled.outputs for path in agent.hooks.files):
-            return agent.hooks.trust
-        return ""
+        loads = [*agent.reader.load(self.tree, opening), *skills, *prompts.values()]
+        return Delivery(self, agent, session, loads)
 
     def diagnostics(self) -> list[Diagnostic]:
         """The source tree's errors, and the warnings that bear on an explanation."""
@@ -205,14 +207,11 @@ class Deliveries:
             return [warning("stale-output", Location(paths.SOURCE), message, "Mend the errors."), *errors]
         if project is None:
             return []
-        found = [*self._stale_outputs(), *scoped_musts(project), *could_inject(self.compiled.plan)]
-        return reportable(project.source, found)
-
-    def _stale_outputs(self) -> Iterator[Diagnostic]:
-        changes = changed_outputs(
-            self.tree, self.compiled.outputs, self.contents.lock, self.contents.in_place
-        )
+        found = [*scoped_musts(project), *could_inject(self.compiled.plan)]
+        outputs, contents = self.compiled.outputs, self.contents
+        changes = changed_outputs(self.tree, outputs, contents.lock, contents.in_place)
         stale = [change.path for change in changes if change.state != "link-as-text"]
         if stale:
             message = f"this shows the files on disk, but a build would change {listing(stale, 3)}"
-            yield warning("stale-output", Location(stale[0]), message, "Run `instructc build`.")
+            found.append(warning("stale-output", Location(stale[0]), message, "Run `instructc build`."))
+        return reportable(project.source, found)

@@ -1,16 +1,19 @@
-"""The documents and hand-written files that reach an agent differently, and which changes are losses."""
+"""What reaches an agent differently, and which of the changes are losses."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from instructc.compiler.delivery.coverage import Coverage, coverage, is_worse, keeps_all_files
+from instructc.compiler.delivery.coverage import NOT_ENABLED, Coverage, coverage, is_worse, keeps_all_files
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.denials import Denials
 from instructc.compiler.delivery.pairing import Pair
+from instructc.compiler.delivery.rows import Row
 from instructc.compiler.delivery.text_changes import Texts
 from instructc.compiler.source.lines import lines_of
+from instructc.schemas.diagnostic import listing
 from instructc.schemas.patterns.scope import Scope
+from instructc.targets.agent import Agent
 from instructc.targets.loading import Load
 
 _ABSENT = Load("", "never", "removed")
@@ -39,16 +42,17 @@ def changed_documents(
     still_arrives = _text_arrives_in(after)
     for pair in pairs:
         text_changed = texts.differ(pair)
+        successor = pair.after and after.compiled.readable_project().successors.get(pair.after.id)
         for agent, (denied, still_denied) in denials.items():
             old = coverage(before, pair.before or pair.cut_from, agent)
             new = coverage(after, pair.after, agent)
             lifted = still_denied.lifted(denied, pair.before.id) if pair.before else ""
             if old.arrives == new.arrives == "never" and not lifted:
                 continue
-            reason = "; ".join(filter(None, [_reason(before, after, pair, agent, old, new), lifted]))
+            reason = "; ".join(filter(None, [_reason(pair, old, new), lifted]))
             if not reason and not text_changed:
                 continue
-            is_less = old.is_more_than(new) and old.is_more_than(_successors_coverage(after, pair, agent))
+            is_less = old.is_more_than(new) and old.is_more_than(coverage(after, successor, agent))
             if is_less and pair.after is None and pair.latest.is_in_place and agent in after.configured:
                 is_less = not still_arrives(pair.latest.body.text, agent, old.arrives)
             yield DocumentChange(
@@ -72,9 +76,8 @@ def changed_files(before: Deliveries, after: Deliveries) -> Iterator[DocumentCha
         for path in sorted(old | new):
             was, now = old.get(path, _ABSENT), new.get(path, _ABSENT)
             if was.arrives != now.arrives:
-                is_loss = is_worse(now.arrives, was.arrives) and not still_arrives(
-                    was.text, name, was.arrives
-                )
+                is_less = is_worse(now.arrives, was.arrives)
+                is_loss = is_less and not still_arrives(was.text, name, was.arrives)
                 reason = f"hand-written; {now.reason if path in old else 'new'}"
                 yield DocumentChange(path, name, was.arrives, now.arrives, False, is_loss, reason)
 
@@ -82,6 +85,30 @@ def changed_files(before: Deliveries, after: Deliveries) -> Iterator[DocumentCha
 def _hand_written(deliveries: Deliveries, name: str) -> dict[str, Load]:
     loads = deliveries.overview(deliveries.configured[name]).loads
     return {load.path: load for load in loads if not load.hop and not deliveries.contents.blocks(load.path)}
+
+
+def changed_setup(before: Deliveries, after: Deliveries) -> Iterator[DocumentChange]:
+    """The servers and the team's hooks. A reason names the keys that changed, and never their values."""
+    for name, agent in (after.configured | before.configured).items():
+        old, new = _setup(before, agent), _setup(after, agent)
+        absent = Row("", None, "never", "removed" if name in after.configured else NOT_ENABLED)
+        for id in new | old:
+            was, now = old.get(id, absent), new.get(id, absent)
+            if was.file and not now.file:
+                yield DocumentChange(id, name, "launch", "never", now.reason == "removed", True, now.reason)
+            elif now.file and not was.file:
+                yield DocumentChange(id, name, "never", "launch", True, False, "new")
+            elif was.settings != now.settings:
+                keys = {**was.settings, **now.settings}
+                changed = listing(key for key in keys if was.settings.get(key) != now.settings.get(key))
+                yield DocumentChange(id, name, "launch", "launch", True, False, f"changed: {changed}")
+
+
+def _setup(deliveries: Deliveries, agent: Agent) -> dict[str, Row]:
+    if deliveries.configured and agent.name not in deliveries.configured:
+        return {}
+    delivery = deliveries.overview(deliveries.configured.get(agent.name, agent))
+    return {row.id: row for row in (*delivery.servers, *delivery.hooks)}
 
 
 def _text_arrives_in(deliveries: Deliveries) -> Callable[[str, str, str], bool]:
@@ -95,73 +122,25 @@ def _text_arrives_in(deliveries: Deliveries) -> Callable[[str, str, str], bool]:
     return lambda text, name, arrives: lines_of(text).keys() <= lines(name, arrives)
 
 
-def _successors_coverage(after: Deliveries, pair: Pair, agent: str) -> Coverage:
-    successors = after.compiled.readable_project().successors
-    return coverage(after, successors.get(pair.after.id) if pair.after else None, agent)
-
-
 def _patterns(scope: Scope) -> list[str]:
     return [pattern for clause in scope.clauses for pattern in clause.written]
 
 
-def _reason(
-    before: Deliveries, after: Deliveries, pair: Pair, agent: str, old: Coverage, new: Coverage
-) -> str:
-    if new.obstacle and (new.obstacle != old.obstacle or old.arrives != new.arrives):
-        return new.obstacle
+def _reason(pair: Pair, old: Coverage, new: Coverage) -> str:
+    """In the words of `explain`, unless the scope says all."""
     if new.arrives == "never":
-        return _why_gone(after, pair, agent, new)
-    if old.obstacle and not new.obstacle:
-        return f"no longer: {old.obstacle}"
+        return new.reason
+    if old.obstacle != new.obstacle:
+        return new.obstacle or f"no longer: {old.obstacle}"
     if old.arrives == "never":
-        return _why_new(before, pair, agent, new)
-    reasons = [_scope_change(old.scope, new.scope)]
-    if pair.cut_from:
-        reasons.insert(0, f"split off {pair.cut_from.id}")
-    if old.arrives != new.arrives:
-        reasons.append(_why_it_arrives_so(old, new))
-    reason = "; ".join(filter(None, reasons))
-    if not reason and old.arrives != new.arrives:
-        return "its place changed"
-    return reason
-
-
-def _why_gone(after: Deliveries, pair: Pair, agent: str, new: Coverage) -> str:
-    if pair.after is None:
-        return "removed"
-    if agent not in after.configured:
-        return "the agent is no longer enabled"
-    if pair.after.is_in_place:
-        return after.overview(after.configured[agent]).by_id[pair.after.id].reason
-    if new.planned.why == "not-live":
-        return after.compiled.readable_project().describe_status(pair.after)
-    if new.planned.why == "other-agents":
-        return "only for other agents"
-    return "in no file that this agent reads"
-
-
-def _why_new(before: Deliveries, pair: Pair, agent: str, new: Coverage) -> str:
-    reason = "new"
-    if pair.before and agent not in before.configured:
-        reason = "the agent is newly enabled"
-    if new.scope and not new.scope.is_everywhere:
-        reason += f", for {_scope_in_words(new.scope)}"
-    return reason
-
-
-def _why_it_arrives_so(old: Coverage, new: Coverage) -> str:
-    limit = new.planned.limit
-    if limit:
-        return f"stepped down for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
-    if new.planned.why == "hook":
-        return "now by hook"
-    if old.planned.why == "hook":
-        return "no longer by hook"
-    if old.planned.limit:
-        return "no longer stepped down"
-    if new.planned.why in ("skill", "subagent", "command", "record"):
-        return f"now a {new.planned.why}"
-    return ""
+        reason = "the agent is newly enabled" if old.reason == NOT_ENABLED else "new"
+        is_scoped = new.scope and not new.scope.is_everywhere
+        return f"{reason}, for {_scope_in_words(new.scope)}" if is_scoped else reason
+    reasons = [f"split off {pair.cut_from.id}" if pair.cut_from else "", _scope_change(old.scope, new.scope)]
+    is_by_scope = reasons[-1] and (new.reason.startswith("scope ") or new.arrives == "launch")
+    if old.arrives != new.arrives and not is_by_scope:
+        reasons.append(f"no longer: {old.reason}" if new.arrives == "launch" else new.reason)
+    return "; ".join(filter(None, reasons))
 
 
 def _scope_change(old: Scope, new: Scope) -> str:

@@ -1,6 +1,7 @@
 """The skills, subagents, commands and servers that an agent finds, by name."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.schemas.diagnostic import InputError
@@ -9,7 +10,7 @@ from instructc.schemas.output import COMMENTED_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
-from instructc.targets.prompts import PromptFormat
+from instructc.targets.loading import LAUNCH
 from instructc.targets.registry import AGENTS
 from instructc.targets.shared.prompt_loads import holds_skills, names_in
 
@@ -17,24 +18,15 @@ KINDS = ("skill", "subagent", "command", "server")
 
 
 def names_of(kind: str, agent: Agent, deliveries: Deliveries) -> list[str]:
-    tree = deliveries.tree
-    if kind == "skill":
-        return sorted({name for name, is_command in _skills(agent, tree) if not is_command})
-    if kind == "subagent":
-        return sorted(set(_prompts(agent, "subagent", tree)))
-    if kind == "command":
-        as_skills = {name for name, is_command in _skills(agent, tree) if is_command}
-        return sorted(as_skills.union(_prompts(agent, "command", tree)))
-    return sorted({copy.name for copy in deliveries.servers if agent.name in copy.agents})
-
-
-def _skills(agent: Agent, tree: Tree) -> Iterator[tuple[str, bool]]:
-    """Each name, and whether it is one of our commands."""
-    for top in agent.reader.skill_folders:
-        for name in tree.entries(tree.resolve(top) or top):
-            text = tree.read_leniently(f"{top}/{name}/{paths.SKILL_MD}")
-            if text:
-                yield name, COMMENTED_BANNER in text
+    if kind == "server":
+        return sorted({copy.name for copy in deliveries.servers if agent.name in copy.agents})
+    tree, names = deliveries.tree, set()
+    for skill in agent.reader.skills(tree, LAUNCH):
+        if skill.text and kind == ("command" if COMMENTED_BANNER in skill.text else "skill"):
+            names.add(paths.name(paths.parent(skill.path)))
+    if kind != "skill":
+        names.update(_prompts(agent, "command" if kind == "command" else "subagent", tree))
+    return sorted(names)
 
 
 def _prompts(agent: Agent, kind: DocumentType, tree: Tree) -> Iterator[str]:
@@ -49,22 +41,13 @@ def _prompts(agent: Agent, kind: DocumentType, tree: Tree) -> Iterator[str]:
         if not holds_skills(place):
             names = names_in(tree, place) | names
     for path, name in names.items():
-        yield _called(tree, path, name, kind)
+        yield _subagent_called(tree, path, name) if kind == "subagent" else name
 
 
-def _called(tree: Tree, path: str, name: str, kind: DocumentType) -> str:
-    """A subagent's `name` beats that of its file."""
-    format = _format_of_folder(path, kind)
-    if format is None or kind == "command":
-        return name
-    try:
-        return format.read(tree.read_leniently(path), path, name).name
-    except InputError:
-        return name
-
-
-def _format_of_folder(path: str, kind: DocumentType) -> PromptFormat | None:
-    for agent in AGENTS.values():
-        if agent.prompts and paths.within(path, agent.prompts.folders[kind].folder):
-            return agent.prompts.format_of(kind)
-    return None
+def _subagent_called(tree: Tree, path: str, name: str) -> str:
+    """Its `name` beats that of its file."""
+    for owner in AGENTS.values():
+        if owner.prompts and paths.within(path, owner.prompts.folders["subagent"].folder):
+            with suppress(InputError):
+                return owner.prompts.format_of("subagent").read(tree.read_leniently(path), path, name).name
+    return name

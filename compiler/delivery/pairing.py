@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -33,18 +33,49 @@ class Pair(NamedTuple):
 def pair_documents(before: Sequence[Document], after: Sequence[Document]) -> list[Pair]:
     """Every document once, in the order of the ids."""
     prose = cache(_prose)
-    matcher = _Matcher(before, after)
-    matcher.match_by(lambda document: document.id)
-    matcher.match_by(lambda document: document.path)
-    # Documents with one text are told apart by what else they kept.
-    matcher.match_by(lambda document: (prose(document), _audience(document), paths.name_in_id(document.id)))
-    matcher.match_by(lambda document: (prose(document), _audience(document)))
-    matcher.match_by(prose)
-    matcher.match_similar(cache(lambda document: set(prose(document).split())))
-    removed = [Pair(document, None) for document in matcher.old.values()]
+    old, new = {each.id: each for each in before}, {each.id: each for each in after}
+    keys: list[Callable[[Document], Hashable]] = [
+        lambda document: document.id,
+        lambda document: document.path,
+        # Documents with one text are told apart by what else they kept.
+        lambda document: (prose(document), _audience(document), paths.name_in_id(document.id)),
+        lambda document: (prose(document), _audience(document)),
+        prose,
+    ]
+    pairs = []
+    finders = [partial(_equal, key) for key in keys] + [partial(_similar, prose)]
+    for find in finders:
+        for old_id, new_id in find(list(old.values()), list(new.values())) if old and new else ():
+            if old_id in old and new_id in new:
+                pairs.append(Pair(old.pop(old_id), new.pop(new_id)))
+    removed = [Pair(document, None) for document in old.values()]
     moved_out = [pair for pair in removed if pair.latest.is_in_place]
-    added = list(_added(matcher.new.values(), [*matcher.pairs, *moved_out]))
-    return sorted([*matcher.pairs, *removed, *added], key=lambda pair: pair.latest.id)
+    added = list(_added(new.values(), [*pairs, *moved_out]))
+    return sorted([*pairs, *removed, *added], key=lambda pair: pair.latest.id)
+
+
+def _equal(
+    key: Callable[[Document], Hashable], old: Sequence[Document], new: Sequence[Document]
+) -> Iterator[tuple[str, str]]:
+    partners: dict[Hashable, deque[str]] = defaultdict(deque)
+    for document in new:
+        partners[key(document)].append(document.id)
+    return ((each.id, partners[key(each)].popleft()) for each in old if partners[key(each)])
+
+
+def _similar(
+    prose: Callable[[Document], str], old: Sequence[Document], new: Sequence[Document]
+) -> Iterator[tuple[str, str]]:
+    """The ids of those that may have been moved and edited, the most alike first."""
+    if len(old) * len(new) > _MOST_COMPARISONS:
+        return
+    words = {each: set(prose(each).split()) for each in (*old, *new)}
+    likeness = {
+        (one.id, other.id): len(words[one] & words[other]) / max(1, len(words[one]), len(words[other]))
+        for one, other in product(old, new)
+    }
+    alike = [ids for ids, shared in likeness.items() if shared >= _LEAST_SHARED_WORDS]
+    yield from sorted(alike, key=lambda ids: (-likeness[ids], ids))
 
 
 def _added(documents: Collection[Document], pairs: Sequence[Pair]) -> Iterator[Pair]:
@@ -80,39 +111,3 @@ def _prose(document: Document) -> str:
         if span.kind in ("href", "wikilink", "mention") or (span.kind == "code" and paths.SOURCE in span.text)
     ]
     return apply_edits(body.text, removals)
-
-
-class _Matcher:
-    """The pairs so far, and the documents of each side that have no partner yet."""
-
-    def __init__(self, before: Sequence[Document], after: Sequence[Document]) -> None:
-        self.old = {document.id: document for document in before}
-        self.new = {document.id: document for document in after}
-        self.pairs: list[Pair] = []
-
-    def match_by(self, key: Callable[[Document], Hashable]) -> None:
-        if not self.old or not self.new:
-            return
-        candidates: dict[Hashable, deque[Document]] = defaultdict(deque)
-        for new in self.new.values():
-            candidates[key(new)].append(new)
-        for old in list(self.old.values()):
-            partners = candidates[key(old)]
-            if partners:
-                self._match(old.id, partners.popleft().id)
-
-    def match_similar(self, words: Callable[[Document], set[str]]) -> None:
-        """Pairs those that were moved and edited, the most alike first."""
-        if len(self.old) * len(self.new) > _MOST_COMPARISONS:
-            return
-        candidates = []
-        for old, new in product(self.old.values(), self.new.values()):
-            shared = len(words(old) & words(new)) / max(1, len(words(old)), len(words(new)))
-            if shared >= _LEAST_SHARED_WORDS:
-                candidates.append((-shared, old.id, new.id))
-        for _, old_id, new_id in sorted(candidates):
-            if old_id in self.old and new_id in self.new:
-                self._match(old_id, new_id)
-
-    def _match(self, old_id: str, new_id: str) -> None:
-        self.pairs.append(Pair(self.old.pop(old_id), self.new.pop(new_id)))

@@ -2,17 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from instructc.compiler.delivery.by_hook import Given
-from instructc.compiler.delivery.contents import Contents
+from instructc.compiler.delivery.contents import POINTING, Contents
 from instructc.compiler.graph.instruction import Instruction
-from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import Compiled
-from instructc.schemas.diagnostic import listing
-from instructc.schemas.document import Document
+from instructc.schemas.diagnostic import count, listing
 from instructc.schemas.output import Block
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.text import count_lines
@@ -20,6 +18,8 @@ from instructc.targets.agent import Agent
 from instructc.targets.loading import Arrival, Load
 from instructc.targets.registry import is_prompt_path
 
+UNASKED = ("launch", "on-read")
+"""The arrivals for which the model does nothing."""
 _BYTES_PER_TOKEN = 4
 _SHORTEST_COPY = 20
 """A shorter text can stand in another by chance."""
@@ -40,7 +40,7 @@ class TextSize(NamedTuple):
 
 @dataclass
 class Row:
-    """What becomes of one document for one agent."""
+    """What becomes of one document, server or hook for one agent."""
 
     id: str
     file: str | None
@@ -49,6 +49,12 @@ class Row:
     times: int = 0
     texts: list[str] = field(default_factory=list)
     """What it takes up in the model's context."""
+    index_pages: int = 0
+    """For a pointer that the agent has not loaded: how many pages of links lead to the text."""
+    trust: str = ""
+    """What a person must do before a server works."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Of a server or a hook, for comparing only: the values can be secrets."""
 
     @property
     def cost(self) -> TextSize:
@@ -60,10 +66,11 @@ class _Body(NamedTuple):
 
     text: str
     files: set[str]
+    by_scope: bool
 
 
-class RowBuilder:
-    """Makes one agent's rows. A hand-written file counts as one document, with its path for an id."""
+class Rows:
+    """One agent's rows. A hand-written file counts as one document, with its path for an id."""
 
     def __init__(
         self, contents: Contents, compiled: Compiled, agent: Agent, path: str | None, no_hook: str
@@ -72,19 +79,19 @@ class RowBuilder:
         self._no_hook = no_hook
         self._contents = contents
         self._project = compiled.project
+        self._documents = compiled.project.source.ids.exact if compiled.project else {}
         self._plan = compiled.plan
         self._agent = agent
         self._path = path
-        # A document can be in each of these three. The first that has it gives its row.
+        # A document can be in each of these four. The first that has it gives its row.
         self._arrived: dict[str, Row] = {}
         self._pointers: dict[str, Row] = {}
+        self._linked: dict[str, tuple[str, ...]] = {}
+        """By arrival, so that all sessions share what is linked at launch."""
         self._skipped: dict[str, Row] = {}
         self._bodies: dict[str, _Body] = {}
-        self._followed_files: set[str] = set()
-        self._arrived_by_scope: set[str] = set()
 
-    def build(self, loads: Sequence[Load], by_hook: Sequence[Given]) -> list[Row]:
-        """A row for each document of the source tree, then one for each other text that was met."""
+    def add(self, loads: Sequence[Load], by_hook: Sequence[Given]) -> None:
         for load in loads:
             blocks = self._contents.blocks(load.path)
             if blocks:
@@ -94,12 +101,12 @@ class RowBuilder:
         for given in by_hook:
             self._add_given(given)
         self._count_copies(loads)
-        rows = []
-        if self._project:
-            rows = [self._row_for(self._project, document) for document in self._project.source.documents]
-        ids = {row.id for row in rows}
-        all_rows = self._skipped | self._pointers | self._arrived
-        return rows + [row for id, row in all_rows.items() if id not in ids]
+
+    def of(self, ids: Iterable[str]) -> list[Row]:
+        """A row for each of these documents of the source tree, then one for each other text that was met."""
+        met = self._skipped | self._arrived
+        ids = dict.fromkeys([*(id for id in ids if id in self._documents), *met])
+        return [self._row_for(id) if id in self._documents else met[id] for id in ids]
 
     def _add_given(self, given: Given) -> None:
         """The text counts for its section, and its parts arrive with it."""
@@ -123,16 +130,17 @@ class RowBuilder:
         for block in blocks:
             if block.role == "body":
                 self._add_text(load, block.id, block.text)
-            elif block.role == "note" and block.id in self._arrived and load.arrives in ("launch", "on-read"):
+            elif block.role == "note" and block.id in self._arrived and load.arrives in UNASKED:
                 self._arrived[block.id].texts.append(block.text)
         if load.arrives == "never":
             return
-        uncut = [block for block in blocks if not load.lost or block.text in load.text]
-        for block in uncut:
-            if block.role in ("pointer", "record"):
-                row = Row(block.id, load.path, "pointer", reason="", texts=[block.text])
-                self._pointers.setdefault(block.id, row)
-        self._follow_pointers(uncut)
+        for block in blocks:
+            if load.lost and block.text not in load.text:
+                continue
+            if block.leads_to:
+                self._linked[load.arrives] = self._linked.get(load.arrives, ()) + block.leads_to
+            if block.role in POINTING:
+                self._pointers.setdefault(block.id, Row(block.id, load.path, "pointer", "", 0, [block.text]))
 
     def _commented_out(self, load: Load, blocks: Sequence[Block]) -> set[Block]:
         """The documents' blocks that a template has put in a comment, if this agent drops comments."""
@@ -144,18 +152,6 @@ class RowBuilder:
 
         whole = as_sent(load.text + load.lost)
         return {block for block in blocks if block.id and as_sent(block.text) not in whole}
-
-    def _follow_pointers(self, blocks: Sequence[Block]) -> None:
-        """Adds a row for each document in the generated files that these blocks tell the agent to read."""
-        for path in (path for block in blocks for path in block.leads_to):
-            if path in self._followed_files:
-                continue
-            self._followed_files.add(path)
-            inner = self._contents.blocks(path)
-            for block in inner:
-                if block.id:
-                    self._pointers.setdefault(block.id, Row(block.id, path, "pointer", reason=""))
-            self._follow_pointers(inner)
 
     def _add_text(self, load: Load, id: str, text: str) -> None:
         """Records what becomes of a document's text in one loaded file."""
@@ -176,12 +172,10 @@ class RowBuilder:
                 reason = "it has no text but comments or front matter"
             self._skip(load, id, reason)
             return
-        if id not in self._arrived and load.by_scope and is_whole:
-            self._arrived_by_scope.add(id)
         row = self._arrived.setdefault(id, Row(id, load.path, load.arrives, reason))
         if load.arrives == "on-request":
             return
-        body = self._bodies.setdefault(id, _Body(text.strip(), set()))
+        body = self._bodies.setdefault(id, _Body(text.strip(), set(), load.by_scope and is_whole))
         # The parts of a long rule are one copy.
         is_further_part = row.times > 0 and ".part" in paths.name(load.path) and load.path not in body.files
         if not is_further_part:
@@ -194,7 +188,7 @@ class RowBuilder:
 
     def _count_copies(self, loads: Sequence[Load]) -> None:
         """Counts each hand-written file that repeats a document's text as one more arrival."""
-        arriving = [load for load in loads if load.arrives in ("launch", "on-read")]
+        arriving = [load for load in loads if load.arrives in UNASKED]
         hand_written = [load for load in arriving if not self._contents.blocks(load.path)]
         with_word: dict[str, list[Load]] = defaultdict(list)
         for load in hand_written:
@@ -210,37 +204,43 @@ class RowBuilder:
                     self._arrived[id].times += 1
                     self._arrived[id].reason += f"; {load.path} holds a copy"
 
-    def _row_for(self, project: Project, document: Document) -> Row:
-        id = document.id
-        instruction = project.live.get(id)
+    def _row_for(self, id: str) -> Row:
+        assert self._project
+        instruction, arrived = self._project.live.get(id), self._arrived.get(id)
         if instruction is None:
-            return self._arrived.get(id) or Row(id, None, "never", project.describe_status(document))
-        if id in self._arrived:
-            row = self._arrived[id]
-            return replace(row, reason=self._why_it_arrives(instruction, row) + self._remarks(instruction))
-        is_out_of_scope = instruction.scope and not instruction.whens and self._scope_misses_path(instruction)
-        section = instruction.carrier or instruction
-        if id not in self._pointers and section.id in self._pointers:
-            self._pointers[id] = Row(id, self._pointers[section.id].file, "pointer", reason="")
-        if id in self._pointers and not is_out_of_scope:
-            reason = self._why_a_pointer(instruction) + self._remarks(instruction)
-            return replace(self._pointers[id], reason=reason)
+            return arrived or Row(id, None, "never", self._project.describe_status(self._documents[id]))
+        misses_path = bool(self._path and not instruction.scope.matches(self._path))
+        if arrived:
+            reason = arrived.reason
+            if arrived.times == 1 and id in self._bodies and self._bodies[id].by_scope:
+                reason = f"scope {instruction.scope.describe()}"
+                if misses_path:
+                    reason += "; this agent's patterns cannot leave this file out"
+            return replace(arrived, reason=reason + self._remarks(instruction))
+        is_out_of_scope = misses_path and instruction.scope and not instruction.whens
+        pointer = None if is_out_of_scope else self._pointer_to(instruction)
+        if pointer:
+            reason = self._why_a_pointer(instruction)
+            if pointer.index_pages:
+                reason += f"; the link is behind {count(pointer.index_pages, 'index page')}"
+            return replace(pointer, reason=reason + self._remarks(instruction))
         if not instruction.is_for(self._agent.name):
             return Row(id, None, "never", f"only for {listing(sorted(instruction.agents or ()))}")
         if is_out_of_scope:
             return Row(id, None, "never", f"out of scope {instruction.scope.describe()}")
         return self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
 
-    def _scope_misses_path(self, instruction: Instruction) -> bool:
-        return bool(self._path and not instruction.scope.matches(self._path))
-
-    def _why_it_arrives(self, instruction: Instruction, row: Row) -> str:
-        if row.id not in self._arrived_by_scope or row.times != 1:
-            return row.reason
-        reason = f"scope {instruction.scope.describe()}"
-        if self._scope_misses_path(instruction):
-            reason += "; this agent's patterns cannot leave this file out"
-        return reason
+    def _pointer_to(self, instruction: Instruction) -> Row | None:
+        """The nearest line that leads to it, or else to its section."""
+        id = instruction.id
+        if id in self._pointers:
+            return self._pointers[id]
+        listings = (self._contents.linked(files).get(id) for files in self._linked.values())
+        nearest = min(filter(None, listings), key=lambda each: each.index_pages, default=None)
+        if nearest:
+            return Row(id, nearest.path, "pointer", "", index_pages=nearest.index_pages)
+        section = self._pointer_to(instruction.carrier) if instruction.carrier else None
+        return replace(section, id=id, texts=[]) if section else None
 
     def _remarks(self, instruction: Instruction) -> str:
         """The clauses that follow a reason: how the rule is enforced, and what requires it."""
@@ -264,6 +264,7 @@ class RowBuilder:
             return f"a {instruction.document.type} is one line with a link"
         if not instruction.scope:
             return f"when {', or '.join(instruction.whens)}"
-        if self._plan and self._plan.placement(instruction.document, self._agent).why == "stepped-down":
-            return "stepped down to keep within a limit"
+        limit = self._plan and self._plan.placement(instruction.document, self._agent).limit
+        if limit:
+            return f"stepped down for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
         return f"scope {instruction.scope.describe()}, which this agent does not load by itself"

@@ -17,7 +17,7 @@ from instructc.schemas.document import Document, Prompt
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
-from instructc.schemas.syntax.markdown import Span, wikilink_name
+from instructc.schemas.syntax.markdown import wikilink_name
 from instructc.schemas.syntax.secrets import masked
 from instructc.schemas.syntax.text import Edit, apply_edits
 
@@ -43,38 +43,32 @@ class Texts:
             old: new for old, new, _ in pairs if old and new and (old.id, old.path) != (new.id, new.path)
         }
         self._before, self._after = _Wording(before, moved, after.tree), _Wording(after, {}, after.tree)
-        self._pairs = pairs
+        self._of = {pair: self._both_sides(pair) for pair in pairs}
+
+    def _both_sides(self, pair: Pair) -> tuple[dict[str, str], dict[str, str]]:
+        """By path, the text of the document and of each file that it brings."""
+        old, new, _ = pair
+        new_body = self._after.body(new) if new else ""
+        # A move of what it links to is no change of a text that is as it was.
+        is_untouched = old and new and (old.path, old.body.text) == (new.path, new.body.text)
+        old_body = self._before.body(old) if old and not is_untouched else new_body
+        return self._before.texts(old, old_body), self._after.texts(new, new_body)
 
     def differ(self, pair: Pair) -> bool:
-        """Whether the document, or a file that it brings, has other text."""
-        old, new = pair.before, pair.after
-        if old is None or new is None:
-            return True
-        return self._own_text_differs(old, new) or self._before.files(old) != self._after.files(new)
-
-    def _own_text_differs(self, old: Document, new: Document) -> bool:
-        if self._before.header(old) != self._after.header(new):
-            return True
-        if old.path == new.path and old.body.text == new.body.text:
-            return False
-        return self._before.body(old) != self._after.body(new)
+        old, new = self._of[pair]
+        return old != new
 
     def changes(self) -> list[TextChange]:
         """Only text that some agent gets counts, so a document that goes live is all new."""
         old_files, new_files = self._before.page_templates(), self._after.page_templates()
         carriers: dict[str, set[str]] = defaultdict(set)
-        for pair in self._pairs:
-            old, new = self._before.if_delivered(pair.before), self._after.if_delivered(pair.after)
-            shows_own_text = not (old and new) or self._own_text_differs(old, new)
-            for wording, document, files in ((self._before, old, old_files), (self._after, new, new_files)):
-                if document is None:
-                    continue
-                brought = wording.files(document)
-                if shows_own_text:
-                    brought[pair.latest.path] = wording.header(document) + wording.body(document)
-                files.update(brought)
-                for path in brought:
-                    carriers[path].add(pair.latest.id)
+        for pair, (old, new) in self._of.items():
+            old = old if self._before.delivers(pair.before) else {}
+            new = new if self._after.delivers(pair.after) else {}
+            old_files |= old
+            new_files |= new
+            for path in old | new:
+                carriers[path].add(pair.latest.id)
         return [
             _text_change(path, sorted(carriers[path]), old_files.get(path, ""), new_files.get(path, ""))
             for path in sorted(old_files | new_files)
@@ -110,14 +104,10 @@ class _Wording:
         """A side that has a document has a project."""
         return self._side.compiled.readable_project()
 
-    def if_delivered(self, document: Document | None) -> Document | None:
-        if document and any(
-            coverage(self._side, document, name).arrives != "never" for name in self._side.configured
-        ):
-            return document
-        return None
+    def delivers(self, document: Document | None) -> bool:
+        return any(coverage(self._side, document, name).arrives != "never" for name in self._side.configured)
 
-    def header(self, document: Document) -> str:
+    def _header(self, document: Document) -> str:
         """The front matter that becomes text for an agent, or that a hook enforces."""
         meta = document.meta
         values = {"title": meta.title, "summary": meta.summary, "when": meta.when}
@@ -139,15 +129,19 @@ class _Wording:
             Edit(each.span.start, each.span.end, f"@{self._new_path(each.path)}")
             for each in self._project.source.imports.of.get(document.path, ())
         ]
-        for span in document.body.spans:
+        for span in document.body.references:
             if span.kind == "href":
                 edits.append(Edit(span.start, span.end, self._href(document, span.text)))
             elif span.kind == "wikilink":
-                edits.append(Edit(span.start, span.end, self._wikilink(document, span)))
+                name = wikilink_name(span)
+                link = span.text.replace(name, self._whole_id(name, document), 1)
+                edits.append(Edit(span.start, span.end, link))
         return apply_edits(document.body.text, edits)
 
-    def files(self, document: Document) -> dict[str, str]:
-        """The files that it imports, and the supporting files of a skill."""
+    def texts(self, document: Document | None, body: str) -> dict[str, str]:
+        """Its own, those of the files that it imports, and the supporting files of a skill."""
+        if document is None:
+            return {}
         imported = self._project.source.imports.files
         files = {
             self._new_path(each.path): imported[each.path].text
@@ -158,7 +152,7 @@ class _Wording:
             folder = paths.parent(self._new_path(document.path))
             for name, content in document.skill.files.items():
                 files[f"{folder}/{name}"] = _as_text(content.data)
-        return files
+        return {**files, self._new_path(document.path): self._header(document) + body}
 
     def page_templates(self) -> dict[str, str]:
         """The repository's own, with each variable that they name."""
@@ -180,10 +174,8 @@ class _Wording:
         try:
             target = self._project.source.ids.find(name, referrer.at())
         except InputError:
-            return name
-        if target is None:
-            return name
-        return self._moved.get(target, target).id
+            target = None
+        return self._moved.get(target, target).id if target else name
 
     def _new_path(self, path: str) -> str:
         """Where a file is now. One that is no document is taken to follow the documents beside it."""
@@ -202,10 +194,6 @@ class _Wording:
         if target is None:
             return href
         return links.retarget(href, "", self._new_path(target))
-
-    def _wikilink(self, document: Document, span: Span) -> str:
-        name = wikilink_name(span)
-        return span.text.replace(name, self._whole_id(name, document), 1)
 
 
 def _as_text(data: bytes) -> str:

@@ -12,7 +12,6 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.output import SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
-from instructc.targets.loading import LAUNCH
 from instructc.targets.registry import READ_SERVER_FILES, SETTINGS_FILES
 
 
@@ -43,7 +42,7 @@ def _private_files(deliveries: Deliveries) -> Iterator[str]:
     tree = deliveries.tree
     found = {*SETTINGS_FILES, *READ_SERVER_FILES}
     for agent in deliveries.configured.values():
-        found.update(load.path for load in deliveries.all_loads(agent, LAUNCH) if not load.hop)
+        found.update(load.path for load in deliveries.overview(agent).loads if not load.hop)
         found.update(path for path, _, _ in (agent.hooks.off_switches if agent.hooks else ()))
     for path in sorted(found):
         if tree.kind(path) and (tree.is_private(path) or ".local." in paths.name(path)):

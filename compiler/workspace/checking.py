@@ -19,11 +19,11 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 
 
-def check(workspace: Workspace, *, tracked: bool = False) -> Outcome:
+def check(workspace: Workspace, *, tracked: bool = False, compiled: Compiled | None = None) -> Outcome:
     """With `tracked`, a clone must pass too, which lacks the files that git does not know."""
     with transaction(workspace, read_only=True) as recovery:
         tree = Checkout(workspace)
-        surveyed = survey(tree)
+        surveyed = survey(tree, compiled)
     # Any change to an output changes the lock, which then needs no word of its own.
     due = [change for change in surveyed.changes if change.state != "older-format"]
     changes = [change for change in due if change.path != paths.LOCK] or due

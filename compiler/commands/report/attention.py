@@ -1,30 +1,42 @@
 """What needs attention: the diagnostics of `check` and `lint`, and the limits."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.lint.inspection import inspect
-from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes
-from instructc.schemas.diagnostic import in_order
+from instructc.schemas.diagnostic import Diagnostic, in_order
+from instructc.schemas.output import Block, blocks_of
 from instructc.schemas.repo import paths
-from instructc.targets.agent import Agent
+from instructc.schemas.syntax.text import count_lines
+from instructc.targets.budget import Budget
+from instructc.targets.shared.rule_header import read_header
 
 _SEVERITIES = ("error", "warning", "info")
+_SIZES: dict[str, Callable[[str], int]] = {
+    "lines": count_lines,
+    "bytes": lambda text: len(text.encode()),
+    "characters": len,
+}
+_LISTINGS = ("skill_characters", "subagent_characters")
+"""The limits that count only the description in each file."""
 
 
-def diagnostics(explainer: Deliveries, workspace: Workspace) -> Iterator[dict[str, Any]]:
-    """Errors first."""
+def diagnostics(
+    explainer: Deliveries, workspace: Workspace, notes: Sequence[Diagnostic]
+) -> Iterator[dict[str, Any]]:
+    """Errors first. `notes` are those of `explain`."""
     found = [*explainer.compiled.diagnostics]
     if explainer.tree.kind(paths.SOURCE):
-        found += check(workspace).diagnostics
+        found += check(workspace, compiled=explainer.compiled).diagnostics
         # `check` has told a hand edit from a changed source, which `explain` does not.
-        found += (each for each in explainer.diagnostics() if each.code != "stale-output")
+        found += (each for each in notes if each.code != "stale-output")
     # Where two say the same, that of `lint` comes last and has the better fix.
     found += inspect(explainer, workspace).diagnostics
     distinct = {replace(each, fix=""): each for each in found}.values()
@@ -37,17 +49,27 @@ def diagnostics(explainer: Deliveries, workspace: Workspace) -> Iterator[dict[st
             "line": each.line,
             "message": without_secrets(each.message),
             "fix": without_secrets(each.fix),
+            "diff": without_secrets(each.diff) if each.code == "suspect-link" else "",
         }
 
 
-def limits(explainer: Deliveries, agents: Sequence[Agent]) -> Iterator[dict[str, Any]]:
-    """The fullest use of each limit of each agent."""
-    for budget in budgets.fullest(budgets.measure(explainer.tree, agents, explainer.entries)):
-        yield {
-            "agent": budget.agent,
-            "subject": budget.subject,
-            "used": budget.used,
-            "limit": budget.limit,
-            "unit": budget.unit,
-            "isAdvice": budget.is_advisory,
-        }
+def limit(explainer: Deliveries, budget: Budget) -> dict[str, Any]:
+    """With what fills it, by id. Our own headings and lists count for the file that has them."""
+    sizes: Counter[str] = Counter()
+    for path in budget.files if budget.unit in _SIZES else ():
+        blocks = explainer.contents.blocks(path) or [Block("body", path, explainer.tree.read_leniently(path))]
+        if budget.key in _LISTINGS:
+            description = read_header(explainer.tree.read_leniently(path)).text("description")
+            blocks = [block._replace(text=description) for block in blocks if block.role == "body"][:1]
+        for block in blocks:
+            sizes[block.id or path] += _SIZES[budget.unit](block.text)
+    return {**budget._asdict(), "files": (+sizes).most_common(), "isAdvice": budget.is_advisory}
+
+
+def unbuilt(explainer: Deliveries) -> set[str]:
+    """The documents of which the agents' files have other text than a build would write."""
+    ids: set[str] = set()
+    for path, output in explainer.compiled.outputs.items():
+        on_disk = {(block.id, block.text.strip()) for block in explainer.contents.blocks(path)}
+        ids.update(block.id for block in blocks_of(output) if (block.id, block.text.strip()) not in on_disk)
+    return ids

@@ -1,62 +1,61 @@
 """All that the page shows, as plain data. The page computes no figure of its own."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from instructc.compiler.adopt.agents_in_use import agents_in_use
-from instructc.compiler.commands.report import attention, entries, packs, prose, reach, relations
+from instructc.compiler.commands.report import attention, entries, programs, prose
 from instructc.compiler.commands.report.entries import Entry
-from instructc.compiler.commands.report.lookup import Lookup
-from instructc.compiler.commands.report.path_classes import PathClasses
+from instructc.compiler.commands.report.lookup import lookup, row_as_data
 from instructc.compiler.commands.report.prose import without_secrets
-from instructc.compiler.commands.report.reach import Reach
+from instructc.compiler.commands.report.relations import Relation, path_meant, relations
+from instructc.compiler.delivery.contents import POINTING
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
-from instructc.compiler.delivery.rows import TextSize
-from instructc.compiler.delivery.servers import server_rows
-from instructc.compiler.source.finding import Finder
+from instructc.compiler.delivery.rows import Row, TextSize
+from instructc.compiler.graph.project import Project
+from instructc.compiler.source.in_place import load_in_place
+from instructc.compiler.source.packs.addresses import without_credentials
+from instructc.compiler.source.packs.pins import read_pins
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.diagnostic import InputError
+from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import one_line, unescaped
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Session
-from instructc.targets.registry import AGENTS
 
 
 def gather(workspace: Workspace) -> dict[str, Any]:
     explainer = Deliveries(Checkout(workspace))
-    agents = _agents(explainer)
+    agents, project, notes = explainer.agents(), explainer.compiled.project, explainer.diagnostics()
     session = Session(root=Path(workspace.root).as_posix())
-    classes = PathClasses(explainer, agents)
-    everywhere = [paths.child(folder, paths.AGENTS_MD) for folder in sorted(classes.folders)]
-    deliveries = [explainer.deliver(agent, session, everywhere) for agent in agents]
-    reaches = _reaches(explainer, deliveries)
-    listed = _entries(explainer, (id for of_agent in reaches for id in of_agent))
-    ids_by_path = {each.path: each.id for each in listed.values() if each.type != "server"}
+    deliveries = [explainer.deliver(agent, session) for agent in agents]
+    listed = _entries(explainer, deliveries)
+    by_path = {each.path: each for each in listed.values() if each.type not in ("server", "hook")}
+    links: set[Relation] = set()
     return {
         "title": without_secrets(_title(explainer)),
         "hasSource": bool(explainer.tree.kind(paths.SOURCE)),
-        "agents": list(map(_agent_as_data, deliveries)),
-        "limits": list(attention.limits(explainer, agents)),
-        "diagnostics": list(attention.diagnostics(explainer, workspace)),
-        "packs": list(packs.pinned(explainer.tree)),
-        "documents": [_entry_as_data(each, reaches, ids_by_path) for each in listed.values()],
-        "relations": _relations(explainer, listed, ids_by_path),
-        "lookup": Lookup(explainer, agents, session).as_data(classes),
+        "doubts": [without_secrets(each.message) for each in notes if each.code == "stale-output"],
+        "unbuilt": sorted(attention.unbuilt(explainer)),
+        "agents": [_agent_as_data(explainer, each) for each in deliveries],
+        "limits": [attention.limit(explainer, budget) for budget in explainer.budgets(agents)],
+        "diagnostics": list(attention.diagnostics(explainer, workspace, notes)),
+        "packs": list(_packs(explainer.tree)),
+        "coverage": _coverage(project) if project else [],
+        "documents": [_entry_as_data(each, agents, by_path, links) for each in listed.values()],
+        "relations": sorted(
+            (source, kind, target)
+            for source, kind, target in links.union(relations(explainer, by_path))
+            if source != target and source in listed and target in listed
+        ),
+        "lookup": lookup(explainer, agents, session),
     }
-
-
-def _agents(explainer: Deliveries) -> list[Agent]:
-    """Those of `explain` and, before `init`, any other that has files here."""
-    agents = explainer.agents()
-    if explainer.compiled.project:
-        return agents
-    in_use = agents_in_use(explainer.tree, Finder(explainer.tree, lambda _: None).find())
-    names = {*in_use, *(agent.name for agent in agents)}
-    return explainer.agents([name for name in AGENTS if name in names])
 
 
 def _title(explainer: Deliveries) -> str:
@@ -71,90 +70,91 @@ def _title(explainer: Deliveries) -> str:
     return "This repository"
 
 
-def _agent_as_data(delivery: Delivery) -> dict[str, Any]:
+def _agent_as_data(explainer: Deliveries, delivery: Delivery) -> dict[str, Any]:
+    """`pointers` has their tokens at launch, by id. A line that leads to an index has the empty id."""
+    pointers: Counter[str] = Counter()
+    for load in delivery.loads:
+        for block in explainer.contents.blocks(load.path) if load.arrives == "launch" else ():
+            if (block.role in POINTING or block.leads_to) and block.text in load.text:
+                pointers[block.id] += TextSize.of(block.text).tokens
     return {
         "name": delivery.agent.name,
         "isObserved": delivery.agent.is_observed,
         "atLaunch": delivery.cost(at_launch=True)._asdict(),
-        "trust": delivery.trust,
+        "pointers": list(pointers.items()),
     }
 
 
-def _reaches(explainer: Deliveries, deliveries: Sequence[Delivery]) -> list[dict[str, Reach]]:
-    """For each agent, by id."""
-    servers = server_rows(explainer, [each.agent for each in deliveries])
-    project = explainer.compiled.project
-    declared = list(relations.declared(project)) if project else []
-    reaches = []
-    for delivery in deliveries:
-        of_agent = dict(reach.of_documents(explainer.compiled.plan, delivery))
-        of_agent |= reach.of_imported_files(of_agent, declared)
-        for row in servers[delivery.agent.name]:
-            of_agent.setdefault(row.id, reach.of_server(row))
-        reaches.append(of_agent)
-    return reaches
+def _packs(tree: Tree) -> Iterator[dict[str, str]]:
+    with suppress(InputError):  # It is among the diagnostics.
+        for name, pin in sorted(read_pins(tree).items()):
+            source = without_secrets(without_credentials(pin.source))
+            version = without_secrets(pin.version or (pin.commit or "")[:10])
+            yield {"name": name, "source": source, "version": version}
 
 
-def _entries(explainer: Deliveries, met_by_agents: Iterable[str]) -> dict[str, Entry]:
-    project = explainer.compiled.project
-    found: dict[str, Entry] = {}
-    files = list(met_by_agents)
+def _coverage(project: Project) -> list[tuple[str, list[str]]]:
+    from instructc.compiler.graph.coverage import HEADINGS, coverage  # Deferred: it imports networkx.
+    from instructc.compiler.graph.found import add_found_edges
+
+    add_found_edges(project)
+    return list(zip(HEADINGS, coverage(project), strict=True))
+
+
+def _entries(explainer: Deliveries, deliveries: Sequence[Delivery]) -> dict[str, Entry]:
+    """The documents, servers and hooks, then the other files that agents meet or that documents import."""
+    tree, project = explainer.tree, explainer.compiled.project
+    found = {each.id: entries.of_document(project, each) for each in explainer.documents if project}
+    imports = {id: project.graph.imported_by(each.path) for id, each in found.items() if project}
+    found |= {each.id: each for each in programs.entries(explainer, deliveries)}
+    files = {row.id for delivery in deliveries for row in delivery.rows}
     if project:
-        found = {each.id: each for each in entries.of_documents(project)}
-        files += (path for path in project.source.imports.files if path not in project.source.ids.by_path)
-    for server in entries.of_servers(explainer):
-        found.setdefault(server.id, server)
-    for path in sorted(set(files) - found.keys()):
-        found[path] = entries.of_file(explainer.tree, path)
+        files.update(project.source.imports.files.keys() - project.source.ids.by_path.keys())
+    files -= found.keys()
+    # To learn where they apply, the hand-written files are read as if they were all in place.
+    hand_written = load_in_place(tree, EVERYWHERE if files else NOWHERE, NOWHERE, []).documents
+    by_path = {each.path: each for each in hand_written}
+    found |= {path: entries.of_file(tree, path, by_path.get(tree.file(path) or "")) for path in sorted(files)}
+    for delivery in deliveries:
+        name = delivery.agent.name
+        for row in (*delivery.rows, *delivery.servers, *delivery.hooks):
+            if row.id in found:
+                found[row.id].reach[name] = row
+            for each in imports.get(row.id, ()) if row.arrives != "never" else ():
+                if each.path in files:
+                    imported = Row(each.path, row.file, row.arrives, f"imported by {row.id}")
+                    found[each.path].reach.setdefault(name, imported)
     return found
 
 
-def _relations(
-    explainer: Deliveries, listed: Mapping[str, Entry], ids_by_path: Mapping[str, str]
-) -> list[relations.Relation]:
-    found: set[relations.Relation] = set()
-    if explainer.compiled.project:
-        found.update(relations.declared(explainer.compiled.project))
-    for entry in listed.values():
-        found.update(relations.in_text(explainer.tree, entry, ids_by_path))
-    found.update(relations.by_nesting(listed.values()))
-    return sorted(each for each in found if each.source in listed and each.target in listed)
-
-
 def _entry_as_data(
-    entry: Entry, reaches: Sequence[Mapping[str, Reach]], ids_by_path: Mapping[str, str]
+    entry: Entry, agents: Sequence[Agent], by_path: Mapping[str, Entry], links: set[Relation]
 ) -> dict[str, Any]:
-    whole = entry.linked_text or entry.text
-    text, note = whole[: prose.MOST_CHARACTERS], entry.withheld
-    if text != whole:
+    """Adds the links in its text to `links`."""
+
+    def find_document(link: str) -> str | None:
+        target = by_path.get(path_meant(entry.path, link))
+        if target:
+            links.add((entry.id, "links", target.id))
+        return target.id if target else None
+
+    text, note = entry.text[: prose.MOST_CHARACTERS], entry.note
+    if text != entry.text:
         note = f"Only the first {prose.MOST_CHARACTERS:,} characters are shown."
-    if entry.is_markdown:
-        body = prose.as_nodes(text, partial(relations.linked_document, entry, ids_by_path=ids_by_path))
-    else:
-        body = prose.as_code(text)
+    body = prose.as_nodes(text, find_document) if entry.is_markdown else [["pre", without_secrets(text)]]
+    rows = (entry.reach.get(agent.name) for agent in agents)
     return {
-        "id": entry.id,
+        **{key: getattr(entry, key) for key in ("id", "type", "path", "pack", "status")},
+        "isInPlace": entry.is_in_place,
         "title": without_secrets(entry.title),
-        "type": entry.type,
-        "path": entry.path,
-        "pack": entry.pack,
-        "status": entry.status,
-        "summary": without_secrets(entry.summary),
+        "summary": prose.as_inline_nodes(entry.summary),
         "applies": without_secrets(entry.applies),
-        "facts": [(name, _fact_shown(name, value)) for name, value in entry.facts.items() if value],
+        "facts": [prose.fact(name, value) for name, value in entry.facts.items() if value],
+        "checks": [
+            (name, list(map(without_secrets, items))) for name, items in entry.checks.items() if items
+        ],
         "tokens": TextSize.of(entry.text).tokens,
-        "reach": [_reach_as_data(of_agent.get(entry.id)) for of_agent in reaches],
+        "reach": [row and [*row_as_data(row), row.file, row.trust] for row in rows],
         "body": body,
         "note": note,
     }
-
-
-def _fact_shown(name: str, value: str) -> str:
-    """A credential is known by the name before it."""
-    return without_secrets(f"{name}: {value}").partition(": ")[2]
-
-
-def _reach_as_data(found: Reach | None) -> Reach | None:
-    if found is None:
-        return None
-    return found._replace(reason=without_secrets(found.reason))

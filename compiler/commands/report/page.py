@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from hashlib import sha256
 from importlib import resources
 
@@ -11,26 +11,14 @@ import jinja2
 from instructc import __version__
 
 GENERATOR = '<meta name="generator" content="instructc'
-_STYLES = ("theme", "layout", "parts", "prose", "graph")
-_SCRIPTS = (
-    "dom",
-    "content",
-    "words",
-    "parts",
-    "prose",
-    "overview",
-    "list",
-    "document",
-    "graph",
-    "paths",
-    "main",
-)
-"""They run as one script, in this order."""
+_ASSETS = resources.files(__package__) / "assets"
+_FIRST = ("theme.css", "layout.css", "dom.js", "content.js")
+"""The others build on these. The scripts run as one, which starts when the page is loaded."""
 
 
 def page(content: Mapping[str, object]) -> str:
-    style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
-    html: str = jinja2.Template(_asset("page.html.j2"), autoescape=True).render(
+    style, script = _joined(".css"), _joined(".js")
+    html: str = jinja2.Template(_joined(".html.j2"), autoescape=True).render(
         title=content["title"],
         version=__version__,
         content=_as_inert_json(content),
@@ -42,12 +30,9 @@ def page(content: Mapping[str, object]) -> str:
     return html.encode(errors="replace").decode()  # A file's name need not be UTF-8.
 
 
-def _asset(name: str) -> str:
-    return (resources.files(__package__) / "assets" / name).read_text("utf-8")
-
-
-def _joined(names: Sequence[str], extension: str) -> str:
-    return "\n".join(_asset(f"{name}.{extension}") for name in names)
+def _joined(suffix: str) -> str:
+    names = dict.fromkeys([*_FIRST, *sorted(each.name for each in _ASSETS.iterdir())])
+    return "\n".join((_ASSETS / name).read_text("utf-8") for name in names if name.endswith(suffix))
 
 
 def _as_inert_json(content: object) -> str:

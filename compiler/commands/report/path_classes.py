@@ -5,6 +5,7 @@ that match it. The reader models themselves tell which folders and patterns ther
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,7 +13,9 @@ from typing import NamedTuple
 
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.schemas.patterns.file_index import FileIndex
+from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Matcher, Session
 from instructc.targets.registry import folder_served_by
@@ -25,20 +28,22 @@ class _PatternTest(NamedTuple):
     matches: Matcher
     folder: str
 
-    def passes(self, path: str) -> bool:
-        is_inside = paths.within(path, self.folder)
-        return is_inside and self.matches(self.patterns, paths.relative(path, self.folder))
-
 
 @dataclass(frozen=True)
 class _RecordingSession(Session):
     """Says yes to every pattern, and notes it."""
 
-    tests: set[_PatternTest] = field(default_factory=set)
+    tests: list[_PatternTest] = field(default_factory=list)
 
     def opens(self, patterns: Sequence[str], matches: Matcher, folder: str = "") -> bool:
-        self.tests.add(_PatternTest(tuple(patterns), matches, folder))
+        self.tests.append(_PatternTest(tuple(patterns), matches, folder))
         return True
+
+
+class PathClass(NamedTuple):
+    files: list[str]
+    names: set[str]
+    """The documents whose scope holds these files, and the rule files that match them for some agent."""
 
 
 def any_file_in(folder: str) -> str:
@@ -47,47 +52,66 @@ def any_file_in(folder: str) -> str:
 
 
 class PathClasses:
-    def __init__(self, explainer: Deliveries, agents: Sequence[Agent]) -> None:
-        self._explainer = explainer
-        tree = explainer.tree
-        all_folders = list(tree.folders())
-        session = _RecordingSession(files=tuple(map(any_file_in, all_folders)))
-        loaded = {load.path for agent in agents for load in agent.reader.load(tree, session)}
-        self._tests = session.tests
-        # A reader loads a file once, so it may have passed over a link to one that it met elsewhere.
-        holders = {folder_served_by(entry) for entry in explainer.entries}
-        holders.update(folder for folder in all_folders if self._has_hidden_folder(folder))
-        holders.update(map(paths.parent, loaded))
-        self.folders = {above for folder in holders for above in paths.chain(folder)}
-        """Those that hold instructions or lead to some."""
+    def __init__(self, explainer: Deliveries, agents: Sequence[Agent], files: Iterable[str]) -> None:
+        self._tree = explainer.tree
+        self._names: dict[_PatternTest | Scope, set[str]] = defaultdict(set)
+        self._needed: set[str] = set()
+        """The files that can matter to a path that none of their patterns match."""
+        self._holders = {"", *map(folder_served_by, explainer.entries)}
+        self._record(agents)
+        scoped_rules = set().union(*self._names.values())
+        for each in explainer.compiled.project.live.values() if explainer.compiled.project else ():
+            if not each.scope.is_everywhere:
+                self._names[each.scope].add(each.id)
+        self.all = list(self._group(FileIndex(files)))
+        self.root = next(each for each in self.all if any_file_in("") in each.files)
+        self._optional = scoped_rules - self._needed - self.root.names
+        self._always_in = cache(lambda top: set(self._tree.walk(top, everything=True)) - self._optional)
 
-    def _has_hidden_folder(self, folder: str) -> bool:
-        entries = self._explainer.tree.entries(folder)
-        return any(name.startswith(".") and kind != "file" for name, kind in entries.items())
+    def _record(self, agents: Sequence[Agent]) -> None:
+        folders = list(self._tree.folders())
+        # A reader loads a file once, so it may pass over a link to one that it met elsewhere.
+        for folder in folders:
+            if any(name[0] == "." and kind != "file" for name, kind in self._tree.entries(folder).items()):
+                self._holders.add(folder)
+        for agent in agents:
+            session = _RecordingSession(files=tuple(map(any_file_in, folders)))
+            for load in agent.reader.load(self._tree, session):
+                self._holders.add(paths.parent(load.path))
+                # A reader yields a rule right after it asks about its patterns. An import may not wait.
+                if load.by_scope and not (load.hop or session.tests[-1].folder or "@" in load.text):
+                    self._names[session.tests[-1]].add(load.path)
+                else:
+                    self._needed.add(load.path)
+            for test in session.tests:
+                self._names.setdefault(test, set())
 
-    def group(self, files: Iterable[str]) -> list[list[str]]:
-        """The files in their classes, each in order."""
-        index = FileIndex(files)
+    def _group(self, index: FileIndex) -> Iterator[PathClass]:
+        candidates, names = _Candidates(index.files), list(self._names.values())
         passed: dict[str, list[int]] = {path: [] for path in index.files}
-        for number, matching in enumerate(self._matching_each_test(index)):
-            for path in set(matching):
+        for number, test in enumerate(self._names):
+            for path in set(index.matching(test) if isinstance(test, Scope) else candidates.passing(test)):
                 passed[path].append(number)
-        nearest_folder = cache(self._nearest_folder)
-        classes: dict[object, list[str]] = {}
+        holder = cache(lambda folder: max(self._holders.intersection(paths.chain(folder)), key=len))
+        classes: dict[tuple[str, tuple[int, ...]], list[str]] = defaultdict(list)
         for path, numbers in passed.items():
-            classes.setdefault((nearest_folder(paths.parent(path)), *numbers), []).append(path)
-        return list(classes.values())
+            classes[holder(paths.parent(path)), tuple(numbers)].append(path)
+        for (_, key), files in classes.items():
+            yield PathClass(files, {name for number in key for name in names[number]})
 
-    def _nearest_folder(self, folder: str) -> str:
-        return next(above for above in reversed(paths.chain(folder)) if above in self.folders)
+    def tree_for(self, group: PathClass) -> Tree:
+        """Without the rule files that are out of scope both there and at the root, which are most."""
+        matching, always_in = group.names & self._optional, self._always_in
 
-    def _matching_each_test(self, index: FileIndex) -> Iterator[Iterable[str]]:
-        project = self._explainer.compiled.project
-        if project:
-            yield from map(index.matching, {each.scope for each in project.live.values()})
-        candidates = _Candidates(index.files)
-        for test in self._tests:
-            yield filter(test.passes, candidates.of(test.patterns))
+        class WithFewerRules(Overlay):
+            def walk(self, top: str = "", *, everything: bool = False) -> Iterator[str]:
+                if not everything:
+                    return super().walk(top)
+                return iter(
+                    sorted([*always_in(top), *(each for each in matching if paths.within(each, top))])
+                )
+
+        return WithFewerRules(self._tree)
 
 
 class _Candidates:
@@ -95,18 +119,14 @@ class _Candidates:
 
     def __init__(self, files: Sequence[str]) -> None:
         self._lowered = {path: path.lower() for path in files}
-        self._containing = cache(self._find_containing)
+        self._containing = cache(lambda word: {path for path, low in self._lowered.items() if word in low})
 
-    def of(self, patterns: Sequence[str]) -> Iterable[str]:
+    def passing(self, test: _PatternTest) -> Iterator[str]:
         found: set[str] = set()
-        for pattern in patterns:
+        for pattern in test.patterns:
             # Past one of these characters a word may be optional, or negated.
             plain_start = re.split(r"[!{\[(\\]", pattern.lower(), maxsplit=1)[0]
             words = re.findall(r"[a-z0-9_-]+", plain_start)
-            if not words:
-                return self._lowered
-            found |= set.intersection(*map(self._containing, words))
-        return found
-
-    def _find_containing(self, word: str) -> set[str]:
-        return {path for path, lowered in self._lowered.items() if word in lowered}
+            found.update(set.intersection(*map(self._containing, words)) if words else self._lowered)
+        inside = (path for path in found if paths.within(path, test.folder))
+        return (path for path in inside if test.matches(test.patterns, paths.relative(path, test.folder)))

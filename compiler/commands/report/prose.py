@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import unquote
 
@@ -21,19 +22,29 @@ _DEEPEST = 40
 _PRIVATE_KEY = r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\n\n\n|\Z)"
 
 
+@lru_cache(maxsize=4096)
 def without_secrets(text: str) -> str:
     """People pass a report on, so it shows nothing that looks like a credential."""
     return masked(re.sub(_PRIVATE_KEY, "(a private key)", text))
 
 
-def as_code(text: str) -> list[Node]:
-    return [["pre", without_secrets(text)]]
+def fact(name: str, value: str) -> tuple[str, str]:
+    """A credential is known by the name before it."""
+    return name, without_secrets(f"{name}: {value}").removeprefix(f"{name}: ")
 
 
 def as_nodes(text: str, find_document: FindDocument) -> list[Node]:
+    return _tree(display_parser().parse(without_secrets(text)), find_document)
+
+
+def as_inline_nodes(text: str) -> list[Node]:
+    return _tree(display_parser().parseInline(without_secrets(text)), lambda _: None)
+
+
+def _tree(tokens: Iterable["Token"], find_document: FindDocument) -> list[Node]:
     top: list[Node] = []
     open_nodes = [top]
-    for token in _flat(display_parser().parse(without_secrets(text))):
+    for token in _flat(tokens):
         if token.hidden:  # The paragraphs of a tight list.
             continue
         parent = open_nodes[-1]

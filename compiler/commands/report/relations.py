@@ -1,57 +1,36 @@
-"""The relations between the things that the report lists."""
+"""The relations between the things that the report lists, apart from the links in their texts."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
-from urllib.parse import unquote
+from collections.abc import Iterator, Mapping
 
 from instructc.compiler.commands.report.entries import Entry
-from instructc.compiler.graph.project import Project
+from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path
 
-
-class Relation(NamedTuple):
-    source: str
-    kind: str
-    target: str
+Relation = tuple[str, str, str]
+"""An id, a kind and an id."""
 
 
-def declared(project: Project) -> Iterator[Relation]:
-    """The edges of the project's graph. An imported file has its path for an id."""
-    for source, target, kind in project.graph.network.edges(keys=True):
-        yield Relation(source.removeprefix("file:"), kind, target.removeprefix("file:"))
-
-
-def in_text(tree: Tree, entry: Entry, ids_by_path: Mapping[str, str]) -> Iterator[Relation]:
-    """Its links and imports."""
-    real = tree.file(entry.path)
-    if real and real != entry.path and real in ids_by_path:
-        yield Relation(entry.id, "symlink", ids_by_path[real])
-        return
-    if not entry.is_markdown:
-        return
-    for span in Markdown(entry.linked_text or entry.text).references:
-        kind, written = "links", unquote(span.text)
-        if span.kind == "mention":
-            kind, written = "imports", mentioned_path(span)
-        target = linked_document(entry, written, ids_by_path)
-        if target and target != entry.id:
-            yield Relation(entry.id, kind, target)
-
-
-def by_nesting(entries: Iterable[Entry]) -> Iterator[Relation]:
-    """From each hand-written AGENTS.md, or its like, to the nearest of that name above it."""
-    guides = {entry.path for entry in entries if entry.type == "guide" and entry.id == entry.path}
-    for path in guides:
+def relations(deliveries: Deliveries, by_path: Mapping[str, Entry]) -> Iterator[Relation]:
+    """Some have an end that the report does not list."""
+    project = deliveries.compiled.project
+    for source, target, kind in project.graph.network.edges(keys=True) if project else ():
+        yield source.removeprefix("file:"), kind, target.removeprefix("file:")
+    for path, entry in by_path.items():
+        real = deliveries.tree.file(path)
+        if real and real != path and real in by_path:
+            yield entry.id, "symlink", by_path[real].id
+        elif entry.id == path and entry.is_markdown:
+            for span in Markdown(entry.text).references:
+                imported = by_path.get(path_meant(path, mentioned_path(span)))
+                if span.kind == "mention" and imported:
+                    yield entry.id, "imports", imported.id
         above = (paths.child(folder, paths.name(path)) for folder in paths.chain(paths.parent(path))[:-1])
-        outer = [each for each in above if each in guides]
-        if outer:
-            yield Relation(path, "nested", outer[-1])
+        outer = [each for each in above if each in by_path]
+        if outer and entry.type == "guide" and entry.id == path:
+            yield entry.id, "nested", by_path[outer[-1]].id
 
 
-def linked_document(entry: Entry, link: str, ids_by_path: Mapping[str, str]) -> str | None:
+def path_meant(source: str, link: str) -> str:
     path = link.partition("#")[0]
-    if path.startswith("/"):
-        return ids_by_path.get(path[1:])
-    return ids_by_path.get(paths.join(paths.parent(entry.path), path))
+    return path[1:] if path.startswith("/") else paths.join(paths.parent(source), path)

@@ -4,26 +4,34 @@ const content = JSON.parse(document.getElementById("content").textContent);
 const { agents, documents, lookup } = content;
 const documentsById = new Map(documents.map((doc) => [doc.id, doc]));
 const documentsByPath = new Map(
-  documents.filter((doc) => doc.type !== "server").map((doc) => [doc.path, doc]),
+  documents.filter((doc) => doc.type !== "server" && doc.type !== "hook").map((doc) => [doc.path, doc]),
 );
 
+const unbuiltIds = new Set(content.unbuilt);
+const pointerTokens = agents.map((agent) => new Map(agent.pointers));
+
 for (const doc of documents) {
-  doc.reach = doc.reach.map(unpackReach);
-  doc.launchTokens = highestCost(doc, "launch");
+  doc.reach = doc.reach.map((packed, index) => unpackReach(packed, pointerTokens[index].get(doc.id) ?? 0));
+  doc.launchTokens = Math.max(0, ...doc.reach.map((reach) => reach.launchTokens));
+  doc.isUnbuilt = unbuiltIds.has(doc.id);
   doc.outgoing = [];
   doc.incoming = [];
 }
 for (const [sourceId, kind, targetId] of content.relations) {
   const source = documentsById.get(sourceId);
   const target = documentsById.get(targetId);
+  // A link or an import is a mention too. They sort before it.
+  if (kind === "mentions" && source.outgoing.some(({ other }) => other === target)) continue;
   source.outgoing.push({ kind, other: target });
   target.incoming.push({ kind, other: source });
 }
 
-function unpackReach(packed) {
-  const unmet = ["never", "This agent does not load this file by itself.", "", null, 0, 0];
-  const [arrives, sentence, reason, file, times, tokens] = packed ?? unmet;
-  return { arrives, sentence, reason, file, times, tokens };
+/** `inPointers` is what the lines that lead to it cost at launch, which an agent may get beside its text. */
+function unpackReach(packed, inPointers) {
+  const unmet = ["", "never", "this agent does not load it by itself", 0, 0, 0, null, ""];
+  const [, arrives, reason, times, tokens, indexPages, file, trust] = packed ?? unmet;
+  const launchTokens = inPointers + (arrives === "launch" ? tokens : 0);
+  return { arrives, reason, file, trust, times, tokens, indexPages, inPointers, launchTokens };
 }
 
 /** Among the agents that get a document in this way. */
@@ -44,11 +52,10 @@ function answerFor(path) {
 
 /** `explain`'s rows for a path and an agent. */
 function rowsFor(path, agentNumber) {
-  const { added, removed } = answerFor(path)[agentNumber];
-  const gone = new Set(removed);
-  const numbers = [...added, ...lookup.rootRows[agentNumber].filter((number) => !gone.has(number))];
-  return numbers.map((number) => {
-    const [id, arrives, reason, times, tokens] = lookup.rows[number];
-    return { id, arrives, reason, times, tokens };
+  const numbers = [...lookup.rootRows[agentNumber], ...answerFor(path)[agentNumber].rows];
+  const rows = numbers.map((number) => {
+    const [id, arrives, reason, times, tokens, indexPages] = lookup.rows[number];
+    return [id, { id, arrives, reason, times, tokens, indexPages }];
   });
+  return [...new Map(rows).values()];
 }

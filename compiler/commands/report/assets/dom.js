@@ -34,6 +34,11 @@ function remember(view, parameters) {
   history.replaceState(null, "", address(view, parameters));
 }
 
+/** For the back button: how far the view was scrolled, and its lists extended. */
+function keepInHistory(change) {
+  history.replaceState({ ...history.state, ...change }, "");
+}
+
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

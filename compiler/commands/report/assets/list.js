@@ -2,6 +2,7 @@
 
 const collator = new Intl.Collator("en", { numeric: true });
 const ORDERS = new Map([
+  ["", { label: "Best match", compare: () => 0 }],
   [
     "launch",
     { label: "Launch cost", compare: (a, b) => b.launchTokens - a.launchTokens || b.tokens - a.tokens },
@@ -11,9 +12,22 @@ const ORDERS = new Map([
   ["type", { label: "Type", compare: (a, b) => collator.compare(a.type, b.type) }],
 ]);
 
+/** Groups of documents that the overview links to, by their labels. */
+const GROUPS = new Map(
+  [
+    ["In place", documents.filter((doc) => doc.isInPlace)],
+    ["Changed since the last build", documents.filter((doc) => doc.isUnbuilt)],
+    ["Rules with checks", documents.filter((doc) => doc.checks.length)],
+    ...content.coverage.map(([heading, ids]) => [
+      heading.split(":")[0],
+      ids.map((id) => documentsById.get(id)),
+    ]),
+  ].filter(([, group]) => group.length),
+);
+
 function listView(parameters) {
   const state = Object.fromEntries(
-    ["q", "type", "pack", "sort"].map((key) => [key, parameters.get(key) ?? ""]),
+    ["q", "type", "pack", "group", "sort"].map((key) => [key, parameters.get(key) ?? ""]),
   );
   const status = el("p.quiet", { role: "status" });
   const results = el("div.card.flush");
@@ -25,18 +39,24 @@ function listView(parameters) {
   }
 
   function show() {
-    const words = state.q.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = documents.filter((doc) => isWanted(doc, state, words));
-    found.sort((ORDERS.get(state.sort) ?? ORDERS.get("launch")).compare);
+    const terms = termsOf(state.q);
+    const wanted = (GROUPS.get(state.group) ?? documents).filter((doc) =>
+      ["type", "pack"].every((key) => !state[key] || doc[key] === state[key]),
+    );
+    const scores = new Map(wanted.map((doc) => [doc, terms.length ? relevance(doc, terms) : 1]));
+    const found = wanted.filter((doc) => scores.get(doc));
+    const { compare } = ORDERS.get(state.sort) ?? ORDERS.get("");
+    found.sort(
+      (a, b) => compare(a, b) || scores.get(b) - scores.get(a) || ORDERS.get("launch").compare(a, b),
+    );
+    pagedLists = 0;
     status.textContent = `${number(found.length)} of ${count(documents.length, "document")}`;
-    fill(results, found.length ? documentTable(found, words) : el("p.empty", "No document matches."));
+    fill(results, found.length ? documentTable(found, state.q) : el("p.empty", "No document matches."));
+    foldTable();
   }
 
-  function filter(label, key) {
-    const groups = groupBy(
-      documents.filter((doc) => doc[key]),
-      (doc) => doc[key],
-    );
+  function filter(label, key, groups = groupBy(documents, (doc) => doc[key])) {
+    groups.delete("");
     const options = [...groups].map(([value, group]) => [value, `${value} (${number(group.length)})`]).sort();
     return (
       groups.size > 0 &&
@@ -47,7 +67,12 @@ function listView(parameters) {
     );
   }
 
-  const search = el("input", { type: "search", value: state.q, oninput: () => update({ q: search.value }) });
+  const search = el("input", {
+    type: "search",
+    value: state.q,
+    placeholder: 'Words, or "a phrase"',
+    oninput: () => update({ q: search.value }),
+  });
   const orders = [...ORDERS].map(([key, { label }]) => [key, label]);
   show();
   return [
@@ -57,6 +82,7 @@ function listView(parameters) {
       field("Search their words", search),
       filter("Type", "type"),
       filter("Pack", "pack"),
+      filter("Only", "group", GROUPS),
       field(
         "Sort by",
         choice(orders, state.sort, (sort) => update({ sort })),
@@ -67,48 +93,7 @@ function listView(parameters) {
   ];
 }
 
-function isWanted(doc, { type, pack }, words) {
-  if ((type && doc.type !== type) || (pack && doc.pack !== pack)) return false;
-  return words.every((word) => searchable(doc).lowered.includes(word));
-}
-
-function searchable(doc) {
-  if (!doc.searchable) {
-    const text = doc.body.map(plainText).join("").replace(/\s+/g, " ");
-    const fields = [
-      doc.id,
-      doc.path,
-      doc.title,
-      doc.summary,
-      doc.applies,
-      ...doc.facts.map(([, value]) => value),
-    ];
-    doc.searchable = { text, lowered: [text, ...fields].join("\n").toLowerCase() };
-  }
-  return doc.searchable;
-}
-
-/** The text around the first word that it has; else the summary. */
-function excerpt(doc, words) {
-  for (const word of words) {
-    const { text, lowered } = searchable(doc);
-    const start = lowered.indexOf(word);
-    const end = start + word.length;
-    if (end <= text.length) {
-      const before = text.slice(Math.max(0, start - 50), start);
-      return [
-        start > 50 && "…",
-        before,
-        el("mark", text.slice(start, end)),
-        text.slice(end, end + 80),
-        end + 80 < text.length && "…",
-      ];
-    }
-  }
-  return doc.summary !== doc.title && withCode(doc.summary);
-}
-
-function documentTable(found, words) {
+function documentTable(found, query) {
   const head = el(
     "tr",
     el("th", "Document"),
@@ -117,20 +102,30 @@ function documentTable(found, words) {
     el("th.figure", "Launch cost", el("small", "tokens")),
   );
   const body = el("tbody");
-  const table = scroller(el("table.documents", el("thead", head), body));
-  return paged(body, found, (doc) => documentRow(doc, words), 40, table);
+  const table = el("table.documents", el("thead", head), body);
+  return paged(body, found, (doc) => documentRow(doc, query), 40, table);
 }
 
-function documentRow(doc, words) {
+/** Where the agents' columns do not fit, each row names them. Scrolling sideways would unstick the header. */
+function foldTable() {
+  const table = document.querySelector("table.documents");
+  table?.classList.remove("folded");
+  table?.classList.toggle("folded", table.offsetWidth > table.parentElement.clientWidth);
+}
+
+function documentRow(doc, query) {
   const name = el(
     "th",
     { scope: "row" },
-    documentLink(doc),
-    el("p.small.excerpt", excerpt(doc, words)),
+    documentLink(doc, query),
+    doc.isUnbuilt && [" ", el("span.pill.warning", "not built")],
+    el("p.small.excerpt", excerpt(doc, termsOf(query))),
     el(
       "p.small.quiet",
       withCode(
-        [doc.type, doc.pack && `pack ${doc.pack}`, doc.status, doc.applies].filter(Boolean).join(" · "),
+        [doc.type, doc.isInPlace && "in place", doc.pack && `pack ${doc.pack}`, doc.status, doc.applies]
+          .filter(Boolean)
+          .join(" · "),
       ),
     ),
   );

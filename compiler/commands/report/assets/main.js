@@ -12,7 +12,12 @@ let isFirstView = true;
 
 function showView() {
   const [, name = "", query] = location.hash.match(/^#\/([^?]*)\??(.*)/s) ?? [];
-  fill(main, (VIEWS.get(name) ?? notFound)(new URLSearchParams(query)));
+  pagedLists = 0;
+  fill(main, doubts(), (VIEWS.get(name) ?? notFound)(new URLSearchParams(query)));
+  main
+    .querySelectorAll("details")
+    .forEach((box, index) => (box.open = history.state?.open?.[index] ?? box.open));
+  foldTable();
   const heading = main.querySelector("h1");
   document.title = `${heading.textContent} · ${content.title}`;
   for (const link of document.querySelectorAll("nav a")) {
@@ -24,13 +29,16 @@ function showView() {
     if (target === heading) heading.tabIndex = -1;
     target.focus({ preventScroll: true });
     scrollTo(0, history.state?.scrollY ?? 0);
+    if (history.state?.scrollY === undefined)
+      main.querySelector(".prose mark")?.scrollIntoView({ block: "nearest" });
   }
   isFirstView = false;
 }
 
 /** For the back button: the browser would scroll before the view is there. */
-function rememberScroll(event) {
-  if (event.target.closest("a")) history.replaceState({ scrollY }, "");
+function rememberPlace(event) {
+  if (!event.target.closest("a")) return;
+  keepInHistory({ scrollY, open: [...main.querySelectorAll("details")].map((box) => box.open) });
 }
 
 function focusSearch(event) {
@@ -49,8 +57,10 @@ function switchTheme() {
   root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
 }
 
+history.scrollRestoration = "manual";
 addEventListener("hashchange", showView);
-addEventListener("click", rememberScroll);
+addEventListener("click", rememberPlace);
+addEventListener("resize", foldTable);
 addEventListener("keydown", focusSearch);
 document.getElementById("theme").addEventListener("click", switchTheme);
-showView();
+addEventListener("DOMContentLoaded", showView);

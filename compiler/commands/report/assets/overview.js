@@ -23,6 +23,8 @@ function overviewView() {
     section("Needs attention", el("div.card.attention", attention.length ? attention : el("p", "Nothing."))),
     section("What each agent loads at launch", el("div.cards", agents.map(agentCard))),
     el("div.columns", costliestDocuments("launch"), costliestDocuments("on-read"), costliestPaths()),
+    content.coverage.length > 0 &&
+      section("Coverage", el("ul.card.rows.coverage", content.coverage.map(gap))),
     content.packs.length > 0 && section("Packs", el("ul.card.rows.packs", content.packs.map(packItem))),
   ];
 }
@@ -49,7 +51,21 @@ function inventory() {
   const links = types.map(([type, group]) =>
     el("a", { href: address("documents", { type }) }, count(group.length, type)),
   );
-  return el("p.inventory", links);
+  const groups = ["In place", "Rules with checks", "Changed since the last build"]
+    .filter((group) => GROUPS.has(group))
+    .map((group) => groupLink(group, `${group}: ${number(GROUPS.get(group).length)}`));
+  return [el("p.inventory", links), el("p.inventory", groups)];
+}
+
+function groupLink(group, label) {
+  return el("a.figure", { href: address("documents", { group }) }, label);
+}
+
+function gap([heading, ids]) {
+  const link = ids.length
+    ? groupLink(heading.split(":")[0], count(ids.length, "document"))
+    : el("span.figure.quiet", "None");
+  return el("li.spread", el("span", withCode(heading)), link);
 }
 
 function packItem({ name, source, version }) {
@@ -94,7 +110,27 @@ function meter(limit) {
   const gauge = bar(limit.used, limit.limit);
   gauge.classList.toggle("full", isTight(limit));
   gauge.classList.toggle("over", isExceeded(limit));
-  return el("div.meter", el("span", wrappable(limit.subject)), el("span.figure", figures), gauge);
+  return el(
+    "div.meter",
+    el("span", wrappable(limit.subject)),
+    el("span.figure", figures),
+    gauge,
+    fillers(limit),
+  );
+}
+
+/** What fills a limit, the largest first. */
+function fillers({ files, unit }) {
+  const item = ([id, size]) =>
+    el(
+      "li.spread",
+      documentsById.has(id)
+        ? documentLink(documentsById.get(id))
+        : el("span", wrappable(`Headings and links in ${id}`)),
+      el("span.figure", `${number(size)} ${unit}`),
+    );
+  const list = paged(el("ul.rows.dense"), files, item, 8);
+  return files.length > 0 && el("details.fillers", el("summary", "What fills it"), list);
 }
 
 /** Those that an agent gets more than once, and that no diagnostic names for it. */
@@ -123,14 +159,15 @@ function agentCard(agent) {
     shareOf,
   );
   const { tokens } = agent.atLaunch;
+  const inPointers = agent.pointers.reduce((sum, [, each]) => sum + each, 0);
   return el(
     "article.card",
     el("h3", el("a", { href: address("paths", { agent: agent.name }) }, agent.name)),
     el("p", el("b.big", number(tokens)), " tokens"),
+    inPointers > 0 && el("p.small", `About ${number(inPointers)} of them are pointers`),
     el("p.small.quiet", agent.isObserved ? "Checked with its client" : "Going by its docs"),
     !tokens && el("p.small", "It starts with no instructions."),
     limits.length > 0 && el("details.small", el("summary", limitsSummary(limits)), limits.map(meter)),
-    agent.trust && el("details.small", el("summary", "It has a hook"), withCode(agent.trust)),
   );
 }
 
@@ -151,7 +188,8 @@ function ranking(title, explanation, items) {
 }
 
 function costliestDocuments(arrives) {
-  const items = documents.map((doc) => ({ link: documentLink(doc), tokens: highestCost(doc, arrives) }));
+  const costOf = (doc) => (arrives === "launch" ? doc.launchTokens : highestCost(doc, arrives));
+  const items = documents.map((doc) => ({ link: documentLink(doc), tokens: costOf(doc) }));
   if (arrives === "launch") return ranking("Costliest at launch", "Tokens in every session", items);
   return ranking("Costliest on read", "Tokens added on opening a matching file", items);
 }

@@ -14,16 +14,18 @@ function wrappable(text) {
   return text.split(/(?<=\/)/).map((piece, index) => [index > 0 && el("wbr"), piece]);
 }
 
-function documentLink(doc) {
-  return el("a", { href: address("document", { id: doc.id }) }, wrappable(doc.title));
+/** `q` is a search, whose words the document then marks. */
+function documentLink(doc, q = "") {
+  return el("a", { href: address("document", { id: doc.id, q }) }, wrappable(doc.title));
 }
 
 function pathLink(path, label = path, agent = "") {
   return el("a.path", { href: address("paths", { path, agent }) }, wrappable(label || "(root)"));
 }
 
-function arrivalPill({ arrives, times }) {
-  return el(`span.pill.${arrives}`, ARRIVALS[arrives].label, times > 1 && ` ×${times}`);
+function arrivalPill(reach) {
+  const arrival = arrivalOf(reach);
+  return el(`span.pill.${arrival}`, ARRIVALS[arrival].label, reach.times > 1 && ` ×${reach.times}`);
 }
 
 function legend() {
@@ -33,7 +35,7 @@ function legend() {
     ["Size", "The tokens of its own text."],
     [
       "Launch cost",
-      "The tokens that it adds to every session, with its notes and repeats, for the agent that pays most.",
+      "The tokens that it adds to every session, with its notes, repeats and pointers, for the agent that pays most.",
     ],
   ];
   const items = terms.map(([term, meaning]) => el("div", el("dt", term), el("dd", meaning)));
@@ -46,9 +48,13 @@ function bar(value, most) {
   return el("div.bar", filled);
 }
 
+/** Numbers the lists of a view, so that the back button finds each as long as it was. */
+let pagedLists = 0;
+
 /** Puts the first items in `list`, with a button for more. Long lists are what makes a page slow. */
 function paged(list, items, render, first, wrapper = list) {
   let shown = 0;
+  const key = pagedLists++;
   const button = el("button.more", { type: "button", onclick: showMoreAndFocus });
 
   function show(amount) {
@@ -62,11 +68,12 @@ function paged(list, items, render, first, wrapper = list) {
 
   function showMoreAndFocus() {
     const [next] = show(200);
+    keepInHistory({ [`shown${key}`]: shown });
     next.tabIndex = -1;
     next.focus();
   }
 
-  show(first);
+  show(history.state?.[`shown${key}`] ?? first);
   return [wrapper, button];
 }
 
@@ -100,13 +107,29 @@ function findings(diagnostics) {
   });
 }
 
-function finding({ path, line, message, fix }) {
+function finding({ path, line, message, fix, diff }) {
   const doc = documentsByPath.get(path);
   const place = `${path}:${line}`;
   return el(
     "li",
     doc ? el("a.path", { href: address("document", { id: doc.id }) }, place) : el("span.path.quiet", place),
     el("p", withCode(message)),
+    diff && changedLines(diff),
     fix && el("p.quiet", withCode(fix)),
   );
+}
+
+function changedLines(diff) {
+  const lines = diff.trimEnd().split("\n").slice(2);
+  const tagOf = (line) => ({ "+": "ins", "-": "del" })[line[0]] ?? "span";
+  return el(
+    "pre.diff",
+    lines.map((line) => el(tagOf(line), line.startsWith("@@") ? "…" : line)),
+  );
+}
+
+/** Said on each view, as the figures may not be what a reader of the source expects. */
+function doubts() {
+  const sentence = (message) => `${message[0].toUpperCase()}${message.slice(1)}.`;
+  return content.doubts.map((message) => el("p.card.notice.doubt", withCode(sentence(message))));
 }

@@ -16,11 +16,9 @@ function pathsView(parameters) {
   });
 
   function show() {
-    const path = knownPath(input.value);
-    fill(
-      result,
-      path === undefined ? unknownPath(tidyPath(input.value)) : pathAnswer(path, parameters.get("agent")),
-    );
+    const [path, agent] = [knownPath(input.value), parameters.get("agent")];
+    pagedLists = 0;
+    fill(result, path === undefined ? unknownPath(tidyPath(input.value), agent) : pathAnswer(path, agent));
   }
 
   function openFirstMatch(event) {
@@ -59,7 +57,7 @@ function foldersAbove(path) {
 }
 
 /** Part of a path gives those that contain it, the shortest first. */
-function unknownPath(path) {
+function unknownPath(path, agentName) {
   const wanted = path.toLowerCase();
   const similar = [...answerNumbers.keys()].filter((each) => each.toLowerCase().includes(wanted));
   if (similar.length) {
@@ -69,7 +67,7 @@ function unknownPath(path) {
       { role: "status" },
       `No path is exactly this. It is part of ${count(similar.length, "path")}.`,
     );
-    return [el("div.status", status), pathList(similar, (each) => each)];
+    return [el("div.status", status), pathList(similar, (each) => each, agentNumberOf(agentName))];
   }
   const nearest = foldersAbove(path).findLast((folder) => answerNumbers.has(folder));
   return el(
@@ -84,7 +82,7 @@ function unknownPath(path) {
       "p",
       el("code", "instructc explain PATH"),
       " answers for any path. The nearest folder is ",
-      pathLink(nearest),
+      pathLink(nearest, nearest, agentName),
       ".",
     ),
   );
@@ -100,10 +98,7 @@ function pathAnswer(path, agentName) {
       "This repository has more kinds of path than a report works out. `instructc explain PATH` answers for this one.";
     return [heading, el("p.card.notice", withCode(notice)), inside.length > 0 && pathList(inside, lastName)];
   }
-  const chosen = Math.max(
-    0,
-    agents.findIndex((agent) => agent.name === agentName),
-  );
+  const chosen = Math.max(0, agentNumberOf(agentName));
   const opens = isFolder ? "a file in this folder" : "this file";
   return [
     heading,
@@ -122,6 +117,10 @@ function pathAnswer(path, agentName) {
       inside.length > 0 && section("In this folder", pathList(inside, lastName, chosen)),
     ),
   ];
+}
+
+function agentNumberOf(name) {
+  return agents.findIndex((agent) => agent.name === name);
 }
 
 function lastName(path) {
@@ -151,9 +150,9 @@ function totalCard(path, agentNumber, isChosen) {
 function loadedRows(path, agentNumber) {
   const groups = groupBy(
     largestFirst(rowsFor(path, agentNumber), (row) => row.tokens),
-    (row) => row.arrives,
+    arrivalOf,
   );
-  const parts = ["on-read", "launch", "pointer", "on-request", "never"]
+  const parts = ["on-read", "launch", "pointer", "indexed", "on-request", "never"]
     .filter((arrives) => groups.has(arrives))
     .map((arrives) => {
       const rows = groups.get(arrives);

@@ -4,7 +4,7 @@ const PLAIN_TAGS = new Set("p ul li blockquote em strong s code br hr thead tbod
 const INLINE_KINDS = new Set("em strong s code web-link document-link dead-link".split(" "));
 const KINDS_WITH_VALUE = new Set("ol web-link document-link dead-link".split(" "));
 
-function prose(nodes) {
+function prose(nodes, tag = "div.prose") {
   // Headings go below the page's own, and skip no level.
   const openLevels = [];
 
@@ -29,7 +29,12 @@ function prose(nodes) {
     return el("span.dead-link", { title: value }, children);
   }
 
-  return el("div.prose", nodes.map(render));
+  return el(tag, nodes.map(render));
+}
+
+/** Nothing, if it only repeats the title. */
+function summaryOf(doc) {
+  return doc.summary.map(plainText).join("") !== doc.title && prose(doc.summary, "span");
 }
 
 function childrenOf(node) {

@@ -5,7 +5,10 @@ const ARRIVALS = {
   "on-read": { label: "On read", meaning: "Loaded when the agent opens a file that it applies to." },
   "on-request": { label: "On request", meaning: "Loaded only if the agent or a person asks for it." },
   pointer: { label: "Pointer", meaning: "The agent gets one line with a link, and may not follow it." },
-  imported: { label: "Imported", meaning: "It comes with the documents that import it." },
+  indexed: {
+    label: "In an index",
+    meaning: "The agent gets no line about it, only a link to a list that has one.",
+  },
   never: { label: "Never", meaning: "It does not reach the agent." },
 };
 
@@ -14,10 +17,16 @@ const RELATIONS = {
   conflicts: "conflicts with",
   related: "relates to",
   links: "links to",
+  mentions: "cites",
   symlink: "is a symlink to",
   nested: "is nested in",
 };
 const SEVERITIES = { error: "error", warning: "warning", info: "remark" };
+
+/** The key in ARRIVALS. `explain` calls both a line and an entry in an index a pointer. */
+function arrivalOf({ arrives, indexPages }) {
+  return indexPages ? "indexed" : arrives;
+}
 
 function relationLabel(kind) {
   return RELATIONS[kind] ?? kind;
