@@ -140,6 +140,12 @@ def test_a_folder_with_rules_and_no_agents_md_is_shown_and_linted(repo):
     assert "misread-front-matter" in repo.codes("lint")
 
 
+def test_without_a_source_tree_it_finds_each_agents_own_files(repo):
+    repo.write({"ui/.github/copilot-instructions.md": "Be brief.\n", ".windsurfrules": "Be kind.\n"})
+    assert rows(repo, "copilot")["ui/.github/copilot-instructions.md"]["arrives"] == "on-read"
+    assert "windsurf" in repo.json("explain")["agents"]
+
+
 def test_a_source_with_errors_is_named_as_a_reason_to_doubt_the_rows(repo):
     repo.write({"a.py": ""}).config(inject=True).add("a", scope="*.py").add("b").build()
     assert rows(repo, "codex", "a.py")["a"]["arrives"] == "on-read"

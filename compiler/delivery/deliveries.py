@@ -171,6 +171,15 @@ class Deliveries:
         return budgets.entry_files(self.tree)
 
     @cached_property
+    def instruction_folders(self) -> set[str]:
+        """Those with an AGENTS.md or its like, or with a hidden folder such as `.cursor`."""
+        found = {"", *map(folder_served_by, self.entries)}
+        for folder in self.tree.folders():
+            if any(name[0] == "." and kind != "file" for name, kind in self.tree.entries(folder).items()):
+                found.add(folder)
+        return found
+
+    @cached_property
     def nested_rules(self) -> list[str]:
         """The files in folders of rules below the root, such as `web/.cursor/rules`."""
         endings = tuple(f"/{agent.rules.files.folder}" for agent in AGENTS.values() if agent.rules)
@@ -190,10 +199,9 @@ class Deliveries:
         """
         opening = session
         if not session.files:
-            if entries is None:
-                entries = [*self.entries, *self.nested_rules]
-            files = (paths.child(folder_served_by(entry), paths.name(entry)) for entry in entries)
-            opening = replace(session, files=tuple(files), any_file=True)
+            folders = self.instruction_folders if entries is None else map(folder_served_by, entries)
+            files = tuple(paths.child(folder, paths.AGENTS_MD) for folder in folders)
+            opening = replace(session, files=files, any_file=True)
         prompts = {load.path: load for load in load_prompts(agent, self.tree)}
         skills = [load for load in agent.reader.skills(self.tree, session) if load.path not in prompts]
         loads = [*agent.reader.load(self.tree, opening), *skills, *prompts.values()]

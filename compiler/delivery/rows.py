@@ -197,8 +197,8 @@ class Rows:
         for id, body in self._bodies.items():
             if len(body.text) < _SHORTEST_COPY or not hand_written:
                 continue
-            # Only files with its rarest word are searched. Its first and last may be parts of words there.
-            inner_words = body.text.split()[1:-1]
+            # Only files with a rare word of its start are searched. Its ends may be parts of words there.
+            inner_words = body.text.split(maxsplit=50)[1:-1]
             for load in min((with_word[word] for word in inner_words), key=len, default=hand_written):
                 if load.path not in body.files and body.text in load.text:
                     self._arrived[id].times += 1

@@ -15,7 +15,7 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import code_span, one_line, unescaped
 from instructc.schemas.syntax.markdown import Markdown, wikilink_label
 from instructc.schemas.syntax.text import Edit, apply_edits
-from instructc.targets.registry import AGENTS, SETTINGS_FILES, is_entry_path
+from instructc.targets.registry import AGENTS, RULE_FILES, SETTINGS_FILES, is_entry_path
 from instructc.targets.shared.rule_header import read_header
 
 _WHEN_CALLED = "when called"
@@ -24,11 +24,11 @@ _CHECKS = {
     "deny_read": "May not read",
     "deny_command": "May not run",
 }
-_PROMPT_TYPES = {
-    place.folder: kind
-    for agent in AGENTS.values()
-    if agent.prompts
-    for kind, place in agent.prompts.folders.items()
+_PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
+_TYPES_BY_PLACE = {
+    **{rules.folder: "rule" for rules in RULE_FILES},
+    **{agent.own_files.launch_file: "guide" for agent in AGENTS.values()},
+    **{each.folder: kind for prompts in _PROMPTS for kind, each in prompts.folders.items()},
 }
 
 
@@ -109,7 +109,7 @@ def of_file(tree: Tree, path: str, as_document: Document | None) -> Entry:
     if as_document:
         entry.type = as_document.type
         entry.applies = _where(Instruction.of(as_document))
-    elif entry.type not in ("guide", "file"):
+    elif entry.type in ("skill", "subagent", "command"):
         entry.applies = _WHEN_CALLED
     real = tree.file(path) or path
     if tree.is_private(real):
@@ -131,5 +131,5 @@ def of_file(tree: Tree, path: str, as_document: Document | None) -> Entry:
 def _type_of(path: str) -> str:
     if paths.name(path) == paths.SKILL_MD:
         return "skill"
-    kinds = (kind for folder, kind in _PROMPT_TYPES.items() if paths.within(path, folder))
+    kinds = (kind for place, kind in _TYPES_BY_PLACE.items() if f"/{place}/" in f"/{path}/")
     return next(kinds, "guide" if is_entry_path(path) else "file")

@@ -18,7 +18,6 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Matcher, Session
-from instructc.targets.registry import folder_served_by
 
 
 class _PatternTest(NamedTuple):
@@ -57,7 +56,7 @@ class PathClasses:
         self._names: dict[_PatternTest | Scope, set[str]] = defaultdict(set)
         self._needed: set[str] = set()
         """The files that can matter to a path that none of their patterns match."""
-        self._holders = {"", *map(folder_served_by, explainer.entries)}
+        self._holders = set(explainer.instruction_folders)
         self._record(agents)
         scoped_rules = set().union(*self._names.values())
         for each in explainer.compiled.project.live.values() if explainer.compiled.project else ():
@@ -69,13 +68,9 @@ class PathClasses:
         self._always_in = cache(lambda top: set(self._tree.walk(top, everything=True)) - self._optional)
 
     def _record(self, agents: Sequence[Agent]) -> None:
-        folders = list(self._tree.folders())
-        # A reader loads a file once, so it may pass over a link to one that it met elsewhere.
-        for folder in folders:
-            if any(name[0] == "." and kind != "file" for name, kind in self._tree.entries(folder).items()):
-                self._holders.add(folder)
+        everywhere = tuple(map(any_file_in, self._tree.folders()))
         for agent in agents:
-            session = _RecordingSession(files=tuple(map(any_file_in, folders)))
+            session = _RecordingSession(files=everywhere)
             for load in agent.reader.load(self._tree, session):
                 self._holders.add(paths.parent(load.path))
                 # A reader yields a rule right after it asks about its patterns. An import may not wait.

@@ -127,7 +127,7 @@ function fillers({ files, unit }) {
       documentsById.has(id)
         ? documentLink(documentsById.get(id))
         : el("span", wrappable(`Headings and links in ${id}`)),
-      el("span.figure", `${number(size)} ${unit}`),
+      el("span.figure", count(size, unit.replace(/s$/, ""))),
     );
   const list = paged(el("ul.rows.dense"), files, item, 8);
   return files.length > 0 && el("details.fillers", el("summary", "What fills it"), list);
