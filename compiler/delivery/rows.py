@@ -228,7 +228,8 @@ class Rows:
             return Row(id, None, "never", f"only for {listing(sorted(instruction.agents or ()))}")
         if is_out_of_scope:
             return Row(id, None, "never", f"out of scope {instruction.scope.describe()}")
-        return self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
+        row = self._skipped.get(id) or Row(id, None, "never", "in no file that this agent reads")
+        return replace(row, reason=row.reason + self._remarks(instruction))
 
     def _pointer_to(self, instruction: Instruction) -> Row | None:
         """The nearest line that leads to it, or else to its section."""
