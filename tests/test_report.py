@@ -309,6 +309,17 @@ def test_documents_in_place_specs_suspect_links_and_coverage_are_shown(repo, ope
     expect(main.locator(".outgoing .node")).to_contain_text("spec")
 
 
+def test_a_rule_shows_its_checks_and_the_waivers_in_files_that_git_does_not_ignore(repo, opened):
+    checks = {"deny_text": [r"\bprint\("], "run": "tools/check", "examples": {"bad": ["print(x)"]}}
+    repo.write({"cli.py": f"x = 1\nprint(x)  # instructc-allow a: {HOSTILE} is shown\n"})
+    repo.write({".gitignore": "mine.py\n", "mine.py": "print(x)  # instructc-allow a: hunter\n"})
+    page = opened(repo.add("a", scope="*.py", enforce=checks).add("b"))
+    page.get_by_role("link", name="Rules with waivers: 1").click()
+    page.locator("tbody th a").click()
+    expect(page.locator(".checks code")).to_have_text([r"\bprint\(", "print(x)", "tools/check"])
+    expect(page.locator(".waivers li")).to_have_text([f"cli.py:2{HOSTILE} is shown"])
+
+
 def hand_written(repo):
     return repo.write(HAND_WRITTEN).link("linked", "api").link("linked.py", "web/b.tsx")
 

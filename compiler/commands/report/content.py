@@ -14,6 +14,7 @@ from instructc.compiler.commands.report.relations import Relation, path_meant, r
 from instructc.compiler.delivery.contents import POINTING
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import Row, TextSize
+from instructc.compiler.delivery.waivers import waivers
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.in_place import load_in_place
 from instructc.compiler.source.packs.addresses import without_credentials
@@ -48,6 +49,11 @@ def gather(workspace: Workspace) -> dict[str, Any]:
         "diagnostics": list(attention.diagnostics(explainer, workspace, notes)),
         "packs": list(_packs(explainer.tree)),
         "coverage": _coverage(project) if project else [],
+        "waivers": [
+            each._replace(reason=without_secrets(each.reason))._asdict()
+            for each in (waivers(project) if project else ())
+            if not explainer.tree.is_private(explainer.tree.file(each.path) or each.path)
+        ],
         "documents": [_entry_as_data(each, agents, by_path, links) for each in listed.values()],
         "relations": sorted(
             (source, kind, target)

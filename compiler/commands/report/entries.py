@@ -1,5 +1,6 @@
 """What the report lists, in one shape: here, the source documents and the hand-written files."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
@@ -9,21 +10,16 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.imports import MARKDOWN
 from instructc.schemas.diagnostic import listing
-from instructc.schemas.document import Document
+from instructc.schemas.document import Document, Enforce, Examples
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import code_span, one_line, unescaped
 from instructc.schemas.syntax.markdown import Markdown, wikilink_label
 from instructc.schemas.syntax.text import Edit, apply_edits
-from instructc.targets.registry import AGENTS, RULE_FILES, SETTINGS_FILES, is_entry_path
+from instructc.targets.registry import AGENTS, RULE_FILES, is_entry_path, is_settings_path
 from instructc.targets.shared.rule_header import read_header
 
 _WHEN_CALLED = "when called"
-_CHECKS = {
-    "deny_edit": "May not edit",
-    "deny_read": "May not read",
-    "deny_command": "May not run",
-}
 _PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
 _TYPES_BY_PLACE = {
     **{rules.folder: "rule" for rules in RULE_FILES},
@@ -45,7 +41,7 @@ class Entry:
     """Empty for one that is live."""
     applies: str = ""
     facts: dict[str, str] = field(default_factory=dict)
-    checks: dict[str, list[str]] = field(default_factory=dict)
+    checks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     text: str = ""
     is_markdown: bool = True
     is_in_place: bool = False
@@ -77,10 +73,23 @@ def of_document(project: Project, document: Document) -> Entry:
         status="" if instruction else project.describe_status(document),
         applies=_where(instruction) if instruction else "",
         facts=facts,
-        checks={label: getattr(meta.enforce, key) for key, label in _CHECKS.items() if meta.enforce},
+        checks=_checks(meta.enforce) if meta.enforce else {},
         text=_with_wikilinks_as_links(project, document),
         is_in_place=document.is_in_place,
     )
+
+
+def _checks(enforce: Enforce) -> Mapping[str, Sequence[str]]:
+    examples = enforce.examples or Examples()
+    return {
+        "May not edit": enforce.deny_edit,
+        "May not read": enforce.deny_read,
+        "May not run": enforce.deny_command,
+        "May not add a line that matches": enforce.deny_text,
+        "Refused, for example": examples.bad,
+        "Allowed, for example": examples.good,
+        "Changed files must pass": [enforce.run] if enforce.run else [],
+    }
 
 
 def _where(instruction: Instruction) -> str:
@@ -114,7 +123,7 @@ def of_file(tree: Tree, path: str, as_document: Document | None) -> Entry:
     real = tree.file(path) or path
     if tree.is_private(real):
         entry.note = "Git ignores this file, or it is personal, so its text is left out."
-    elif real in SETTINGS_FILES or paths.name(real).startswith(".env"):
+    elif is_settings_path(real) or paths.name(real).startswith(".env"):
         entry.note = "A file of this kind may hold credentials, so its text is left out."
     elif entry.type == "rule" or paths.extension(path) in MARKDOWN or not paths.extension(path):
         header = read_header(tree.read_leniently(path))

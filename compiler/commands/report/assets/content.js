@@ -14,9 +14,11 @@ for (const doc of documents) {
   doc.reach = doc.reach.map((packed, index) => unpackReach(packed, pointerTokens[index].get(doc.id) ?? 0));
   doc.launchTokens = Math.max(0, ...doc.reach.map((reach) => reach.launchTokens));
   doc.isUnbuilt = unbuiltIds.has(doc.id);
+  doc.waivers = [];
   doc.outgoing = [];
   doc.incoming = [];
 }
+for (const waiver of content.waivers) documentsById.get(waiver.rule).waivers.push(waiver);
 for (const [sourceId, kind, targetId] of content.relations) {
   const source = documentsById.get(sourceId);
   const target = documentsById.get(targetId);

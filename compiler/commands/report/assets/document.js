@@ -21,6 +21,7 @@ function documentView(parameters) {
       ? el("div.columns.reading", reach, section("Text", el("div.card", note, text)))
       : [note, reach],
     checks(doc),
+    waivers(doc),
     degreeOf(doc) > 0 && section("Relations", neighbourhood(doc, "document")),
   ];
 }
@@ -61,6 +62,18 @@ function checks(doc) {
       values.map((value) => [" ", el("code", value)]),
     );
   return doc.checks.length > 0 && section("Checks", el("ul.card.rows.checks", doc.checks.map(item)));
+}
+
+function waivers(doc) {
+  const item = ({ path, line, reason }) => el("li", pathLink(path, `${path}:${line}`), el("p", reason));
+  const caption = el(
+    "p.small.quiet",
+    "Lines that a comment excuses from these checks, each with its reason.",
+  );
+  const list = paged(el("ul.rows.waivers"), doc.waivers, item, 10);
+  return (
+    doc.waivers.length > 0 && section(`Waivers: ${number(doc.waivers.length)}`, el("div.card", caption, list))
+  );
 }
 
 /** Agents that get it in the same way share an item. Those that never get it come last. */

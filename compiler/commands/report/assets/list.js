@@ -18,6 +18,7 @@ const GROUPS = new Map(
     ["In place", documents.filter((doc) => doc.isInPlace)],
     ["Changed since the last build", documents.filter((doc) => doc.isUnbuilt)],
     ["Rules with checks", documents.filter((doc) => doc.checks.length)],
+    ["Rules with waivers", documents.filter((doc) => doc.waivers.length)],
     ...content.coverage.map(([heading, ids]) => [
       heading.split(":")[0],
       ids.map((id) => documentsById.get(id)),

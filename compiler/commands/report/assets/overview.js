@@ -51,7 +51,7 @@ function inventory() {
   const links = types.map(([type, group]) =>
     el("a", { href: address("documents", { type }) }, count(group.length, type)),
   );
-  const groups = ["In place", "Rules with checks", "Changed since the last build"]
+  const groups = ["In place", "Rules with checks", "Rules with waivers", "Changed since the last build"]
     .filter((group) => GROUPS.has(group))
     .map((group) => groupLink(group, `${group}: ${number(GROUPS.get(group).length)}`));
   return [el("p.inventory", links), el("p.inventory", groups)];
