@@ -74,9 +74,9 @@ def test_a_hand_written_copy_counts(repo):
 
 
 def test_it_shows_the_disk_and_says_when_that_is_stale(repo):
-    repo.add("a", "Old.").build()
-    repo.add("a", "New, and longer.").add("b")
-    assert {id: row["bytes"] for id, row in rows(repo, "codex").items()} == {"a": 5, "b": 0}
+    repo.add("a", "Old.").add("c", when="asked").build()
+    found = rows(repo.add("a", "New, and longer.").add("b").remove(".instructions/c.md"), "codex")
+    assert (found["a"]["bytes"], found["b"]["bytes"], found["c"]["arrives"]) == (5, 0, "pointer")
     assert repo.codes("explain") == ["stale-output"]
 
 

@@ -8,7 +8,7 @@ from instructc.compiler.delivery.coverage import NOT_ENABLED, Coverage, coverage
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.denials import Denials
 from instructc.compiler.delivery.pairing import Pair
-from instructc.compiler.delivery.rows import Row
+from instructc.compiler.delivery.rows import STEPPED_DOWN, Row
 from instructc.compiler.delivery.text_changes import Texts
 from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import listing
@@ -136,9 +136,9 @@ def _reason(pair: Pair, old: Coverage, new: Coverage) -> str:
         reason = "the agent is newly enabled" if old.reason == NOT_ENABLED else "new"
         is_scoped = new.scope and not new.scope.is_everywhere
         return f"{reason}, for {_scope_in_words(new.scope)}" if is_scoped else reason
-    reasons = [f"split off {pair.cut_from.id}" if pair.cut_from else "", _scope_change(old.scope, new.scope)]
-    is_by_scope = reasons[-1] and (new.reason.startswith("scope ") or new.arrives == "launch")
-    if old.arrives != new.arrives and not is_by_scope:
+    rescoped = _scope_change(old.scope, new.scope)
+    reasons = [f"split off {pair.cut_from.id}" if pair.cut_from else "", rescoped]
+    if old.arrives != new.arrives and (not rescoped or new.reason.startswith(STEPPED_DOWN)):
         reasons.append(f"no longer: {old.reason}" if new.arrives == "launch" else new.reason)
     return "; ".join(filter(None, reasons))
 

@@ -20,6 +20,7 @@ from instructc.targets.registry import is_prompt_path
 
 UNASKED = ("launch", "on-read")
 """The arrivals for which the model does nothing."""
+STEPPED_DOWN = "stepped down"
 _BYTES_PER_TOKEN = 4
 _SHORTEST_COPY = 20
 """A shorter text can stand in another by chance."""
@@ -104,7 +105,8 @@ class Rows:
 
     def of(self, ids: Iterable[str]) -> list[Row]:
         """A row for each of these documents of the source tree, then one for each other text that was met."""
-        met = self._skipped | self._arrived
+        removed = {id: row for id, row in self._pointers.items() if id not in self._documents}
+        met = self._skipped | removed | self._arrived
         ids = dict.fromkeys([*(id for id in ids if id in self._documents), *met])
         return [self._row_for(id) if id in self._documents else met[id] for id in ids]
 
@@ -267,5 +269,5 @@ class Rows:
             return f"when {', or '.join(instruction.whens)}"
         limit = self._plan and self._plan.placement(instruction.document, self._agent).limit
         if limit:
-            return f"stepped down for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
+            return f"{STEPPED_DOWN} for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
         return f"scope {instruction.scope.describe()}, which this agent does not load by itself"
