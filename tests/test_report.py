@@ -285,10 +285,12 @@ def test_an_index_is_told_from_a_pointer_and_a_limit_lists_what_fills_it(repo, o
 
 
 def test_each_view_says_when_agents_do_not_have_the_source_as_it_is(repo, opened):
-    repo.add("a", "One.\n\nTwo.").add("b", "Other.").build()
+    repo.add("a", "One.\n\nTwo.").add("b", "Other.", enforce={"deny_edit": "x"})
+    repo.add("c", "Third.", enforce={"deny_edit": "y"}).build()
     expect(opened(repo).locator(".doubt")).to_have_count(0)
-    page = opened(repo.add("a", "One."))
-    expect(go(page, "paths").locator(".doubt")).to_contain_text("a build would change AGENTS.md")
+    page = opened(repo.add("a", "One.").add("c", "Third.", enforce={"deny_edit": "z"}))
+    expect(go(page, "document", id="c").locator(".unbuilt")).to_be_visible()
+    expect(go(page, "paths").locator(".doubt")).to_contain_text("a build would change")
     expect(go(page, "document", id="a").locator(".unbuilt")).to_be_visible()
     expect(go(page, "document", id="b").locator(".unbuilt")).to_have_count(0)
     page = opened(repo.add("b", related="typo"))

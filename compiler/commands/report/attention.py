@@ -12,7 +12,7 @@ from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import Diagnostic, in_order
-from instructc.schemas.output import Block, blocks_of
+from instructc.schemas.output import Block, FileOutput, blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.text import count_lines
 from instructc.targets.budget import Budget
@@ -66,10 +66,16 @@ def limit(explainer: Deliveries, budget: Budget) -> dict[str, Any]:
     return {**budget._asdict(), "files": (+sizes).most_common(), "isAdvice": budget.is_advisory}
 
 
-def unbuilt(explainer: Deliveries) -> set[str]:
-    """The documents of which the agents' files have other text than a build would write."""
-    ids: set[str] = set()
-    for path, output in explainer.compiled.outputs.items():
+def unbuilt(explainer: Deliveries) -> Iterator[str]:
+    """The documents of which the agents' files, or the hook's, have other text than a build would write."""
+    outputs = explainer.compiled.outputs
+    for path, output in outputs.items():
         on_disk = {(block.id, block.text.strip()) for block in explainer.contents.blocks(path)}
-        ids.update(block.id for block in blocks_of(output) if (block.id, block.text.strip()) not in on_disk)
-    return ids
+        yield from (block.id for block in blocks_of(output) if (block.id, block.text.strip()) not in on_disk)
+    for document in explainer.documents:
+        for path in (paths.guard_rule(document.id), paths.injected_text(document.id)):
+            file = outputs.get(path)
+            if isinstance(file, FileOutput) and file.content.data.decode() != explainer.tree.read_leniently(
+                path
+            ):
+                yield document.id

@@ -38,12 +38,13 @@ def gather(workspace: Workspace) -> dict[str, Any]:
     deliveries = [explainer.deliver(agent, session) for agent in agents]
     listed = _entries(explainer, deliveries)
     by_path = {each.path: each for each in listed.values() if each.type not in ("server", "hook")}
+    doubts = [without_secrets(each.message) for each in notes if each.code == "stale-output"]
     links: set[Relation] = set()
     return {
         "title": without_secrets(_title(explainer)),
         "hasSource": bool(explainer.tree.kind(paths.SOURCE)),
-        "doubts": [without_secrets(each.message) for each in notes if each.code == "stale-output"],
-        "unbuilt": sorted(attention.unbuilt(explainer)),
+        "doubts": doubts,
+        "unbuilt": sorted(set(attention.unbuilt(explainer))) if doubts else [],
         "agents": [_agent_as_data(explainer, each) for each in deliveries],
         "limits": [attention.limit(explainer, budget) for budget in explainer.budgets(agents)],
         "diagnostics": list(attention.diagnostics(explainer, workspace, notes)),
