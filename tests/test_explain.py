@@ -21,7 +21,7 @@ def test_each_document_has_its_file_and_reason(repo):
         id: (r["arrives"], r["file"], r["reason"]) for id, r in rows(repo, "claude", "not/yet.py").items()
     }
     assert found == {
-        "big": ("pointer", "AGENTS.md", "stepped down to keep within a limit"),
+        "big": ("pointer", "AGENTS.md", "stepped down for claude's limit of 200 lines"),
         "css": ("never", None, "out of scope `*.css`"),
         "log": ("on-read", ".claude/rules/log.md", "scope `*.log`, `*.py`; required by py"),
         "new": ("launch", "AGENTS.md", "imported by CLAUDE.md"),
@@ -74,9 +74,9 @@ def test_a_hand_written_copy_counts(repo):
 
 
 def test_it_shows_the_disk_and_says_when_that_is_stale(repo):
-    repo.add("a", "Old.").build()
-    repo.add("a", "New, and longer.").add("b")
-    assert {id: row["bytes"] for id, row in rows(repo, "codex").items()} == {"a": 5, "b": 0}
+    repo.add("a", "Old.").add("c", when="asked").build()
+    found = rows(repo.add("a", "New, and longer.").add("b").remove(".instructions/c.md"), "codex")
+    assert (found["a"]["bytes"], found["b"]["bytes"], found["c"]["arrives"]) == (5, 0, "pointer")
     assert repo.codes("explain") == ["stale-output"]
 
 
@@ -138,6 +138,12 @@ def test_a_folder_with_rules_and_no_agents_md_is_shown_and_linted(repo):
     assert rows(repo, "cursor")["ui/.cursor/rules/stories.mdc"]["arrives"] == "on-read"
     repo.write({"ui/.cursor/rules/late.mdc": f"# Title\n\n{rule.replace('story', 'test')}"})
     assert "misread-front-matter" in repo.codes("lint")
+
+
+def test_without_a_source_tree_it_finds_each_agents_own_files(repo):
+    repo.write({"ui/.github/copilot-instructions.md": "Be brief.\n", ".windsurfrules": "Be kind.\n"})
+    assert rows(repo, "copilot")["ui/.github/copilot-instructions.md"]["arrives"] == "on-read"
+    assert "windsurf" in repo.json("explain")["agents"]
 
 
 def test_a_source_with_errors_is_named_as_a_reason_to_doubt_the_rows(repo):
