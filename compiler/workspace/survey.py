@@ -29,7 +29,7 @@ from instructc.schemas.diagnostic import (
 )
 from instructc.schemas.output import ANY_BANNER, RENDERER, Output, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
 from instructc.schemas.syntax.inline import code_span
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
@@ -119,8 +119,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         changes = at_home(tree, outputs, lock, changes, faults)
     after = Overlay(tree, {change.path: change.new for change in changes})
     entry_files = budgets.entry_files(after)
-    moved_away = (change.path for change in changes if paths.within(change.path, paths.FORMER))
-    strays = list(_stray_paths(after, entry_files, {*compiled.outputs, *moved_away}))
+    strays = list(_stray_paths(after, entry_files, compiled.outputs))
     renamed = list(renamed_folders(tree, compiled.project, lock, strays))
     if renamed:
         return Survey(compiled, [*compiled.diagnostics, *renamed])
@@ -219,15 +218,11 @@ def _displaced_outputs(tree: Tree, agents: Sequence[Agent], outputs: Iterable[st
     fix = "Move its text into the source tree, and remove it."
     shared = [path for path in outputs if path.endswith(paths.AGENTS_MD)]
     for agent in agents:
-        displaced = {}
         for path in shared:
             other = agent.reader.hidden_by(tree, path)
             if other:
-                displaced[other] = path
-        for other, path in displaced.items():
-            yield warning(
-                "hidden-file", Location(other), f"{agent.name} reads {other} in place of {path}", fix
-            )
+                message = f"{agent.name} reads {other} in place of {path}"
+                yield warning("hidden-file", Location(other), message, fix)
 
 
 def _stray(path: str) -> Diagnostic:
@@ -237,8 +232,8 @@ def _stray(path: str) -> Diagnostic:
 
 
 def _is_optional(compiled: Compiled, path: str) -> bool:
-    file = compiled.plan.files.get(path) if compiled.plan else None
-    return file is None or bool(file.outline.entry and file.outline.entry.is_optional)
+    content = compiled.outputs[path].content
+    return isinstance(content, Symlink) and content.is_optional
 
 
 def _link_as_text(path: str) -> Diagnostic:
