@@ -353,3 +353,8 @@ def test_the_banner_of_a_copy_names_the_file_to_edit(repo):
 def test_a_copy_of_a_rule_without_a_heading_gains_none(repo):
     adopt(repo, {".cursor/rules/py.mdc": PYTHON_RULE})
     assert repo.read(".claude/rules/py.md").endswith("-->\nAnnotate each function with types.\n")
+
+
+def test_an_empty_file_in_place_can_be_explained(repo):
+    repo.write({"AGENTS.md": ""}).config(in_place=["AGENTS.md"]).build()
+    assert repo.json("explain")["agents"]["codex"]["lines"] == 0

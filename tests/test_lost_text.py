@@ -152,5 +152,5 @@ def test_the_two_spellings_of_an_accented_name_are_equal(repo, written, on_disk)
 
 def test_a_command_that_was_chained_into_our_hook_is_saved_when_the_hook_goes(repo):
     repo.config(agents=["claude"]).add("a", enforce={"deny_edit": "a"}).build()
-    repo.replace(".claude/settings.json", "(instructc", "./audit.sh; (instructc").add("a").build()
+    repo.replace(".claude/settings.json", "git -c", "./audit.sh; git -c").add("a").build()
     assert any("./audit.sh" in each for each in repo.backups())

@@ -66,7 +66,7 @@ class Contents:
             marked = Marked(text)
         ours: tuple[Block, ...] = ()
         if text_of(self._outputs.get(path)) == text:
-            ours = blocks_of(self._outputs[path])
+            ours = blocks_of(self._outputs.get(path))
         elif marked.inside and path in self.lock.records:
             ours = self._as_recorded(path, marked.inside)
         return Block("body", path, marked.before + marked.after), *ours

@@ -32,8 +32,6 @@ class ListedServer:
     entry: Entry
     agents: Sequence[str]
     """Those that read the file, or that another tool writes the server for."""
-    is_private: bool = False
-    """Whether the file is in a home, or git ignores it. Only adoption asks."""
     rival: str = ""
     """An earlier file in which one of the agents finds a different server of this name."""
 

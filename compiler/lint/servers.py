@@ -12,11 +12,7 @@ _FIX = "Make the files agree, or keep the server once: `instructc init --all` mo
 
 def drifted_servers(tree: Tree, compiled: Container[str]) -> Iterator[Diagnostic]:
     """`compiled` are the names in config.yaml, whose differences are meant."""
-    copies = [
-        copy
-        for copy in find_servers(tree, [])
-        if not (copy.is_source or copy.is_private or copy.name in compiled)
-    ]
+    copies = [copy for copy in find_servers(tree, []) if not (copy.is_source or copy.name in compiled)]
     by_name: dict[str, list[ListedServer]] = {}
     for copy in copies:
         by_name.setdefault(copy.name, []).append(copy)

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from hashlib import blake2b
 from json.encoder import encode_basestring as _quoted
 from typing import Any, Literal, NamedTuple
@@ -104,7 +104,7 @@ class Lock:
             lists[key] += map(_unquoted, re.findall(_STRING, written))
         return AcceptedLimits(**lists)
 
-    @property
+    @cached_property
     def has_conflict(self) -> bool:
         return bool(re.search(r"(?m)^<{7}", self.text))
 
