@@ -1,4 +1,4 @@
-"""`init` and `absorb`."""
+"""`init`, `absorb` and `eject`: the commands that take text into the source tree, or out of it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,16 +8,9 @@ import click
 
 from instructc import __version__
 from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import (
-    Place,
-    agent_names,
-    dry_run_option,
-    format_option,
-    global_option,
-    in_repository,
-)
+from instructc.compiler.cli.options import TYPED_PATH, Invocation, agent_names, choice, command
 from instructc.compiler.cli.slim import describe_moves
-from instructc.compiler.cli.terminal import progress, table
+from instructc.compiler.cli.terminal import table
 from instructc.schemas.diagnostic import listing
 from instructc.schemas.repo import paths
 
@@ -41,12 +34,11 @@ Next:
   2. `instructc absorb --global` takes back edits of the agents' files."""
 
 
-@click.command("init")
-@click.argument("only", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
+@command("init", "--dry-run", "--global")
+@click.argument("only", metavar="[PATH]...", nargs=-1, type=TYPED_PATH)
 @click.option(
     "--in-place", is_flag=True, help="Change no instruction file: each is a document where it stands."
 )
-@dry_run_option
 @click.option("--fit", is_flag=True, help="Then run `slim`, which may give agents less.")
 @click.option("--skills", is_flag=True, help="Move the repository's skills into the source tree too.")
 @click.option("--all", "everything", is_flag=True, help="Adopt skills, subagents, commands and servers too.")
@@ -55,15 +47,12 @@ Next:
 )
 @click.option(
     "--entry",
-    type=click.Choice(["import", "symlink", "inline"], case_sensitive=False),
+    type=choice(["import", "symlink", "inline"]),
     help="How CLAUDE.md gets the text of AGENTS.md.",
 )
 @click.option("--skip", multiple=True, metavar="PATTERN", help="Leave these files alone, as in .gitignore.")
 @click.option("--makefile/--no-makefile", default=True, help="Whether to add two targets to the Makefile.")
-@format_option()
-@global_option
-@in_repository
-def init_command(place: Place, style: str, entry: str | None, only: Sequence[Path], **flags: Any) -> None:
+def init_command(run: Invocation, entry: str | None, only: Sequence[Path], **flags: Any) -> None:
     """Make .instructions/ from today's instruction files, and build.
 
     Each agent keeps the text that it got: a file that cannot be moved exactly stays in place.
@@ -75,57 +64,51 @@ def init_command(place: Place, style: str, entry: str | None, only: Sequence[Pat
 
     skills, everything = flags.pop("skills"), flags.pop("everything")
     flags["kinds"] = KINDS if everything else frozenset(["skills"] if skills else ())
-    options = Options(entry=entry or "", only=[_as_named(place, path) for path in only], **flags)
+    options = Options(
+        entry=entry or "", only=[_as_named(run, path) for path in only], dry_run=run.dry_run, **flags
+    )
     if options.in_place and (only or entry or options.fit):
         raise click.UsageError(
             "--in-place changes no instruction file, so it takes no PATH, --entry or --fit."
         )
-    is_home = place.workspace.is_home
-    if is_home and (entry or only or options.in_place):
+    if run.home and (entry or only or options.in_place):
         raise click.UsageError(
             "--global takes no PATH, --entry or --in-place: each agent gets a whole file of its own."
         )
-    with progress("Reading the repository"):
-        done = init(place.workspace, options)
-    paragraphs = [printing.write_summary(done.outcome, dry_run=options.dry_run)]
-    if not done.outcome.changes and not done.outcome.fails():
-        paragraphs = ["Nothing was changed."]
-    elif not done.outcome.fails():
-        if done.comparison and options.fit:
-            paragraphs.append(describe_moves(done.moves))
-        if done.comparison:
-            paragraphs.append(_comparison_table(done.comparison))
-        if done.inventories:
-            paragraphs.append(_inventory_table(done.inventories))
-        if done.comparison and not options.dry_run:
-            has_documents = any(
-                each.path.startswith(paths.SOURCE) and each.path.endswith(".md")
-                for each in done.outcome.changes
-            )
-            steps = _NEXT_STEPS if has_documents else _NEXT_STEPS_IN_PLACE
-            paragraphs.append(
-                _PERSONAL_NEXT_STEPS.format(place.workspace.locate(paths.SOURCE)) if is_home else steps
-            )
-    printing.finish(
-        place.root,
-        done.outcome,
-        style,
-        summary="\n\n".join(paragraphs),
-        shows_budgets=False,
-        lists_all=options.dry_run,
-        more={
-            "comparison": [row._asdict() for row in done.comparison],
-            "moves": [move._asdict() for move in done.moves],
-            "setup": [inventory._asdict() for inventory in done.inventories],
-        },
-    )
+    done = init(run.workspace, options)
+    more = {
+        "comparison": [row._asdict() for row in done.comparison],
+        "moves": [move._asdict() for move in done.moves],
+        "setup": [inventory._asdict() for inventory in done.inventories],
+    }
+    if done.outcome.fails():
+        run.finish_write(done.outcome, more=more)
+    if not done.outcome.changes:
+        run.finish(done.outcome, "Nothing was changed.", more=more)
+    paragraphs = []
+    if done.comparison and options.fit:
+        paragraphs.append(describe_moves(done.moves))
+    if done.comparison:
+        paragraphs.append(_comparison_table(done.comparison))
+    if done.inventories:
+        paragraphs.append(_inventory_table(done.inventories))
+    if done.comparison and not run.dry_run:
+        paragraphs.append(_next_steps(run, [each.path for each in done.outcome.changes]))
+    run.finish_write(done.outcome, *paragraphs, more=more)
 
 
-def _as_named(place: Place, path: Path) -> str:
+def _next_steps(run: Invocation, changed: Sequence[str]) -> str:
+    if run.home:
+        return _PERSONAL_NEXT_STEPS.format(run.home.locate(paths.SOURCE))
+    has_documents = any(path.startswith(paths.SOURCE) and path.endswith(".md") for path in changed)
+    return _NEXT_STEPS if has_documents else _NEXT_STEPS_IN_PLACE
+
+
+def _as_named(run: Invocation, path: Path) -> str:
     """A link stands for itself here, and not for its target."""
     if path.name in ("", ".."):
-        return place.inside(path, "PATH")
-    return paths.child(place.inside(path.parent, "PATH"), path.name)
+        return run.inside(path, "PATH")
+    return paths.child(run.inside(path.parent, "PATH"), path.name)
 
 
 def _comparison_table(comparison: Sequence["AgentRow"]) -> str:
@@ -139,21 +122,11 @@ def _comparison_table(comparison: Sequence["AgentRow"]) -> str:
         sizes_differ = len({row[1:3] for row in group}) > 1
         cells = ["", "", *_cells(group[0])[2:]] if sizes_differ else _cells(group[0])
         rows.append((f"({listing((row.agent for row in group), 2)})", *cells))
-    head = (
-        "Agent",
-        "Launch lines before",
-        "After",
-        "Lost",
-        "Doubled",
-        "Gained",
-        "Later: lost",
-        "Doubled",
-        "Gained",
-    )
-    note = (
-        "\nAgents in brackets are not in config.yaml. `--format json` has a row for each." if others else ""
-    )
-    return table([head, *rows], right=range(1, len(head))) + note
+    differences = ("Lost", "Doubled", "Gained", "Later: lost", "Doubled", "Gained")
+    text = table([("Agent", "Launch lines before", "After", *differences), *rows], right=range(1, 9))
+    if others:
+        text += "\nAgents in brackets are not in config.yaml. `--format json` has a row for each."
+    return text
 
 
 def _cells(row: "AgentRow") -> list[str]:
@@ -164,25 +137,37 @@ def _inventory_table(inventories: Sequence["Inventory"]) -> str:
     head = ("Before -> after", *dict.fromkeys(f"{inventory.kind.capitalize()}s" for inventory in inventories))
     rows: dict[str, list[str]] = {}
     for inventory in inventories:
-        rows.setdefault(inventory.agent, [inventory.agent]).append(
-            f"{len(inventory.before)} -> {len(inventory.after)}"
-        )
+        cell = f"{len(inventory.before)} -> {len(inventory.after)}"
+        rows.setdefault(inventory.agent, [inventory.agent]).append(cell)
     return table([head, *rows.values()], right=range(1, len(head)))
 
 
-@click.command("absorb")
-@dry_run_option
-@format_option()
-@global_option
-@in_repository
-def absorb_command(place: Place, dry_run: bool, style: str) -> None:
+@command("absorb", "--dry-run", "--global")
+def absorb_command(run: Invocation) -> None:
     """Carry hand edits of outputs into the source tree.
 
     It also takes in new hand-written rules, and then builds.
     """
     from instructc.compiler.commands.absorb import absorb
 
-    with progress("Absorbing"):
-        outcome = absorb(place.workspace, dry_run=dry_run)
-    summary = printing.write_summary(outcome, dry_run=dry_run)
-    printing.finish(place.root, outcome, style, summary=summary, shows_budgets=False, lists_all=dry_run)
+    run.finish_write(absorb(run.workspace, dry_run=run.dry_run))
+
+
+@command("eject", "--dry-run")
+def eject_command(run: Invocation) -> None:
+    """Take instructc out of the repository.
+
+    It leaves plain files that give each agent the same text. `init` is the way back.
+    """
+    from instructc.compiler.commands.eject.command import eject
+
+    outcome, folder = eject(run.workspace, dry_run=run.dry_run)
+    summary = printing.write_summary(outcome, dry_run=run.dry_run)
+    if not outcome.changes and not outcome.fails():
+        summary = "The source tree is empty, so there is nothing to move."
+    elif folder and not run.dry_run:
+        summary += (
+            "\n\nEach agent's files hold the same text as before. From now on, edit them by hand.\n"
+            f"The source tree is now {folder}/. Agents read a file there only if a line points to it."
+        )
+    run.finish(outcome, summary, more={"folder": folder})

@@ -2,35 +2,28 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import Place, format_option, in_repository
-from instructc.compiler.cli.terminal import echo, echo_json, plain
+from instructc.compiler.cli.options import TYPED_PATH, Invocation, command
+from instructc.compiler.cli.terminal import as_code, echo, plain
 from instructc.schemas.diagnostic import Diagnostic, listing
 from instructc.schemas.outcome import Outcome
-from instructc.schemas.syntax.inline import code_span
 
 _MOST_IN_A_COMMENT = 25
-_LONGEST_CODE = 200
+_code = partial(as_code, longest=200)
 Found = Mapping[str, Sequence[Mapping[str, Any]]]
 
 
-@click.command("affected")
+@command("affected", formats=("text", "json", "markdown"))
 @click.argument("base", required=False)
 @click.option(
-    "--path",
-    "given",
-    type=click.Path(path_type=Path),
-    multiple=True,
-    help="A file or folder, in place of git's changes.",
+    "--path", "given", type=TYPED_PATH, multiple=True, help="A file or folder, in place of git's changes."
 )
-@format_option("markdown")
-@in_repository
-def affected_command(place: Place, base: str | None, given: Sequence[Path], style: str) -> None:
+def affected_command(run: Invocation, base: str | None, given: Sequence[Path]) -> None:
     """List the rules, specs and decisions that govern a change.
 
     The change is what differs from HEAD or, with BASE, from where the branch left that revision.
@@ -41,16 +34,14 @@ def affected_command(place: Place, base: str | None, given: Sequence[Path], styl
     if base and given:
         raise click.UsageError("give BASE or --path, not both")
     faults: list[Diagnostic] = []
-    files = [place.inside(path, "--path") for path in given]
-    found = governing(Checkout(place.workspace), base or "HEAD", files, faults)
+    files = [run.inside(path, "--path") for path in given]
+    found = governing(Checkout(run.workspace), base or "HEAD", files, faults)
     outcome = Outcome([each for each in faults if each.is_error])
-    if style == "json":
-        echo_json(printing.as_json(outcome) | found)
-    else:
-        if outcome.fails():
-            echo(printing.as_text(place.root, outcome, ""), err=True)
-        for line in _markdown(found) if style == "markdown" else _text(found):
-            echo(line)
+    if run.style == "json":
+        run.finish(outcome, more=found)
+    run.show_aside(outcome)
+    for line in _markdown(found) if run.style == "markdown" else _text(found):
+        echo(line)
     sys.exit(int(outcome.fails()))
 
 
@@ -82,8 +73,3 @@ def _markdown(found: Found) -> Iterator[str]:
     for each in waivers[:_MOST_IN_A_COMMENT]:
         place = f"{_code(each['path'])}, line {each['line']}"
         yield f"- {_code(each['rule'])} at {place}: {_code(each['reason'])}"
-
-
-def _code(text: str) -> str:
-    line = plain(text)
-    return code_span(line if len(line) <= _LONGEST_CODE else f"{line[:_LONGEST_CODE]}...")

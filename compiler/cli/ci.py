@@ -15,6 +15,7 @@ from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.outcome import Outcome, Usage
 
+_MARKDOWN_SIGN = re.compile(r"[^\w ./-]|_")
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
@@ -22,9 +23,7 @@ _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 def _from_checkout(root: Path, path: str) -> str:
     """The path as CI names it: from the top of the checkout, where the source tree need not be."""
     top = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
-    if not root.is_relative_to(top):
-        return path
-    return (root.relative_to(top) / path).as_posix()
+    return (root.relative_to(top) / path).as_posix() if root.is_relative_to(top) else path
 
 
 def _percent_encoded(text: str, special: str = "") -> str:
@@ -59,23 +58,14 @@ def _budget_table(budgets: Sequence[Usage]) -> str:
         return ""
     table = "| Agent | Used | Limit | Unit | Fullest |\n|---|--:|--:|---|---|\n"
     for usage in budgets:
-        subject = _escaped_for_markdown(usage.subject)
+        subject = _MARKDOWN_SIGN.sub(lambda found: f"&#{ord(found[0])};", plain(usage.subject))
         table += f"| {usage.agent} | {usage.used:,} | {usage.limit:,} | {usage.unit} | {subject} |\n"
     return table
-
-
-def _escaped_for_markdown(text: str) -> str:
-    return re.sub(r"[^\w ./-]|_", lambda found: f"&#{ord(found[0])};", plain(text))
 
 
 def _sarif_message(text: str) -> dict[str, str]:
     """A message object. A single brace starts a placeholder (SARIF 2.1.0, section 3.11.5)."""
     return {"text": text.replace("{", "{{").replace("}", "}}")}
-
-
-def _without_links(text: str) -> str:
-    """The text with its brackets escaped: a SARIF viewer takes `[text](url)` for a link."""
-    return re.sub(r"[\[\]]", r"\\\g<0>", text)
 
 
 def _sarif_location(root: Path, at: Location) -> dict[str, Any]:
@@ -84,39 +74,27 @@ def _sarif_location(root: Path, at: Location) -> dict[str, Any]:
 
 
 def _sarif_result(root: Path, diagnostic: Diagnostic) -> dict[str, Any]:
-    text = f"{diagnostic.message}. {diagnostic.fix}".strip()
+    # Brackets are escaped, as a SARIF viewer takes `[text](url)` for a link.
+    text = re.sub(r"[\[\]]", r"\\\g<0>", f"{diagnostic.message}. {diagnostic.fix}".strip())
     related = [{"id": number, **_sarif_location(root, at)} for number, at in enumerate(diagnostic.related)]
     return {
         "ruleId": diagnostic.code,
         "level": _SARIF_LEVELS[diagnostic.severity],
-        "message": _sarif_message(_without_links(text)),
+        "message": _sarif_message(text),
         "locations": [_sarif_location(root, Location(diagnostic.path, diagnostic.line))],
         "relatedLocations": related,
     }
 
 
 def _sarif_rule(code: str) -> dict[str, Any]:
-
-    entry = codes()[code]
-    return {
-        "id": entry.name,
-        "shortDescription": _sarif_message(entry.summary),
-        "help": _sarif_message(entry.explained()),
-    }
+    summary, help = codes()[code].summary, codes()[code].explained()
+    return {"id": code, "shortDescription": _sarif_message(summary), "help": _sarif_message(help)}
 
 
 def sarif(root: Path, outcome: Outcome) -> dict[str, Any]:
     """The outcome as a SARIF log."""
     results = [_sarif_result(root, diagnostic) for diagnostic in outcome.diagnostics]
-    codes = {diagnostic.code for diagnostic in outcome.diagnostics}
-    rules = [_sarif_rule(code) for code in sorted(codes)]
-    return {
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [
-            {
-                "tool": {"driver": {"name": "instructc", "version": __version__, "rules": rules}},
-                "results": results,
-            }
-        ],
-    }
+    rules = [_sarif_rule(code) for code in sorted({diagnostic.code for diagnostic in outcome.diagnostics})]
+    tool = {"driver": {"name": "instructc", "version": __version__, "rules": rules}}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return {"$schema": schema, "version": "2.1.0", "runs": [{"tool": tool, "results": results}]}

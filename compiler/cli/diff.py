@@ -6,20 +6,18 @@ from typing import TYPE_CHECKING
 import click
 
 from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import Place, format_option, in_repository
-from instructc.compiler.cli.terminal import echo, echo_json, plain, progress
+from instructc.compiler.cli.options import Invocation, command
+from instructc.compiler.cli.terminal import echo, plain
 from instructc.schemas.outcome import Outcome
 
 if TYPE_CHECKING:
     from instructc.compiler.delivery.comparison import Review
 
 
-@click.command("diff")
+@command("diff", formats=("text", "json", "markdown"))
 @click.argument("base", default="HEAD")
 @click.option("--strict", is_flag=True, help="Fail if any agent gets less.")
-@format_option("markdown")
-@in_repository
-def diff_command(place: Place, base: str, strict: bool, style: str) -> None:
+def diff_command(run: Invocation, base: str) -> None:
     """Show what each agent gets now, against a git revision.
 
     BASE is the revision, by default HEAD.
@@ -28,21 +26,19 @@ def diff_command(place: Place, base: str, strict: bool, style: str) -> None:
     from instructc.compiler.commands.diff import UnknownRevisionError, diff
 
     try:
-        with progress("Comparing"):
-            diagnostics, review, commit = diff(place.workspace, base)
+        diagnostics, review, commit = diff(run.workspace, base)
     except UnknownRevisionError as failure:
         raise click.BadParameter(plain(str(failure)), param_hint="BASE") from None
     outcome = Outcome(diagnostics)
     if review is None or outcome.fails():
-        printing.finish(place.root, outcome, style, summary=printing.tally(outcome))
-    if style == "json":
-        echo_json(printing.as_json(outcome) | _as_json(review, commit))
+        run.finish(outcome, printing.tally(outcome))
+    if run.style == "json":
+        run.show(outcome, more=_as_json(review, commit))
     else:
-        if outcome.diagnostics:
-            echo(printing.as_text(place.root, outcome, ""), err=True)
-        page = diff_pages.as_markdown if style == "markdown" else diff_pages.as_text
+        run.show_aside(outcome)
+        page = diff_pages.as_markdown if run.style == "markdown" else diff_pages.as_text
         echo(page(review, commit))
-    sys.exit(int(strict and bool(review.losses)))
+    sys.exit(int(run.strict and bool(review.losses)))
 
 
 def _as_json(review: "Review", commit: str) -> dict[str, object]:

@@ -7,13 +7,12 @@ from itertools import accumulate
 
 import click
 
-from instructc.compiler.cli.terminal import loggable, plain, table
+from instructc.compiler.cli.printing import DIFF_COLOURS
+from instructc.compiler.cli.terminal import as_code, loggable, plain, table
 from instructc.compiler.delivery.comparison import Review
 from instructc.compiler.delivery.text_changes import TextChange
 from instructc.schemas.diagnostic import count, listing
-from instructc.schemas.syntax.inline import code_span
 
-_COLOURS = {"+": "green", "-": "red", "@": "blue"}
 _ARRIVALS_HEAD = ("Document", "Agents", "Before", "After", "Less", "Why")
 _BUDGETS_HEAD = ("Agent", "Limit", "Before", "After")
 
@@ -22,7 +21,6 @@ _PAGE_SIZE = 60_000
 _ARRIVALS_SIZE = 25_000
 _RENAMES_SIZE = 5_000
 _LEAST_TEXT_SIZE = 2_000
-_LONGEST_CODE = 300
 
 
 def _arrival_rows(review: Review, show: Callable[[str], str] = str) -> list[tuple[str, ...]]:
@@ -99,7 +97,7 @@ def details(review: Review) -> list[str]:
     for change in review.texts:
         lines = [f"{click.style(plain(change.path), bold=True)} {captions[change.path]}"]
         lines += (
-            f"  {click.style(plain(line), fg=_COLOURS.get(line[:1]))}" for line in change.diff.split("\n")
+            f"  {click.style(plain(line), fg=DIFF_COLOURS.get(line[:1]))}" for line in change.diff.split("\n")
         )
         paragraphs.append("\n".join(lines))
     if budgets:
@@ -111,7 +109,7 @@ def as_markdown(review: Review, commit: str) -> str:
     """A repository's text stands only in code spans and fences, where GitHub obeys none of it."""
     paragraphs = ["### What the agents get", _verdict(review, commit[:10])]
     arrivals = list(map(_table_row, _arrival_rows(review, _cell)))
-    renames = [f"- Renamed {_code(old)} to {_code(new)}" for old, new in review.renames]
+    renames = [f"- Renamed {as_code(old)} to {as_code(new)}" for old, new in review.renames]
     paragraphs += _bounded(arrivals, _ARRIVALS_SIZE, "row", _table_head(_ARRIVALS_HEAD))
     paragraphs += _bounded(renames, _RENAMES_SIZE, "rename")
     budgets = list(map(_table_row, _budget_rows(review)))
@@ -130,7 +128,7 @@ def _text_block(change: TextChange, caption: str, room: int) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", change.diff))])
     lines = [plain(line) for line in change.diff.split("\n")]
     shown = _bounded(lines, room - 2 * len(fence), "line", f"{fence}diff\n", f"\n{fence}")
-    return "\n\n".join([f"{_code(change.path)} {caption}", *shown]) + "\n"
+    return "\n\n".join([f"{as_code(change.path)} {caption}", *shown]) + "\n"
 
 
 def _bounded(lines: Sequence[str], room: int, noun: str, head: str = "", tail: str = "") -> list[str]:
@@ -155,13 +153,6 @@ def _table_row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _code(text: str) -> str:
-    line = plain(text)
-    if len(line) > _LONGEST_CODE:
-        line = line[:_LONGEST_CODE] + "..."
-    return code_span(line)
-
-
 def _cell(text: str) -> str:
     """Even in a code span, a pipe ends the cell, unless an odd number of backslashes precedes it."""
-    return re.sub(r"(\\*)\|", r"\1\1\\|", _code(text))
+    return re.sub(r"(\\*)\|", r"\1\1\\|", as_code(text))

@@ -1,14 +1,15 @@
-"""`list` and `show`."""
+"""`list`, `show`, `graph`, `report` and `mcp`: the commands that only look at the source."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import Place, complete_id, format_option, in_repository
-from instructc.compiler.cli.terminal import plain, table
+from instructc.compiler.cli.options import TYPED_PATH, Invocation, choice, command, complete_id
+from instructc.compiler.cli.terminal import echo, echo_text, plain, table
+from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Location, count, listing
 from instructc.schemas.kinds import ALL_STATUSES, TYPES
 from instructc.schemas.outcome import Outcome
@@ -18,67 +19,46 @@ if TYPE_CHECKING:
     from instructc.compiler.graph.project import Project
 
 
-@click.command("list")
+@command("list")
+@click.option("--type", "kinds", type=choice(TYPES), multiple=True, help="Only those of this type.")
 @click.option(
-    "--type",
-    "kinds",
-    type=click.Choice(TYPES, case_sensitive=False),
-    multiple=True,
-    help="Only those of this type.",
-)
-@click.option(
-    "--status",
-    "statuses",
-    type=click.Choice(ALL_STATUSES, case_sensitive=False),
-    multiple=True,
-    help="Only those with this status.",
+    "--status", "statuses", type=choice(ALL_STATUSES), multiple=True, help="Only those with this status."
 )
 @click.option("--tag", "tags", multiple=True, help="Only those with this tag.")
+@click.option("--path", "files", type=TYPED_PATH, multiple=True, help="Only those that apply to a file.")
 @click.option(
-    "--path",
-    "files",
-    type=click.Path(path_type=Path),
-    multiple=True,
-    help="Only those whose scope has this file, or one of these.",
+    "--coverage", is_flag=True, help="Show what is not tied to a rule, a reason, a check or a file."
 )
-@click.option(
-    "--coverage",
-    "shows_coverage",
-    is_flag=True,
-    help="Show what is not tied to a rule, a reason, a check or a file.",
-)
-@format_option()
-@in_repository
 def list_command(
-    place: Place,
+    run: Invocation,
     kinds: Sequence[str],
     statuses: Sequence[str],
     tags: Sequence[str],
     files: Sequence[Path],
-    shows_coverage: bool,
-    style: str,
+    coverage: bool,
 ) -> None:
     """List the documents."""
     from instructc.compiler.delivery.describing import in_brief
 
-    compiled, project = place.read()
+    compiled, project = run.read()
     documents = list(project.source.documents)
     if kinds:
         documents = [each for each in documents if each.type in kinds]
     if statuses:
         documents = [each for each in documents if project.status_of(each) in statuses]
     if tags:
-        documents = [each for each in documents if _lower_case(tags) <= _lower_case(each.meta.tags)]
+        wanted = set(map(str.lower, tags))
+        documents = [each for each in documents if wanted.issubset(map(str.lower, each.meta.tags))]
     if files:
-        inner = list(map(place.file, files))
+        inner = list(map(run.file, files))
         documents = [
             each for each in documents if any(map(project.live.get(each.id, each).scope.matches, inner))
         ]
     briefs = [in_brief(project, document) for document in documents]
     summary, more = _document_table(briefs), dict[str, object](documents=briefs)
-    if shows_coverage:
+    if coverage:
         summary, more["coverage"] = _coverage(project, {each.id for each in documents})
-    printing.finish(place.root, Outcome(compiled.errors), style, summary=summary, more=more)
+    run.finish(Outcome(compiled.errors), summary, more=more)
 
 
 def _coverage(project: "Project", shown: Container[str]) -> tuple[str, dict[str, list[str]]]:
@@ -95,10 +75,6 @@ def _coverage(project: "Project", shown: Container[str]) -> tuple[str, dict[str,
     return "\n\n".join(paragraphs), gaps
 
 
-def _lower_case(tags: Iterable[str]) -> set[str]:
-    return {tag.lower() for tag in tags}
-
-
 def _document_table(briefs: Sequence[Mapping[str, Any]]) -> str:
     if not briefs:
         return "No document matches."
@@ -107,30 +83,21 @@ def _document_table(briefs: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _applies_to(brief: Mapping[str, Any]) -> str:
-    scope = ", ".join(brief["scope"])
-    if scope:
-        return scope
-    if brief["when"]:
-        return f"when: {brief['when']}"
-    return "everywhere"
+    return ", ".join(brief["scope"]) or (f"when: {brief['when']}" if brief["when"] else "everywhere")
 
 
-@click.command("show")
+@command("show")
 @click.argument("id", shell_complete=complete_id)
-@format_option()
-@in_repository
-def show_command(place: Place, id: str, style: str) -> None:
+def show_command(run: Invocation, id: str) -> None:
     """Show a document's relations, scope and outputs."""
     from instructc.compiler.delivery.describing import in_full
 
-    compiled, project = place.read()
+    compiled, project = run.read()
     document = project.source.ids.require(id, Location(paths.SOURCE))
     details = in_full(compiled, document, most_files=1000)
     lines = [click.style(plain(details["title"]), bold=True)]
     lines += (f"{label:12}{plain(value)}" for label, value in _labelled_fields(details))
-    printing.finish(
-        place.root, Outcome(compiled.errors), style, summary="\n".join(lines), more={"document": details}
-    )
+    run.finish(Outcome(compiled.errors), "\n".join(lines), more={"document": details})
 
 
 def _labelled_fields(details: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -150,3 +117,64 @@ def _labelled_fields(details: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "governs", governed
     for output in details["outputs"]:
         yield f"{output['as']} in", output["path"]
+
+
+@command("graph", formats=("mermaid", "dot", "json"))
+@click.argument("id", required=False, shell_complete=complete_id)
+@click.option(
+    "--depth", type=click.IntRange(min=0), default=1, metavar="N", help="Relations away from ID. Default: 1."
+)
+@click.option(
+    "--all",
+    "with_delivery",
+    is_flag=True,
+    help="Add scopes, outputs, and the paths and symbols that texts name.",
+)
+def graph_command(run: Invocation, id: str | None, depth: int, with_delivery: bool) -> None:
+    """Print the graph of relations, whole or around one document."""
+    from instructc.compiler.commands import graph as diagrams
+    from instructc.compiler.graph.relations import SERVER
+
+    compiled, project = run.read()
+    graph = diagrams.diagram(
+        compiled, with_delivery=with_delivery, with_names=bool(id) or run.style == "json"
+    )
+    if id and id.startswith(SERVER) and id in graph:
+        graph = diagrams.around(graph, id, depth)
+    elif id:
+        centre = project.source.ids.require(id, Location(paths.SOURCE))
+        graph = diagrams.around(graph, centre.id, depth)
+    if run.style == "json":
+        run.finish(Outcome(compiled.errors), more=diagrams.as_json(graph))
+    echo_text(diagrams.as_dot(graph) if run.style == "dot" else diagrams.as_mermaid(graph))
+    run.show_aside(Outcome(compiled.errors))
+    sys.exit(int(bool(compiled.errors)))
+
+
+@command("report", formats=())
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: instructc-report.html."
+)
+def report_command(run: Invocation, output: Path | None) -> None:
+    """Write one HTML page that shows what each agent is told."""
+    from instructc.compiler.commands.report.content import gather
+    from instructc.compiler.commands.report.page import GENERATOR, page
+    from instructc.compiler.workspace.disk.exports import write_elsewhere
+    from instructc.compiler.workspace.disk.tree import DiskTree
+
+    target = run.start / (output or "instructc-report.html")
+    old = DiskTree(Workspace(target.parent)).read_leniently(target.name)
+    if old and GENERATOR not in old[:200]:
+        raise click.BadParameter(f"{target} exists, and is no report", param_hint="--output")
+    write_elsewhere(target, page(gather(run.workspace)))
+    echo(f"Wrote {plain(str(target))}")
+
+
+@command("mcp", formats=())
+def mcp_command(run: Invocation) -> None:
+    """Serve the source tree to an agent, as a local MCP server."""
+    try:
+        from instructc.compiler.commands.mcp import serve
+    except ImportError:
+        raise click.ClickException("this needs the extra `mcp`: install `instructc[mcp]`") from None
+    serve(run.workspace)

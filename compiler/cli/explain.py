@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import Place, agent_names, format_option, in_repository
+from instructc.compiler.cli.options import TYPED_PATH, Invocation, agent_names, command
 from instructc.compiler.cli.terminal import echo, echo_text, plain, table
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.schemas.diagnostic import listing
@@ -26,8 +26,8 @@ _AFTER_COMPACTION = (
 )
 
 
-@click.command("explain")
-@click.argument("path", type=click.Path(path_type=Path), required=False)
+@command("explain")
+@click.argument("path", type=TYPED_PATH, required=False)
 @click.option(
     "--agent",
     "names",
@@ -36,19 +36,11 @@ _AFTER_COMPACTION = (
     metavar="A,B",
     help="Show these agents' load order.",
 )
-@click.option("--cwd", type=click.Path(path_type=Path), metavar="DIR", help="Start the agent in this folder.")
+@click.option("--cwd", type=TYPED_PATH, metavar="DIR", help="Start the agent in this folder.")
 @click.option("--user", is_flag=True, help="Include your personal and managed files, and auto memory.")
 @click.option("--text", "shows_text", is_flag=True, help="Print the text that the model gets.")
-@format_option()
-@in_repository
 def explain_command(
-    place: Place,
-    path: Path | None,
-    names: Sequence[str],
-    cwd: Path | None,
-    user: bool,
-    shows_text: bool,
-    style: str,
+    run: Invocation, path: Path | None, names: Sequence[str], cwd: Path | None, user: bool, shows_text: bool
 ) -> None:
     """Show what each agent loads when it opens PATH.
 
@@ -56,8 +48,8 @@ def explain_command(
     """
     from instructc.compiler.delivery.deliveries import Deliveries
 
-    tree = Checkout(place.workspace)
-    session = _session(place, tree, path, cwd, is_personal=user)
+    tree = Checkout(run.workspace)
+    session = _session(run, tree, path, cwd, user)
     explainer = Deliveries(tree)
     agents = explainer.agents(names)
     diagnostics = explainer.diagnostics()
@@ -72,11 +64,13 @@ def explain_command(
     if shows_text:  # A suggestion is only noise beside the text itself.
         diagnostics = [each for each in diagnostics if each.severity != "info"]
     outcome = Outcome(diagnostics)
-    if style == "json":
+    if run.style == "json":
         agents_json = {each.agent.name: _as_json(each, with_text=shows_text) for each in deliveries}
-        printing.finish(place.root, outcome, style, more={"agents": agents_json})
+        run.finish(outcome, more={"agents": agents_json})
     if shows_text:
-        _print_texts(deliveries)
+        for delivery in deliveries:
+            head = f"===== {delivery.agent.name} =====\n" if len(deliveries) > 1 else ""
+            echo_text(head + "\n".join(delivery.texts()))
     elif names:
         echo("\n\n".join(map(_in_detail, deliveries)))
     else:
@@ -88,26 +82,16 @@ def explain_command(
     sys.exit(int(outcome.fails()))
 
 
-def _session(
-    place: Place, tree: Checkout, path: Path | None, cwd: Path | None, *, is_personal: bool
-) -> "Session":
+def _session(run: Invocation, tree: Checkout, path: Path | None, cwd: Path | None, user: bool) -> "Session":
     """The agent's session that the options describe."""
     from instructc.compiler.workspace.home.session import personal_session
     from instructc.targets.loading import Session
 
-    start = place.inside(cwd, "--cwd") if cwd else ""
+    start = run.inside(cwd, "--cwd") if cwd else ""
     if tree.kind(start) != "folder":
         raise click.BadParameter(f"{cwd} is not a folder of the repository", param_hint="--cwd")
-    session = personal_session(place.workspace) if is_personal else Session(root=place.root.as_posix())
-    return replace(session, cwd=start, files=(place.file(path),) if path else ())
-
-
-def _print_texts(deliveries: Sequence["Delivery"]) -> None:
-    for delivery in deliveries:
-        text = "\n".join(delivery.texts())
-        if len(deliveries) > 1:
-            text = f"===== {delivery.agent.name} =====\n{text}"
-        echo_text(text)
+    session = personal_session(run.workspace) if user else Session(root=run.root.as_posix())
+    return replace(session, cwd=start, files=(run.file(path),) if path else ())
 
 
 def _as_json(delivery: "Delivery", *, with_text: bool) -> dict[str, object]:
@@ -178,9 +162,7 @@ def _servers(deliveries: Sequence["Delivery"]) -> str:
 def _arrival_cell(row: "Row | None") -> str:
     if row is None or row.arrives == "never":
         return "-"
-    if row.times > 1:
-        return f"{row.arrives} x{row.times}"
-    return row.arrives
+    return f"{row.arrives} x{row.times}" if row.times > 1 else row.arrives
 
 
 def _most_notable_reason(rows: Mapping[str, "Row"]) -> str:
@@ -204,35 +186,28 @@ def _totals(deliveries: Sequence["Delivery"]) -> list[list[str]]:
 def _in_detail(delivery: "Delivery") -> str:
     """One agent's load order, documents and total."""
     agent, cost = delivery.agent, delivery.cost()
-    basis = "from its docs; the client was not run"
-    if agent.is_observed:
-        basis = "observed with the real client"
+    basis = "observed with the real client" if agent.is_observed else "from its docs; the client was not run"
     label = "In all" if delivery.path else "At launch"
     paragraphs = [
         f"{click.style(agent.name, bold=True)} ({basis})",
         _load_order_table(delivery),
         _document_table(delivery),
         f"{label}: {cost.lines:,} lines, {cost.bytes:,} bytes, about {cost.tokens:,} tokens.",
+        _hook_note(delivery),
+        _AFTER_COMPACTION if agent.reader.forgets_scoped_text else "",
     ]
-    if delivery.trust:
-        paragraphs.append(_hook_note(delivery))
-    if agent.reader.forgets_scoped_text:
-        paragraphs.append(_AFTER_COMPACTION)
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _load_order_table(delivery: "Delivery") -> str:
     arriving = [load for load in delivery.loads if load.arrives != "never"]
-    lines = [["#", "Load order", "Arrives", "Why"]]
-    for number, load in enumerate(arriving, 1):
-        lines.append([str(number), load.path, load.arrives, load.reason])
-    return table(lines, right=(0,))
+    rows = [(str(number), load.path, load.arrives, load.reason) for number, load in enumerate(arriving, 1)]
+    return table([("#", "Load order", "Arrives", "Why"), *rows], right=(0,))
 
 
 def _document_table(delivery: "Delivery") -> str:
     lines = [["Document", "Arrives", "Times", "Lines", "Bytes", "Tokens", "File", "Why"]]
     for row in delivery.rows:
-        cost = row.cost
-        figures = [str(row.times), f"{cost.lines:,}", f"{cost.bytes:,}", f"{cost.tokens:,}"]
+        figures = [f"{each:,}" for each in (row.times, row.cost.lines, row.cost.bytes, row.cost.tokens)]
         lines.append([row.id, row.arrives, *figures, row.file or "", row.reason])
     return table(lines, right=range(2, 6))

@@ -14,11 +14,11 @@ from instructc.compiler.cli.options import directory_option
 _COMMANDS = {
     "init": "adopt",
     "build": "build",
-    "check": "check",
+    "check": "build",
     "diff": "diff",
     "absorb": "adopt",
     "slim": "slim",
-    "eject": "eject",
+    "eject": "adopt",
     "pack": "pack",
     "explain": "explain",
     "lint": "lint",
@@ -30,11 +30,11 @@ _COMMANDS = {
     "mv": "edit",
     "list": "documents",
     "show": "documents",
-    "graph": "graph",
-    "report": "report",
-    "guard": "guard",
-    "memory": "memory",
-    "mcp": "mcp",
+    "graph": "documents",
+    "report": "documents",
+    "guard": "lint",
+    "memory": "edit",
+    "mcp": "documents",
 }
 """Each command, and the module that defines it."""
 

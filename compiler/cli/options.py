@@ -1,25 +1,37 @@
-"""The options that commands share."""
+"""What all commands share: their common options, where they run, and how they end."""
 
 import os
-from collections.abc import Callable, Sequence
-from functools import wraps
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import click
 
-from instructc.compiler.cli.terminal import echo
+from instructc.compiler.cli import ci, printing
+from instructc.compiler.cli.terminal import echo, echo_json
+from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.roots import find_root, root_notice
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, suggest
+from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 
 if TYPE_CHECKING:
     from instructc.compiler.graph.project import Project
     from instructc.compiler.pipeline import Compiled
     from instructc.compiler.workspace.home.places import HomeWorkspace
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+TYPED_PATH = click.Path(path_type=Path)
+choice = partial(click.Choice, case_sensitive=False)
+FOR_CI = ("text", "json", "github", "sarif")
+_FLAGS = {
+    "--dry-run": "Show what would change, and write nothing.",
+    "--strict": "Fail on warnings too.",
+    "--global": "Work on your own source tree, ~/.config/instructc, and the agents' user-level files.",
+}
 
 directory_option = click.option(
     "-C",
@@ -28,79 +40,96 @@ directory_option = click.option(
     metavar="DIR",
     help="Run as if started in DIR.",
 )
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
-strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
 
 
-_HOME = "instructc.home"
-
-
-def _use_home(context: click.Context, option: click.Parameter, is_given: bool) -> None:
-    if is_given:
-        from instructc.compiler.workspace.home.places import HomeWorkspace
-
-        context.meta[_HOME] = HomeWorkspace()
-
-
-global_option = click.option(
-    "--global",
-    is_flag=True,
-    expose_value=False,
-    callback=_use_home,
-    help="Work on your own source tree, ~/.config/instructc, and the agents' user-level files.",
-)
-
-
-def active_home() -> "HomeWorkspace | None":
-    """The workspace of the running command, if it was given `--global`."""
-    context = click.get_current_context(silent=True)
-    return context.meta.get(_HOME) if context else None
-
-
-class Place(NamedTuple):
-    """Where a command runs."""
+class Invocation(NamedTuple):
+    """One run of a command: where it works, and its common options."""
 
     root: Path
     start: Path
     """Where the command was started."""
+    home: "HomeWorkspace | None"
+    style: str
+    dry_run: bool
+    strict: bool
 
     @property
     def workspace(self) -> Workspace:
-        return active_home() or Workspace(self.root)
+        return self.home or Workspace(self.root)
 
-    def compile(self) -> tuple["Compiled", "Project"]:
-        """Compiles the source tree. Raises InputError if the source tree cannot be read at all."""
-        from instructc.compiler.pipeline import compile_source
-        from instructc.compiler.workspace.checkout import Checkout
+    def show(
+        self,
+        outcome: Outcome,
+        summary: str = "",
+        *,
+        more: Mapping[str, object] = {},
+        quoted: Tree | None = None,
+        shows_budgets: bool = False,
+    ) -> None:
+        """Prints the outcome. `more` adds fields to the JSON. Excerpts come from `quoted`, else the disk."""
+        if self.home:
+            from instructc.compiler.cli.personal import in_persons_terms
 
-        compiled = compile_source(Checkout(self.workspace))
-        return compiled, compiled.readable_project()
+            outcome = in_persons_terms(self.home, outcome)
+        if self.style == "json":
+            echo_json({**printing.as_json(outcome), **more})
+        elif self.style == "sarif":
+            echo_json(ci.sarif(self.root, outcome))
+        elif self.style == "github":
+            ci.to_github(self.root, outcome, summary)
+        else:
+            tree = quoted or DiskTree(self.workspace)
+            echo(
+                printing.as_text(tree, outcome, summary, shows_budgets=shows_budgets, lists_all=self.dry_run)
+            )
+
+    def finish(self, outcome: Outcome, summary: str = "", **options: Any) -> NoReturn:
+        """Prints the outcome as `show` does, and exits with its status."""
+        self.show(outcome, summary, **options)
+        sys.exit(int(outcome.fails(strict=self.strict)))
+
+    def finish_write(self, outcome: Outcome, *paragraphs: str, **options: Any) -> NoReturn:
+        """As `finish`, for a command that writes. The paragraphs follow the count of its changes."""
+        summary = printing.write_summary(outcome, dry_run=self.dry_run)
+        self.finish(outcome, "\n\n".join([summary, *paragraphs]), **options)
+
+    def show_aside(self, outcome: Outcome) -> None:
+        """Prints any diagnostics on standard error, for a command whose output is a page of its own."""
+        if outcome.diagnostics:
+            echo(printing.as_text(DiskTree(self.workspace), outcome), err=True)
 
     def read(self) -> tuple["Compiled", "Project"]:
-        """As `compile`. Without a source tree, it reads instruction files and records where they stand."""
-        if os.path.lexists(self.workspace.locate(paths.SOURCE)):
-            return self.compile()
-        from instructc.compiler.pipeline import Compiled, load_project
+        """Compiles the source tree or, without one, reads the files where they stand. Raises InputError."""
+        from instructc.compiler.pipeline import Compiled, compile_source, load_project
         from instructc.compiler.source.before_init import as_if_set_up
         from instructc.compiler.workspace.checkout import Checkout
 
-        faults: list[Diagnostic] = []
-        project = load_project(as_if_set_up(Checkout(self.workspace)), faults)
-        return (Compiled(faults, project), project) if project.source.documents else self.compile()
+        if not os.path.lexists(self.workspace.locate(paths.SOURCE)):
+            faults: list[Diagnostic] = []
+            project = load_project(as_if_set_up(Checkout(self.workspace)), faults)
+            if project.source.documents:
+                return Compiled(faults, project), project
+        compiled = compile_source(Checkout(self.workspace))
+        return compiled, compiled.readable_project()
 
-    def pack_folder(self) -> Path | None:
-        """Where a pack has its source tree at its top, if the command runs in one."""
+    def finish_if_in_pack(self, *, lints: bool) -> None:
+        """`check` or `lint` for a pack's author, if the command runs in a pack whose tree is at its top."""
         sources = self.root / paths.SOURCE
-        if active_home() or self.start.is_relative_to(sources):
-            return None
+        if self.home or self.start.is_relative_to(sources):
+            return
         folders = [self.start, self.root]
         if os.path.lexists(sources):  # Below a source tree, only a config.yaml of its own marks a pack.
             if self.start == self.root or not os.path.isfile(self.start / paths.name(paths.CONFIG)):
-                return None
+                return
             folders = [self.start]
-        from instructc.compiler.commands.pack.authoring import is_pack
+        from instructc.compiler.commands.pack.authoring import examine, is_pack
 
-        return next(filter(is_pack, folders), None)
+        for folder in filter(is_pack, folders):
+            outcome = examine(folder, lints=lints)
+            summary = (
+                printing.tally(outcome) if outcome.fails(strict=True) else "No faults found in this pack."
+            )
+            self._replace(root=folder).finish(outcome, summary)
 
     def inside(self, path: Path, hint: str) -> str:
         """A path that the user typed, from the root. It need not exist."""
@@ -112,9 +141,47 @@ class Place(NamedTuple):
     def file(self, path: Path) -> str:
         """The file that a typed path names, from the root. A folder stands for a file in it."""
         inner = self.inside(path, "PATH")
-        if os.path.isdir(self.root / inner):
-            return paths.child(inner, "*")
-        return inner
+        return paths.child(inner, "*") if os.path.isdir(self.root / inner) else inner
+
+
+def command(
+    name: str, *flags: str, formats: Sequence[str] = ("text", "json"), group: click.Group | None = None
+) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command with `-C`, `--format` and some of `_FLAGS`. Its function gets an Invocation first."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @click.command(name)
+        @wraps(function)
+        def call(**options: Any) -> None:
+            run = _invocation(options)
+            if not run.home and run.root != run.start and run.style == "text":
+                echo(root_notice(run.root), err=True)
+            try:
+                function(run, **options)
+            except InputError as fault:
+                run.finish(Outcome([fault.diagnostic]))
+
+        call.params += [click.Option([flag], is_flag=True, help=_FLAGS[flag]) for flag in flags]
+        if formats:
+            help = f"The form of the output. Default: {formats[0]}."
+            click.option("--format", "style", type=choice(formats), default=formats[0], help=help)(call)
+        if group:
+            group.add_command(call)
+        return directory_option(call)
+
+    return decorate
+
+
+def _invocation(options: dict[str, Any]) -> Invocation:
+    """Takes the common options out of a command's."""
+    start = (options.pop("directory") or click.get_current_context().obj or Path()).resolve()
+    home = None
+    if options.pop("global", False):
+        from instructc.compiler.workspace.home.places import HomeWorkspace
+
+        home = HomeWorkspace()
+    root, style = Path(home.root if home else find_root(start)), options.pop("style", "")
+    return Invocation(root, start, home, style, options.pop("dry_run", False), options.pop("strict", False))
 
 
 def complete_id(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
@@ -141,30 +208,3 @@ def agent_names(context: click.Context, option: click.Parameter, values: Sequenc
         if name not in AGENTS:
             raise click.BadParameter(f"unknown agent `{name}`. {suggest(name, AGENTS)}")
     return list(dict.fromkeys(names))
-
-
-def format_option(*others: str) -> Decorator:
-    choices = click.Choice(["text", "json", *others], case_sensitive=False)
-    return click.option("--format", "style", type=choices, default="text", help="The form of the output.")
-
-
-def in_repository(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `-C`, passes the place as the first argument, and reports bad input."""
-
-    @directory_option
-    @wraps(command)
-    def run(directory: Path | None, **options: Any) -> None:
-        from instructc.compiler.cli.printing import finish
-        from instructc.schemas.outcome import Outcome
-
-        start = (directory or click.get_current_context().obj or Path()).resolve()
-        home = active_home()
-        place = Place(Path(home.root if home else find_root(start)), start)
-        if not home and place.root != start and options.get("style") == "text":
-            echo(root_notice(place.root), err=True)
-        try:
-            command(place, **options)
-        except InputError as fault:
-            finish(place.root, Outcome([fault.diagnostic]), options.get("style", "text"))
-
-    return run

@@ -24,11 +24,11 @@ def in_persons_terms(home: HomeWorkspace, outcome: Outcome) -> Outcome:
         outcome,
         diagnostics=[_diagnostic(home, each) for each in outcome.diagnostics],
         changes=[each._replace(path=home.shown(each.path)) for each in outcome.changes],
-        budgets=[each._replace(subject=reworded(home, each.subject)) for each in outcome.budgets],
+        budgets=[each._replace(subject=_reworded(home, each.subject)) for each in outcome.budgets],
     )
 
 
-def reworded(home: HomeWorkspace, text: str) -> str:
+def _reworded(home: HomeWorkspace, text: str) -> str:
     for old, new in _ONLY_IN_A_REPOSITORY.items():
         text = text.replace(old, new)
     return _PATH.sub(lambda found: home.shown(found[0]), _COMMAND.sub(r"\g<0> --global", text))
@@ -38,7 +38,7 @@ def _diagnostic(home: HomeWorkspace, diagnostic: Diagnostic) -> Diagnostic:
     return replace(
         diagnostic,
         path=home.shown(diagnostic.path),
-        message=reworded(home, diagnostic.message),
-        fix=reworded(home, diagnostic.fix),
+        message=_reworded(home, diagnostic.message),
+        fix=_reworded(home, diagnostic.fix),
         related=tuple(at._replace(path=home.shown(at.path)) for at in diagnostic.related),
     )

@@ -5,16 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import Place, dry_run_option, format_option, in_repository
-from instructc.compiler.cli.terminal import progress, table
+from instructc.compiler.cli.options import Invocation, command
+from instructc.compiler.cli.terminal import table
 from instructc.schemas.diagnostic import count
 
 if TYPE_CHECKING:
     from instructc.compiler.slim.planning import Slimming
     from instructc.compiler.slim.rewriting import Move
 
-DEFAULT_LINES = 200
 _RESULTS = {
     "repeat": "dropped what repeats {detail}",
     "scope": "scope: {detail}",
@@ -25,27 +23,21 @@ _GO_LAST = {"commands": "commands", "prohibitions": "prohibitions or security te
 _LONGEST_TITLE = 40
 
 
-@click.command("slim")
+@command("slim", "--dry-run")
 @click.option(
     "--to",
     type=click.IntRange(min=1),
-    default=DEFAULT_LINES,
+    default=200,
     show_default=True,
     metavar="LINES",
     help="The most that any agent is to load at launch.",
 )
-@dry_run_option
-@format_option()
-@in_repository
-def slim_command(place: Place, to: int, dry_run: bool, style: str) -> None:
+def slim_command(run: Invocation, to: int) -> None:
     """Edit the source so that agents load less at launch, and build."""
     from instructc.compiler.commands.slim import slim
 
-    with progress("Slimming"):
-        outcome, slimming = slim(place.workspace, to, dry_run=dry_run)
-    paragraphs = [printing.write_summary(outcome, dry_run=dry_run)]
-    if not outcome.fails():
-        paragraphs += [describe_moves(slimming.moves), _describe_launch(slimming)]
+    outcome, slimming = slim(run.workspace, to, dry_run=run.dry_run)
+    paragraphs = [] if outcome.fails() else [describe_moves(slimming.moves), _describe_launch(slimming)]
     more = {
         "moves": [move._asdict() for move in slimming.moves],
         "launch": [
@@ -53,10 +45,7 @@ def slim_command(place: Place, to: int, dry_run: bool, style: str) -> None:
             for agent, after in slimming.after.items()
         ],
     }
-    summary = "\n\n".join(paragraphs)
-    printing.finish(
-        place.root, outcome, style, summary=summary, shows_budgets=False, lists_all=dry_run, more=more
-    )
+    run.finish_write(outcome, *paragraphs, more=more)
 
 
 def describe_moves(moves: Sequence["Move"]) -> str:

@@ -4,12 +4,11 @@ import json
 import os
 import re
 import sys
-import threading
-import time
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Sequence
 
 import click
+
+from instructc.schemas.syntax.inline import code_span
 
 _CONTROL = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
@@ -23,41 +22,20 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def as_code(text: str, longest: int = 300) -> str:
+    """The text as a code span of Markdown, where it can neither link nor notify anyone."""
+    line = plain(text)
+    return code_span(line if len(line) <= longest else f"{line[:longest]}...")
+
+
 def loggable(text: str) -> str:
     """The text with nothing in it that a CI runner would obey."""
     return _WORKFLOW_COMMAND.sub(lambda found: f"{found[0]} ", text)
 
 
 def echo(text: str = "", *, err: bool = False) -> None:
-    color = None  # Click then colours a terminal only.
-    if os.environ.get("NO_COLOR"):
-        color = False
+    color = False if os.environ.get("NO_COLOR") else None  # With None, click colours a terminal only.
     click.echo(loggable(text), err=err, color=color)
-
-
-@contextmanager
-def progress(label: str) -> Iterator[None]:
-    """On a terminal, a line that counts the seconds of long work."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    done, start = threading.Event(), time.monotonic()
-
-    def tick() -> None:
-        line = ""
-        while not done.wait(0.5):
-            line = f"{label}... {time.monotonic() - start:.0f} s"
-            click.echo(f"\r{line}", nl=False, err=True)
-        if line:
-            click.echo(f"\r{' ' * len(line)}\r", nl=False, err=True)
-
-    ticker = threading.Thread(target=tick, daemon=True)
-    ticker.start()
-    try:
-        yield
-    finally:
-        done.set()
-        ticker.join()
 
 
 def echo_text(text: str) -> None:

@@ -13,13 +13,7 @@ from instructc.compiler.workspace.ownership.changes import NEEDS_FORCE
 from instructc.compiler.workspace.reporting import describe_all, usage_of
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import (
-    Diagnostic,
-    InputError,
-    Location,
-    has_errors,
-    info,
-)
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info
 from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink

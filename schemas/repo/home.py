@@ -23,6 +23,8 @@ class Home(Protocol):
     def shown(self, path: str) -> str:
         """The place as a person would write it, with `~`."""
 
+    def path_shown_as(self, shown: str) -> str: ...
+
     @property
     def places_line(self) -> str:
         """What the lock records of the places, to notice when a variable moves one."""
