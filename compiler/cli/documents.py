@@ -159,7 +159,7 @@ def report_command(run: Invocation, output: Path | None) -> None:
     """Write one HTML page that shows what each agent is told."""
     from instructc.compiler.commands.report.content import gather
     from instructc.compiler.commands.report.page import GENERATOR, page
-    from instructc.compiler.workspace.disk.exports import write_elsewhere
+    from instructc.compiler.workspace.disk.files import write_elsewhere
     from instructc.compiler.workspace.disk.tree import DiskTree
 
     target = run.start / (output or "instructc-report.html")

@@ -14,10 +14,11 @@ from instructc.compiler.workspace.reporting import describe_all, usage_of
 from instructc.compiler.workspace.survey import Survey, survey
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, has_errors, info
-from instructc.schemas.outcome import Outcome, Touched
+from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink
 
+_OF_ONE_WRITE = ("saved-copy", "interrupted-write", "older-format")
 _WORTH_A_STAMP = 300
 """The size of a tree, in files and folders, from which a stamp saves time."""
 
@@ -72,9 +73,11 @@ def _build(tree: Checkout, *, force: bool, dry_run: bool) -> Built:
         files, copies = changes.commit(tree, dry_run=dry_run)
     except InputError as fault:
         return Built(Outcome([*diagnostics, fault.diagnostic]), tree, {})
-    if copies:
-        diagnostics += (_saved_copy(path, copies) for path in saved)
-    outcome = Outcome(diagnostics, sorted(files, key=_lock_last), usage_of(surveyed.budgets))
+    for path in saved if copies else ():
+        message = f"the old text of {path} is in {copies}/{path}.bak"
+        diagnostics.append(info("saved-copy", Location(path), message))
+    files.sort(key=lambda file: (file.path == paths.LOCK, file.path))
+    outcome = Outcome(diagnostics, files, usage_of(surveyed.budgets))
     return Built(outcome, tree, {} if dry_run else changes.edits, notices.standing(surveyed.compiled))
 
 
@@ -86,10 +89,6 @@ def _superseded_records(surveyed: Survey) -> dict[str, Content]:
 
     were_live = {mark.id for versions in surveyed.lock.records.values() for each in versions for mark in each}
     return newly_superseded(project, were_live)
-
-
-def _lock_last(file: Touched) -> tuple[bool, str]:
-    return file.path == paths.LOCK, file.path
 
 
 def leave_stamp(built: Built, render: Callable[[Outcome], str]) -> None:
@@ -104,14 +103,7 @@ def leave_stamp(built: Built, render: Callable[[Outcome], str]) -> None:
     if len(entries) < _WORTH_A_STAMP:
         return
     lasting = [
-        each
-        for each in outcome.diagnostics
-        if each.code not in ("saved-copy", "interrupted-write", "older-format")
-        and each not in built.said_once
+        each for each in outcome.diagnostics if each.code not in _OF_ONE_WRITE and each not in built.said_once
     ]
     report = render(Outcome(lasting, (), outcome.budgets))
     keep_in_state(workspace, stamp.PATH, lambda: stamp.sealed(workspace, entries, report))
-
-
-def _saved_copy(path: str, folder: str) -> Diagnostic:
-    return info("saved-copy", Location(path), f"the old text of {path} is in {folder}/{path}.bak")

@@ -8,9 +8,8 @@ from instructc.compiler.graph.project import Project
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.lint.suspect_links import suspect_links, unconfirmed
 from instructc.compiler.lint.symbols import Use, dead_symbols
-from instructc.compiler.workspace.git.authorship import Authorship
 from instructc.compiler.workspace.git.client import Git, GitError
-from instructc.compiler.workspace.git.renames import whereabouts
+from instructc.compiler.workspace.git.history import Authorship, whereabouts
 from instructc.schemas.diagnostic import Diagnostic, demoted
 from instructc.schemas.repo import paths
 from instructc.targets.registry import ENTRY_NAMES, RULE_FILES

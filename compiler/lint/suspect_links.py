@@ -8,7 +8,7 @@ from instructc.compiler.graph.project import Project
 from instructc.compiler.graph.relations import Edge
 from instructc.compiler.lint.subjects import Finding
 from instructc.compiler.source.records.substance import fingerprint, lines_of_substance
-from instructc.compiler.workspace.git.authorship import UNCOMMITTED, Authorship
+from instructc.compiler.workspace.git.history import UNCOMMITTED, Authorship
 from instructc.schemas.diagnostic import warning
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.secrets import masked

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from instructc.compiler.graph.references import definitions, is_code, named_symbols
 from instructc.compiler.lint.context import context_of
 from instructc.compiler.lint.subjects import Finding, Subject
-from instructc.compiler.workspace.git.authorship import UNCOMMITTED, Authorship
 from instructc.compiler.workspace.git.client import Git, GitError
+from instructc.compiler.workspace.git.history import UNCOMMITTED, Authorship
 from instructc.schemas.diagnostic import InputError, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree

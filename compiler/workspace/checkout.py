@@ -7,14 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from instructc.compiler.workspace.disk.tree import DiskTree
-from instructc.compiler.workspace.git.client import (
-    EXECUTABLE_MODE,
-    LINK_MODE,
-    SUBMODULE_MODE,
-    Entry,
-    Git,
-    GitError,
-)
+from instructc.compiler.workspace.git.client import Entry, Git, GitError
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import InputError, Location, demoted, error
 from instructc.schemas.repo import paths
@@ -29,10 +22,8 @@ class Checkout(DiskTree):
         self.git = Git(Path(workspace.root), is_used=not workspace.is_home)
         self._text_at = cache(self.git.text_at)
         self._left_out = self._find_left_out()
-        self._left_out_names = Overlay(
-            None,
-            {path: Symlink("") if each.mode == LINK_MODE else "" for path, each in self._left_out.items()},
-        )
+        names = {path: Symlink("") if each.mode == "link" else "" for path, each in self._left_out.items()}
+        self._left_out_names = Overlay(None, names)
 
     def _find_left_out(self) -> dict[str, Entry]:
         if not self.git.may_be_sparse():
@@ -42,9 +33,7 @@ class Checkout(DiskTree):
         except GitError as failure:
             self._gaps.append(failure.diagnostic)
             return {}
-        return {
-            entry.path: entry for entry in skipped if not os.path.lexists(self.workspace.locate(entry.path))
-        }
+        return {each.path: each for each in skipped if not os.path.lexists(self.workspace.locate(each.path))}
 
     def entries(self, folder: str) -> Mapping[str, Kind]:
         if not self._left_out:
@@ -69,9 +58,9 @@ class Checkout(DiskTree):
 
     def is_executable(self, path: str) -> bool:
         if path in self._left_out:
-            return self._left_out[path].mode == EXECUTABLE_MODE
+            return self._left_out[path].mode == "executable"
         if self.modes_in_git is not None:
-            return self.modes_in_git.get(path) == EXECUTABLE_MODE
+            return self.modes_in_git.get(path) == "executable"
         return super().is_executable(path)
 
     @cached_property
@@ -95,10 +84,8 @@ class Checkout(DiskTree):
         changing = [path for path, new in files.items() if new.is_executable != self.is_executable(path)]
         ignored = self.git.kept_out(changing) or ()
         for bit in (True, False):
-            self.git.set_modes(
-                [path for path in changing if files[path].is_executable == bit and path not in ignored],
-                is_executable=bit,
-            )
+            due = [path for path in changing if files[path].is_executable == bit and path not in ignored]
+            self.git.set_modes(due, is_executable=bit)
 
     def link_target(self, path: str) -> str:
         if path in self._left_out:
@@ -118,7 +105,7 @@ class Checkout(DiskTree):
         empty = {folder for folder in self.folders(top, everything=True) if not self.entries(folder)}
         if empty - found and self.git.is_available:
             try:
-                found |= {entry.path for entry in self.git.index(*empty) if entry.mode == SUBMODULE_MODE}
+                found |= {entry.path for entry in self.git.index(*empty) if entry.mode == "submodule"}
             except GitError as failure:
                 self._gaps.append(demoted(failure.diagnostic))
         return sorted(found)

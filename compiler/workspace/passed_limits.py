@@ -24,9 +24,7 @@ class PassedLimits:
         self._source = source = compiled.readable_project().source
         self._built = built
         passed = [budget for budget in measured if budget.used - self._pointer_lines(budget) > budget.limit]
-        self._in_place = [
-            budget for budget in passed if any(map(self._holds_a_document_in_place, budget.files))
-        ]
+        self._in_place = [each for each in passed if any(map(self._holds_a_document_in_place, each.files))]
         self._others = [budget for budget in passed if budget not in self._in_place]
         self.accepted: AcceptedLimits | None = None
         """For the lock."""
@@ -56,14 +54,11 @@ class PassedLimits:
         lines = 0
         for path in budget.files if budget.is_over and budget.is_advisory else ():
             output = self._outputs.get(self._built.file(path) or "")
-            if (
-                isinstance(output, MarkdownOutput)
-                and output.marked_block
-                and all(block.role != "body" for block in output.blocks)
-            ):
-                lines += count_lines(output.text) - count_lines(
-                    self._source.in_place.base.read_leniently(path)
-                )
+            if not isinstance(output, MarkdownOutput) or not output.marked_block:
+                continue
+            if all(block.role != "body" for block in output.blocks):
+                persons_text = self._source.in_place.base.read_leniently(path)
+                lines += count_lines(output.text) - count_lines(persons_text)
         return lines
 
     def _holds_a_document_in_place(self, path: str) -> bool:
@@ -81,9 +76,8 @@ class PassedLimits:
         for load in agent.reader.load(self._built, Session(paths.parent(budget.files[-1]), any_file=True)):
             if load.lost and load.path in budget.files:
                 at = Location(load.path, load.text.count("\n") + 1)
-                message += (
-                    f". It drops lines {at.line} to {count_lines(load.text + load.lost)} of {load.path}"
-                )
+                last = count_lines(load.text + load.lost)
+                message += f". It drops lines {at.line} to {last} of {load.path}"
         return error("over-limit", at, message, fix)
 
 

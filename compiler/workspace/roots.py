@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from instructc.schemas.repo import paths
 
@@ -26,16 +27,17 @@ def find_git_top(start: StrPath) -> str | None:
 def git_folder(top: str) -> str:
     """Where git keeps a checkout's state: in `.git` or, for a worktree or submodule, where that file says."""
     marker = os.path.join(top, ".git")
-    if not os.path.isfile(marker):
-        return marker
-    try:
-        with open(marker, "rb") as file:
+    if os.path.isfile(marker):
+        with suppress(OSError), open(marker, "rb") as file:
             line = os.fsdecode(file.readline(4096)).rstrip()
-    except OSError:
-        return marker
-    if line.startswith("gitdir: "):
-        return os.path.join(top, line.removeprefix("gitdir: "))
+            if line.startswith("gitdir: "):
+                return os.path.join(top, line.removeprefix("gitdir: "))
     return marker
+
+
+def main_checkout(top: str) -> str:
+    """The top of the checkout that a linked worktree was made from. Empty for any other."""
+    return git_folder(top).replace(os.sep, "/").rpartition("/.git/worktrees/")[0]
 
 
 def root_notice(root: StrPath) -> str:
@@ -61,9 +63,8 @@ def _has_source_tree(folder: str) -> bool:
         names = os.listdir(os.path.join(folder, paths.SOURCE))
     except OSError:
         return os.path.isdir(os.path.join(folder, paths.SOURCE))
-    return any(not name.startswith(".") for name in names) or os.path.exists(
-        os.path.join(folder, paths.JOURNAL)
-    )
+    is_interrupted = os.path.exists(os.path.join(folder, paths.JOURNAL))
+    return is_interrupted or any(not name.startswith(".") for name in names)
 
 
 def _is_git_top(folder: str) -> bool:

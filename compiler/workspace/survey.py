@@ -87,26 +87,19 @@ class Survey:
     def filtered(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
         project = self.compiled.project
         everything = [*self.diagnostics, *diagnostics]
-        if project is None:
-            return in_order(everything)
-        return reportable(project.source, everything)
+        return reportable(project.source, everything) if project else in_order(everything)
 
 
 def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     compiled = compiled or compile_source(tree)
     if compiled.project is None or has_errors(compiled.diagnostics):
         return Survey(compiled, compiled.diagnostics)
+    source, outputs = compiled.project.source, dict(compiled.outputs)
     try:
         lock = read_lock(tree)
-        outputs, in_place = dict(compiled.outputs), compiled.project.source.in_place
-        compared = [
-            *_compared(tree, outputs, lock, in_place.paths),
-            *exclusions.changed_exclusions(
-                tree,
-                [path for path in outputs if is_recorded(outputs[path])],
-                compiled.project.source.skipped,
-            ),
-        ]
+        compared = _compared(tree, outputs, lock, source.in_place.paths)
+        recorded = [path for path in outputs if is_recorded(outputs[path])]
+        compared += exclusions.changed_exclusions(tree, recorded, source.skipped)
     except InputError as fault:
         return Survey(compiled, [*compiled.diagnostics, fault.diagnostic])
     if has_errors(tree.gaps()):
@@ -123,7 +116,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     renamed = list(renamed_folders(tree, compiled.project, lock, strays))
     if renamed:
         return Survey(compiled, [*compiled.diagnostics, *renamed])
-    measured = budgets.measure(after, compiled.project.source.agents, entry_files)
+    measured = budgets.measure(after, source.agents, entry_files)
     limits = PassedLimits(compiled, after, measured, lock)
     text = format_lock(outputs.values(), limits.accepted) + (tree.home.places_line if tree.home else "")
     if not lock.says_the_same(text) or (changes and lock.renderer != RENDERER):
@@ -136,18 +129,10 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         *obstacles(tree, writes),
         *limits.diagnostics(),
         *_hidden_outputs(after, compiled.outputs),
-        *_displaced_outputs(after, compiled.project.source.agents, compiled.outputs),
+        *_displaced_outputs(after, source.agents, compiled.outputs),
         *map(_stray, strays),
-        *(
-            each
-            for agent in compiled.project.source.agents
-            for each in why_silenced(after, agent, compiled.outputs)
-        ),
-        *(
-            _link_as_text(change.path)
-            for change in compared
-            if change.state == "link-as-text" and not _is_optional(compiled, change.path)
-        ),
+        *(each for agent in source.agents for each in why_silenced(after, agent, compiled.outputs)),
+        *_links_as_text(compared, compiled.outputs),
     ]
     return Survey(compiled, diagnostics, lock, changes, measured)
 
@@ -156,9 +141,8 @@ def _migration(tree: Tree, faults: list[Diagnostic]) -> list[Change]:
     edits = migration.along_with(tree, {})
     if edits:
         message = f"an earlier release stored this tree. A build updates {listing(edits, 3)}"
-        faults.append(
-            info("older-format", Location(paths.CONFIG), message, "Agents get the same. Commit the change.")
-        )
+        fix = "Agents get the same. Commit the change."
+        faults.append(info("older-format", Location(paths.CONFIG), message, fix))
     return [Change(path, "older-format", tree.read_leniently(path), new) for path, new in edits.items()]
 
 
@@ -231,11 +215,10 @@ def _stray(path: str) -> Diagnostic:
     return warning("stray-output", Location(path), message, fix)
 
 
-def _is_optional(compiled: Compiled, path: str) -> bool:
-    content = compiled.outputs[path].content
-    return isinstance(content, Symlink) and content.is_optional
-
-
-def _link_as_text(path: str) -> Diagnostic:
+def _links_as_text(changes: Iterable[Change], outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
     message = "git checked this link out as a text file, so an agent gets no instructions from it"
-    return warning("link-as-text", Location(path), message, f"Set git's `core.symlinks`, or {AVOID_LINKS}.")
+    fix = f"Set git's `core.symlinks`, or {AVOID_LINKS}."
+    for path in (change.path for change in changes if change.state == "link-as-text"):
+        link = outputs[path].content
+        if not (isinstance(link, Symlink) and link.is_optional):
+            yield warning("link-as-text", Location(path), message, fix)

@@ -6,7 +6,7 @@ from itertools import product
 
 from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.source.finding import Found
-from instructc.compiler.workspace.ownership.installers import Installers
+from instructc.compiler.workspace.ownership.hand_written import Installers
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 

@@ -22,7 +22,7 @@ from instructc.compiler.edit.names import Names
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.source.loading import Source, load_source
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.ownership.installers import Installers
+from instructc.compiler.workspace.ownership.hand_written import Installers
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, listing, warning
 from instructc.schemas.kinds import FOLDERS, DocumentType
 from instructc.schemas.repo.tree import Overlay, Tree

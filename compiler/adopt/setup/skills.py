@@ -13,7 +13,7 @@ from instructc.compiler.render.links import target_of, with_links
 from instructc.compiler.source.documents import parse_document
 from instructc.compiler.source.skills import files_in
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.ownership.installers import Installers
+from instructc.compiler.workspace.ownership.hand_written import Installers
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
 from instructc.schemas.output import ANY_BANNER

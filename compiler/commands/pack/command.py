@@ -97,10 +97,9 @@ def _change(
         try:
             request(tree, copies)
         except InputError as fault:
-            return Changed(
-                recovery.added_to(Outcome([fault.diagnostic])), refused=Overlay(tree, copies.edits)
-            )
-        changed = _commit(tree, copies, words, dry_run=dry_run)
+            changed = Changed(Outcome([fault.diagnostic]), refused=Overlay(tree, copies.edits))
+        else:
+            changed = _commit(tree, copies, words, dry_run=dry_run)
     return replace(changed, outcome=recovery.added_to(changed.outcome))
 
 
@@ -109,9 +108,8 @@ def _commit(tree: Checkout, copies: Copies, words: str, *, dry_run: bool) -> Cha
         return Changed(Outcome(in_order(copies.faults)))
     preview = ChangeSet(tree, copies.edits, saved=copies.unaccounted).preview()
     if has_errors(preview.diagnostics):
-        return Changed(
-            preview.commit(tree, dry_run=True), copies.moves(), refused=Overlay(tree, copies.edits)
-        )
+        outcome = preview.commit(tree, dry_run=True)
+        return Changed(outcome, copies.moves(), refused=Overlay(tree, copies.edits))
     before = _as_pinned(tree, copies.old_pins)
     programs = program_changes(before, preview.after)
     compiled = compile_source(before)

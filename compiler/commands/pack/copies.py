@@ -3,28 +3,21 @@
 from collections import deque
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from instructc.compiler.commands.pack import versions
 from instructc.compiler.commands.pack.contents import CONFIG
-from instructc.compiler.commands.pack.fetching import Fetched, fetch
+from instructc.compiler.commands.pack.fetching import fetch
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import declarations_in, own_declarations, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, edited_copy, format_pins, read_pins
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, demoted, error, listing, warning
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Content, Overlay, Tree
+from instructc.schemas.repo.tree import Content, Overlay, Tree, Verbatim
 
 MAX_PACKS = 100
-
-
-class PinChange(NamedTuple):
-    """A pack whose pin changes. None is for a side that lacks it."""
-
-    name: str
-    before: Pin | None
-    after: Pin | None
+PinChange = tuple[str, Pin | None, Pin | None]
+"""A pack's name, and its pin before and after. None is for a side that lacks it."""
 
 
 class Copies:
@@ -55,25 +48,25 @@ class Copies:
             is_due = is_due or name in renewed
             pin = self.old_pins.get(name)
             if is_due or not pin or not declaration.is_met_by(pin):
-                pin = self._replace(name, fetch(self._tree, declaration, typed.get(name, "")))
+                pin = self._replace(name, *fetch(self._tree, declaration, typed.get(name, "")))
             self.pins[name] = pin
             config, config_at = pack_config(self._edited(f"{paths.pack_folder(name)}/{CONFIG}"), name, [])
             pending += ((each, is_due) for each in declarations_in(config, config_at, name, pin.source))
         for name in sorted(self.old_pins.keys() - self.pins.keys()):
-            self._replace(name, Fetched(Pin(), {}))
+            self._replace(name, Pin(), {})
         if self.pins != self.old_pins or not self.pins:
             self.edits[paths.PACKS_LOCK] = format_pins(self.pins) if self.pins else None
 
     def moves(self) -> list[PinChange]:
         names = sorted(self.old_pins.keys() | self.pins.keys())
-        both = (PinChange(name, self.old_pins.get(name), self.pins.get(name)) for name in names)
-        return [each for each in both if each.before != each.after]
+        both = ((name, self.old_pins.get(name), self.pins.get(name)) for name in names)
+        return [(name, old, new) for name, old, new in both if old != new]
 
     def _edited(self, path: str) -> Tree:
         return Overlay(self._tree, {path: self.edits[path]}) if path in self.edits else self._tree
 
-    def _replace(self, name: str, fetched: Fetched) -> Pin:
-        folder, old, new = paths.pack_folder(name), self.old_pins.get(name), fetched.pin
+    def _replace(self, name: str, new: Pin, files: Mapping[str, Verbatim]) -> Pin:
+        folder, old = paths.pack_folder(name), self.old_pins.get(name)
         present = digests_of_copy(self._tree, name)
         for inner, digest in present.items():
             if digest == new.files.get(inner):
@@ -84,11 +77,11 @@ class Copies:
                 self.faults.append(edited_copy(name, inner, "has a hand edit, which would be lost"))
             if inner not in new.files:
                 self.edits[f"{folder}/{inner}"] = None
-        for inner, file in fetched.files.items():
+        for inner, file in files.items():
             path = f"{folder}/{inner}"
             if present.get(inner) != new.files[inner] or file.is_executable != self._tree.is_executable(path):
                 self.edits[path] = file
-        self._warn_of_ignored([f"{folder}/{inner}" for inner in fetched.files])
+        self._warn_of_ignored([f"{folder}/{inner}" for inner in files])
         if old and addresses.identity(old.source, None) == addresses.identity(new.source, None):
             self.faults += self._doubts_about_version(name, old, new)
         return new

@@ -15,28 +15,19 @@ from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration
 from instructc.compiler.source.packs.pins import Pin, digest
 from instructc.compiler.workspace.checkout import Checkout
-from instructc.compiler.workspace.git.client import (
-    EXECUTABLE_MODE,
-    LINK_MODE,
-    SUBMODULE_MODE,
-    Entry,
-    GitError,
-)
+from instructc.compiler.workspace.git.client import Entry, GitError
 from instructc.compiler.workspace.git.remote import Remote
 from instructc.schemas.diagnostic import InputError, error, listing
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Verbatim
 
 _TAGS, _BRANCHES = "refs/tags/", "refs/heads/"
-_KIND_OF_MODE: Mapping[str, Kind] = {LINK_MODE: "link", SUBMODULE_MODE: "special"}
+_KIND_OF_MODE: Mapping[str, Kind] = {"link": "link", "submodule": "special"}
 
 
-class Fetched(NamedTuple):
-    pin: Pin
-    files: Mapping[str, Verbatim]
-
-
-def fetch(tree: Checkout, declaration: Declaration, typed_source: str = "") -> Fetched:
+def fetch(
+    tree: Checkout, declaration: Declaration, typed_source: str = ""
+) -> tuple[Pin, dict[str, Verbatim]]:
     """`typed_source` is the source with the credentials that the user typed. Raises InputError."""
     entry, version, commit = declaration.entry, None, None
     folder = paths.join(entry.folder or ".")
@@ -53,7 +44,7 @@ def fetch(tree: Checkout, declaration: Declaration, typed_source: str = "") -> F
             with source.blob_reader() as read:
                 files, gaps = pack_files(partial(_items_in_git, listed, read), folder)
     digests = {path: digest(file.data) for path, file in files.items()}
-    return Fetched(Pin(declaration.source, entry.ref, entry.folder, version, commit, digests, gaps), files)
+    return Pin(declaration.source, entry.ref, entry.folder, version, commit, digests, gaps), files
 
 
 class Upstream(NamedTuple):
@@ -93,14 +84,12 @@ def _opened(tree: Checkout, declaration: Declaration, typed_source: str = "") ->
             written = os.path.expanduser(addresses.local_path(source))
             source = os.path.join(os.path.abspath(tree.workspace.root), written)
             if not os.path.exists(source):
-                raise RefusedError(
-                    f"is not at {declaration.source}", "Give a folder that exists, or a whole git URL."
-                )
+                fix = "Give a folder that exists, or a whole git URL."
+                raise RefusedError(f"is not at {declaration.source}", fix)
             if _is_plain_folder(source):
                 if declaration.entry.ref:
-                    raise RefusedError(
-                        "is a plain folder, which has no `ref`", "Name the top of its repository."
-                    )
+                    fix = "Name the top of its repository."
+                    raise RefusedError("is a plain folder, which has no `ref`", fix)
                 yield source
                 return
         with tempfile.TemporaryDirectory(prefix="instructc-", ignore_cleanup_errors=True) as scratch:
@@ -113,9 +102,8 @@ def _opened(tree: Checkout, declaration: Declaration, typed_source: str = "") ->
         fix = (
             failure.diagnostic.fix if isinstance(failure, GitError) else "Check that the folder can be read."
         )
-        raise InputError(
-            error("fetch-failed", declaration.at, _scrubbed(message, typed_source), fix)
-        ) from None
+        fault = error("fetch-failed", declaration.at, _scrubbed(message, typed_source), fix)
+        raise InputError(fault) from None
 
 
 def _scrubbed(message: str, typed_source: str) -> str:
@@ -153,11 +141,9 @@ def _chosen(refs: Mapping[str, str], ref: str | None) -> str:
     raise RefusedError(f"has no tag or branch `{ref}`", f"It has: {listing(known) or 'no commit'}.")
 
 
-def _items_in_git(
-    listed: Sequence[tuple[Entry, int]], read: Callable[[str], bytes], top: str
-) -> Iterator[Item]:
-    for entry, size in listed:
+def _items_in_git(listed: Sequence[Entry], read: Callable[[str], bytes], top: str) -> Iterator[Item]:
+    for entry in listed:
         if paths.within(paths.parent(entry.path), top):
             path = entry.path.removeprefix(paths.child(top, ""))
             kind = _KIND_OF_MODE.get(entry.mode, "file")
-            yield Item(path, kind, size, entry.mode == EXECUTABLE_MODE, partial(read, entry.object_id))
+            yield Item(path, kind, entry.size, entry.mode == "executable", partial(read, entry.object_id))

@@ -78,7 +78,7 @@ def _against_source(tree: Checkout, declaration: Declaration, pin: Pin) -> dict[
     copy = digests_of_copy(tree, declaration.name)
     pinned = declaration._replace(entry=replace(declaration.entry, ref=pin.commit))
     try:
-        true = fetching.fetch(tree, pinned).pin.files
+        true = fetching.fetch(tree, pinned)[0].files
     except InputError:  # The source no longer has that commit, or the pack was never fetched.
         return facts | {"differs": None}
     return facts | {"differs": sorted(path for path in {*copy, *true} if copy.get(path) != true.get(path))}

@@ -35,14 +35,13 @@ def program_changes(before: Tree, after: Tree) -> list[ProgramChange]:
     old, new = _programs(before), _programs(after)
     changes = []
     for key in sorted(old.keys() | new.keys()):
-        if key not in old:
-            changes.append(ProgramChange(*key, "adds", None, new[key].shown, new[key].is_allowed))
-        elif key not in new:
-            changes.append(ProgramChange(*key, "removes", old[key].shown, None, old[key].is_allowed))
-        elif old[key] != new[key]:
-            changes.append(
-                ProgramChange(*key, "changes", old[key].shown, new[key].shown, new[key].is_allowed)
-            )
+        was, now = old.get(key), new.get(key)
+        if was and not now:
+            changes.append(ProgramChange(*key, "removes", was.shown, None, was.is_allowed))
+        elif now and not was:
+            changes.append(ProgramChange(*key, "adds", None, now.shown, now.is_allowed))
+        elif was and now and was != now:
+            changes.append(ProgramChange(*key, "changes", was.shown, now.shown, now.is_allowed))
     return changes
 
 

@@ -8,8 +8,6 @@ from packaging.version import InvalidVersion, Version
 
 from instructc.schemas.repo import paths
 
-_PREFIX = r"\D*"
-
 
 def highest(tags: Iterable[str], pattern: str) -> str | None:
     """The highest matching tag. A pre-release counts only if no release matches."""
@@ -30,7 +28,7 @@ def is_lower(tag: str, other: str) -> bool:
 
 def _rank(tag: str) -> tuple[int, Version, str]:
     """Releases, then pre-releases, then tags that are no versions."""
-    number = re.sub(_PREFIX, "", tag, count=1)
+    number = re.sub(r"\D*", "", tag, count=1)
     try:
         version = Version(number)
     except InvalidVersion:
@@ -38,8 +36,7 @@ def _rank(tag: str) -> tuple[int, Version, str]:
         if not release:
             return 0, Version("0"), tag
         version = Version(f"{release[0]}.dev0")  # Such as `1.2.0-nightly`.
-    if (
-        version.is_postrelease and "-" in number
-    ):  # To Python, `1.2.0-1` follows `1.2.0`; in a tag it precedes.
+    # To Python, `1.2.0-1` follows `1.2.0`; in a tag it precedes.
+    if version.is_postrelease and "-" in number:
         version = Version(f"{version.base_version}.dev{version.post}")
     return 1 if version.is_prerelease else 2, version, tag

@@ -67,11 +67,8 @@ def fault_of(entry: PackEntry, named_by: str | None) -> tuple[str, str] | None:
         return "has credentials in its `source`", "Remove them, and let a credential helper of git give them."
     if not source or not source.isprintable() or _OPTION_OR_COMMAND.search(unquote(source)):
         return "has a `source` that git could take for an option or a command", "Give a URL or a folder."
-    if (
-        named_by is not None
-        and not is_local(named_by)
-        and (is_local(source) or not _ORDINARY_REMOTE.match(source))
-    ):
+    is_named_by_remote = named_by is not None and not is_local(named_by)
+    if is_named_by_remote and (is_local(source) or not _ORDINARY_REMOTE.match(source)):
         fix = "A fetched pack can name only HTTP, SSH and git URLs."
         return "is named by a fetched pack, but is a folder or a program of this machine", fix
     if entry.ref is not None and not _REF.fullmatch(entry.ref):

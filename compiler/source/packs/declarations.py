@@ -169,9 +169,8 @@ def _require_one_version(packs: Mapping[str, Pack], pins: Mapping[str, Pin]) -> 
         first, *others = pack.named
         for other in others:
             if not other.is_met_by(pins[name]):
-                raise _conflict(
-                    "two versions of one pack", first, other, "Make both name one source and ref."
-                )
+                fix = "Make both name one source and ref."
+                raise _conflict("two versions of one pack", first, other, fix)
         namesake = by_identity.setdefault(first.identity, first)
         if namesake is not first:
             fix = "Give it one name, or remove one entry if the packs form a cycle."
@@ -189,11 +188,8 @@ def _leftovers(tree: Tree, pins: Mapping[str, Pin], packs: Mapping[str, Pack]) -
         yield error("stale-pack", Location(paths.PACKS_LOCK), message, UPDATE)
     for name, kind in tree.entries(paths.PACKS).items():
         path = paths.pack_folder(name)
-        if (
-            name not in pins
-            and not name.startswith(".")
-            and (kind != "folder" or digests_of_copy(tree, name))
-        ):
+        is_stray = name not in pins and not name.startswith(".")
+        if is_stray and (kind != "folder" or digests_of_copy(tree, name)):
             message = f"{path} is no pack, and {paths.PACKS}/ holds only those"
             yield error("stale-pack", Location(path), message, "Move it to another folder, or delete it.")
 

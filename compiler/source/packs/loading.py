@@ -79,10 +79,8 @@ def _unused_vars(tree: Tree, own: Sequence[Declaration], packs: Mapping[str, Pac
 def _gaps_of_skill(document: Document, pack: Pack) -> Iterator[Diagnostic]:
     """What a skill lacks of the files that it has in its pack's source."""
     assert document.skill
-    folder, fix = (
-        paths.parent(document.path),
-        "Ask the pack's owners for a plain file, or leave the skill out with `exclude`.",
-    )
+    folder = paths.parent(document.path)
+    fix = "Ask the pack's owners for a plain file, or leave the skill out with `exclude`."
     for inner, why in pack.gaps.items():
         if is_skill_file(document.path) and paths.within(f"{pack.folder}/{inner}", folder):
             fault = error("invalid-pack", pack.named[0].at, f"{document.id} lacks {inner}, which {why}", fix)

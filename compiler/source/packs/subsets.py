@@ -143,11 +143,7 @@ class _Choice:
     """Applies each entry's `only` and `exclude` to its pack, and to what that takes from other packs."""
 
     def __init__(
-        self,
-        packs: Mapping[str, Pack],
-        offered: Sequence[Document],
-        links: _Links,
-        faults: list[Diagnostic],
+        self, packs: Mapping[str, Pack], offered: Sequence[Document], links: _Links, faults: list[Diagnostic]
     ) -> None:
         self._packs = packs
         self._links = links

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from instructc.compiler.workspace.disk.journal import Stored
 from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Symlink, Verbatim
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_MAKE_WRITABLE = "Free some space or correct the permissions, then run the command again."
 _SPARE = f"{paths.STAGING}/spare"
 
 
@@ -76,7 +78,7 @@ class Files:
             if failure.errno != errno.EXDEV or not os.path.isfile(self._locate(source)):
                 raise
             staged = Path(self._locate(source))
-            replace_whole(self._locate(target), staged.read_bytes(), stat.S_IMODE(staged.stat().st_mode))
+            _replace_whole(self._locate(target), staged.read_bytes(), stat.S_IMODE(staged.stat().st_mode))
             os.remove(staged)
 
     def put(self, path: str, content: Verbatim | Symlink, *, sync: bool, mode: int = 0o666) -> None:
@@ -148,7 +150,20 @@ class Files:
             raise OSError(errno.ELOOP, "a link stands in its path")
 
 
-def replace_whole(target: str, data: bytes, mode: int | None = None) -> None:
+def write_failed(path: str, failure: OSError, fix: str = _MAKE_WRITABLE) -> InputError:
+    message = f"this cannot be written: {failure.strerror}"
+    return InputError(error("write-failed", Location(path), message, fix))
+
+
+def write_elsewhere(path: Path, text: str) -> None:
+    """Writes a file that the user named, such as a report, which may lie anywhere. Raises InputError."""
+    try:
+        _replace_whole(str(path), text.encode(errors="replace"))
+    except OSError as failure:
+        raise write_failed(str(path), failure, "Name another place.") from None
+
+
+def _replace_whole(target: str, data: bytes, mode: int | None = None) -> None:
     """Writes anywhere, through a copy beside the target, which so appears whole or not at all."""
     copy = os.path.join(os.path.dirname(target), f".{os.path.basename(target)}.instructc")
     with suppress(FileNotFoundError):

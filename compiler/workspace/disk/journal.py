@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -22,12 +23,6 @@ class Step(NamedTuple):
     old: Stored
 
 
-class Journal(NamedTuple):
-    request: str
-    """The command and its arguments, if running it twice would do its work twice."""
-    steps: Sequence[Step]
-
-
 def digest(content: Stored) -> str:
     if content is None:
         return ""
@@ -36,24 +31,22 @@ def digest(content: Stored) -> str:
     return blake2b(content.data, digest_size=12).hexdigest()
 
 
-def encode(journal: Journal) -> bytes:
-    steps = [(step.path, step.staged, step.new_digest, _encode_content(step.old)) for step in journal.steps]
-    return json.dumps({"request": journal.request, "steps": steps}).encode()
+def encode(request: str, steps: Sequence[Step]) -> bytes:
+    """`request` is the command and its arguments, if running it twice would do its work twice."""
+    rows = [(step.path, step.staged, step.new_digest, _encode_content(step.old)) for step in steps]
+    return json.dumps({"request": request, "steps": rows}).encode()
 
 
-def decode(data: bytes) -> Journal | None:
+def decode(data: bytes) -> tuple[str, list[Step]] | None:
     """None for a damaged one, and for one that names a path where we never write: a clone can bring one."""
-    try:
+    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
         fields = json.loads(data)
         steps = [
             Step(str(path), str(staged), str(new_digest), _decode_content(old))
             for path, staged, new_digest, old in fields["steps"]
         ]
-        journal = Journal(str(fields["request"]), steps)
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        return None
-    if all(_is_inside(step.path) and _is_inside(step.staged or "-") for step in steps):
-        return journal
+        if all(_is_inside(step.path) and _is_inside(step.staged or "-") for step in steps):
+            return str(fields["request"]), steps
     return None
 
 

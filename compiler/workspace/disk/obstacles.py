@@ -29,23 +29,17 @@ def obstacles(tree: Tree, changes: Mapping[str, Content]) -> Iterator[Diagnostic
         yield error("incomplete-checkout", Location(path), message, fix)
 
 
-def _holds_saved_copies(folder: str) -> bool:
-    """Whether this is one backup. Its `.instructions/` holds copies of sources, and is no tree of its own."""
-    parent = paths.parent(folder)
-    return parent == paths.BACKUPS or paths.name(parent) == paths.EJECTED_BACKUPS
-
-
 def _blocked_folders(tree: Tree, folders: list[str], changes: Mapping[str, Content]) -> Iterator[Diagnostic]:
     for folder in folders:
-        kind = tree.kind(folder)
-        if tree.is_repository(folder) and not _holds_saved_copies(folder):
+        kind, parent = tree.kind(folder), paths.parent(folder)
+        # The `.instructions/` in a backup holds copies of sources, and is no tree of its own.
+        is_backup = parent == paths.BACKUPS or paths.name(parent) == paths.EJECTED_BACKUPS
+        if tree.is_repository(folder) and not is_backup:
             what = "another repository"
         elif kind in (None, "folder") or folder in changes:
             continue
-        elif kind == "link":
-            what = "a link"
         else:
-            what = "not a folder"
+            what = "a link" if kind == "link" else "not a folder"
         message = f"instructc must write below {folder}, which is {what}"
         yield _blocked(folder, message, "Put an ordinary folder here.")
 

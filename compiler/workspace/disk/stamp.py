@@ -31,9 +31,7 @@ def recall(workspace: Workspace) -> str | None:
     except OSError:
         return None
     stamp = json.loads(body)
-    if disk.matches(stamp["snapshot"]):
-        return str(stamp["printed"])
-    return None
+    return str(stamp["printed"]) if disk.matches(stamp["snapshot"]) else None
 
 
 def _seal(workspace: Workspace, body: bytes) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from hashlib import blake2b
 
 from instructc.compiler.workspace.disk import journal, writer
-from instructc.compiler.workspace.disk.files import Files
+from instructc.compiler.workspace.disk.files import Files, write_failed
 from instructc.compiler.workspace.disk.journal import Step, Stored
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, info, warning
@@ -82,18 +82,17 @@ def _recover(files: Files) -> Recovery:
         if record is None:
             writer.close_journal(files)
             return Recovery()
-        content_now = writer.current_contents(files, record.steps)
-        changed = [step.path for step in record.steps if not _can_finish(files, step, content_now(step.path))]
+        request, steps = record
+        content_now = writer.current_contents(files, steps)
+        changed = [step.path for step in steps if not _can_finish(files, step, content_now(step.path))]
         if not changed:
-            writer.finish(files, record.steps)
-            changes = [Touched.of(step.path, step.old, step.staged or None) for step in record.steps]
+            writer.finish(files, steps)
+            changes = [Touched.of(step.path, step.old, step.staged or None) for step in steps]
             message = "an interrupted command's work is now finished"
-            return Recovery(
-                [info("interrupted-write", Location(paths.SOURCE), message)], changes, record.request
-            )
-        writer.undo(files, record.steps)
+            return Recovery([info("interrupted-write", Location(paths.SOURCE), message)], changes, request)
+        writer.undo(files, steps)
     except OSError as failure:
-        raise writer.write_failed(paths.STATE, failure) from None
+        raise write_failed(paths.STATE, failure) from None
     message = f"the work of an interrupted command was undone, as {changed[0]} has changed since"
     fix = f"Run that command again. What it was to replace has a copy in {paths.BACKUPS}."
     return Recovery([warning("interrupted-write", Location(changed[0]), message, fix)])

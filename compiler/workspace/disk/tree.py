@@ -49,10 +49,9 @@ class DiskTree(Tree):
 
     def read_bytes(self, path: str) -> bytes:
         try:
-            data, _ = self.disk.file(path)
+            return self.disk.file(path)[0]
         except OSError as fault:
             raise _unreadable(path, fault) from None
-        return data
 
     def as_read(self, path: str) -> Verbatim | Symlink | None:
         """What the disk held at a path when it was first read."""
@@ -68,8 +67,7 @@ class DiskTree(Tree):
 
     def is_executable(self, path: str) -> bool:
         self.read_bytes(path)  # Words the failure, if there is one.
-        _, is_executable = self.disk.file(path)
-        return is_executable
+        return self.disk.file(path)[1]
 
     def is_owner_only(self, path: str) -> bool:
         mask = os.umask(0o077)  # The only way to read it is to set it.

@@ -12,8 +12,8 @@ from functools import cache
 from itertools import count
 
 from instructc.compiler.workspace.disk import journal
-from instructc.compiler.workspace.disk.files import Files
-from instructc.compiler.workspace.disk.journal import Journal, Step, Stored
+from instructc.compiler.workspace.disk.files import Files, write_failed
+from instructc.compiler.workspace.disk.journal import Step, Stored
 from instructc.compiler.workspace.disk.obstacles import folded, obstacles
 from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.settings.excerpts import changed_servers, server_file_at
@@ -23,7 +23,6 @@ from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Content, Symlink, Verbatim
 from instructc.targets.registry import AVOID_LINKS, OWN_FOLDERS
 
-_MAKE_WRITABLE = "Free some space or correct the permissions, then run the command again."
 _PRIVATE = 0o600
 """For the journal and the copies, which may hold a file that only its owner could read."""
 
@@ -35,7 +34,7 @@ def write(
     save: Collection[str] = (),
     rebuildable: Container[str] = (),
     request: str = "",
-    origins: Mapping[str, str] | None = None,
+    origins: Mapping[str, str] = {},
 ) -> str:
     """Makes the changes in their order, after copying the files in `save`. Returns the folder of the copies.
 
@@ -44,7 +43,7 @@ def write(
     """
     for obstacle in obstacles(tree, changes):
         raise InputError(obstacle)
-    run = _Run(tree, rebuildable, origins or {})
+    run = _Run(tree, rebuildable, origins)
     try:
         with _undone_on_failure(run.files, run.steps):
             prepare_state(run.files)
@@ -67,9 +66,8 @@ def finish(files: Files, steps: Sequence[Step]) -> None:
     content_now = current_contents(files, steps)
     due = (step for step in steps if not step.staged or files.exists(f"{paths.STAGING}/{step.staged}"))
     with _undone_on_failure(files, steps):  # Else a lasting failure would stop every later run.
-        _Run(DiskTree(files.workspace), (), {}).apply(
-            [step._replace(old=content_now(step.path)) for step in due]
-        )
+        run = _Run(DiskTree(files.workspace), (), {})
+        run.apply([step._replace(old=content_now(step.path)) for step in due])
 
 
 @contextmanager
@@ -80,11 +78,6 @@ def _undone_on_failure(files: Files, steps: Sequence[Step]) -> Iterator[None]:
         with suppress(OSError):  # The journal then stays, for the next run.
             undo(files, steps)
         raise
-
-
-def write_failed(path: str, failure: OSError, fix: str = _MAKE_WRITABLE) -> InputError:
-    message = f"this cannot be written: {failure.strerror}"
-    return InputError(error("write-failed", Location(path), message, fix))
 
 
 def prepare_state(files: Files) -> None:
@@ -160,7 +153,7 @@ class _Run:
         self.current = paths.STATE
         self.steps += steps
         holds_own_text = any(path not in self._rebuildable for path in changes)
-        record = Verbatim(journal.encode(Journal(request, steps)))
+        record = Verbatim(journal.encode(request, steps))
         self.files.put(paths.JOURNAL, record, sync=holds_own_text, mode=_PRIVATE)
         if holds_own_text:
             self._unsynced_folders.update(paths.chain(paths.STAGING))

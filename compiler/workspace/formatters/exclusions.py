@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
-from instructc.compiler.workspace.formatters import ignore_files
-from instructc.compiler.workspace.formatters.patterns import patterns_for
+from instructc.compiler.workspace.formatters.patterns import in_ignore_file, patterns_for
 from instructc.compiler.workspace.formatters.tools import (
     Formatter,
     exclusions_file,
@@ -37,9 +36,8 @@ def _change(tree: Tree, path: str, tool: Formatter, patterns: Sequence[str]) -> 
     if new is not None and new != old:
         content = in_place_of(tree, path, new) if new else None
         state: State = "stale" if tree.kind(path) else "missing"
-        yield Change(
-            path, state, tree.read_leniently(path), content, loses_text=loses_comments(path, old, new)
-        )
+        loses_text = loses_comments(path, old, new)
+        yield Change(path, state, tree.read_leniently(path), content, loses_text=loses_text)
 
 
 def out_of_reach(tree: Tree) -> Iterator[Diagnostic]:
@@ -77,7 +75,7 @@ def _files(tree: Tree, outputs: Iterable[str]) -> dict[str, Formatter]:
 def _with_patterns(tree: Tree, path: str, tool: Formatter, patterns: Sequence[str]) -> str | None:
     """None for a file that cannot take them. One that the tool itself would refuse is its owner's to mend."""
     if not tool.key:
-        return ignore_files.with_patterns(exact_text(tree, path), patterns)
+        return in_ignore_file(exact_text(tree, path), patterns)
     from instructc.compiler.workspace.formatters import config_files  # Deferred: few trees need it.
 
     is_yaml = path.endswith(".yaml")
@@ -89,6 +87,4 @@ def _with_patterns(tree: Tree, path: str, tool: Formatter, patterns: Sequence[st
         new = edit(first, patterns)
     except InputError:
         return None
-    if new and is_yaml:
-        return decode_exactly(as_saved(tree, path, new).data)
-    return new
+    return decode_exactly(as_saved(tree, path, new).data) if new and is_yaml else new

@@ -86,9 +86,7 @@ def exclusions_file(tree: Tree, tool: Formatter, folder: str) -> str:
     existing = next(filter(tree.kind, candidates), "")
     if not existing and tool.can_create and not (folder and tool.key) and _is_new_file_safe(tree, tool):
         return candidates[0]
-    if tree.kind(existing) == "file" and not existing.endswith("js"):
-        return existing
-    return ""
+    return existing if tree.kind(existing) == "file" and not existing.endswith("js") else ""
 
 
 def _is_new_file_safe(tree: Tree, tool: Formatter) -> bool:
@@ -101,9 +99,8 @@ def _is_new_file_safe(tree: Tree, tool: Formatter) -> bool:
 def biome_version(tree: Tree, folder: str) -> str:
     """The major version that the nearest package.json asks for; empty if none does."""
     for above in reversed(paths.chain(folder)):
-        found = re.search(
-            r'"@biomejs/biome"\s*:\s*"\D*(\d+)', tree.read_leniently(paths.child(above, "package.json"))
-        )
+        manifest = tree.read_leniently(paths.child(above, "package.json"))
+        found = re.search(r'"@biomejs/biome"\s*:\s*"\D*(\d+)', manifest)
         if found:
             return found[1]
     return ""

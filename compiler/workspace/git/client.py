@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator,
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from instructc.compiler.workspace.roots import find_git_top, git_folder
 from instructc.schemas.diagnostic import InputError, Location, Severity, error
@@ -24,7 +24,13 @@ _FIXES = {
     "dubious ownership": "If you trust this folder, add it to git's `safe.directory`.",
     "lazy fetch|promisor": "instructc fetches nothing for a partial clone. Clone without `--filter`.",
 }
-FOLDER_MODE, SUBMODULE_MODE, LINK_MODE, EXECUTABLE_MODE = "040000", "160000", "120000", "100755"
+Mode = Literal["file", "executable", "link", "folder", "submodule"]
+_MODES: dict[str, Mode] = {
+    "100755": "executable",
+    "120000": "link",
+    "040000": "folder",
+    "160000": "submodule",
+}
 
 
 class GitError(InputError):
@@ -38,10 +44,12 @@ class Entry(NamedTuple):
     """A file, link, folder or submodule, in the index or in a commit."""
 
     path: str
-    mode: str
+    mode: Mode
     object_id: str
     is_skipped: bool = False
     """Whether a sparse checkout leaves it out."""
+    size: int = 0
+    """Known only if `ls-tree` was asked for it."""
 
 
 class FileChange(NamedTuple):
@@ -90,9 +98,8 @@ class Git:
     def set_modes(self, files: Collection[str], *, is_executable: bool) -> None:
         """Stages the files with that mode."""
         change = "--chmod=+x" if is_executable else "--chmod=-x"
-        self._run(
-            "update-index", "--add", change, "-z", "--stdin", given="".join(f"{path}\0" for path in files)
-        )
+        given = "".join(f"{path}\0" for path in files)
+        self._run("update-index", "--add", change, "-z", "--stdin", given=given)
 
     def untracked(self) -> list[str]:
         """The files that are neither in the index nor ignored."""
@@ -111,7 +118,7 @@ class Git:
         for field in self._fields("--literal-pathspecs", "ls-files", "-z", "-t", "--stage", "--", *below):
             facts, _, path = field.partition("\t")
             tag, mode, object_id, _ = facts.split()
-            entries.append(Entry(path, mode, object_id, is_skipped=tag == "S"))
+            entries.append(Entry(path, _MODES.get(mode, "file"), object_id, is_skipped=tag == "S"))
         return entries
 
     def blob(self, object_id: str) -> bytes:
@@ -142,13 +149,9 @@ class Git:
 
     def entries_at(self, commit: str, *below: str) -> list[Entry]:
         """All that a commit has below `root`, or at and below some paths."""
-        entries = []
-        for field in self._fields("--literal-pathspecs", "ls-tree", "-r", "-t", "-z", commit, "--", *below):
-            facts, _, path = field.partition("\t")
-            mode, _, object_id = facts.split()
-            if not path.endswith("/"):  # In a subfolder, git lists `./` and those above it too.
-                entries.append(Entry(path, mode, object_id))
-        return entries
+        fields = self._fields("--literal-pathspecs", "ls-tree", "-r", "-t", "-z", commit, "--", *below)
+        # In a subfolder, git lists `./` and those above it too.
+        return [tree_entry(field) for field in fields if not field.endswith("/")]
 
     def is_unborn(self) -> bool:
         """Whether HEAD names a branch that has no commit yet."""
@@ -159,7 +162,7 @@ class Git:
     def text_at(self, commit: str, path: str) -> str:
         """Empty if the commit has no such file."""
         for entry in self.entries_at(commit, path):
-            if entry.path == path and entry.mode not in (FOLDER_MODE, SUBMODULE_MODE):
+            if entry.path == path and entry.mode not in ("folder", "submodule"):
                 return decode(self.blob(entry.object_id), "replace")
         return ""
 
@@ -167,22 +170,14 @@ class Git:
         """Empty if git knows no such commit."""
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         commit = "".join(self._words("rev-parse", *arguments, statuses=_YES_OR_NO))
-        if not commit.isalnum():  # For a range or `^A`, git prints what to leave out.
-            return ""
-        return commit
-
-    def fork_point(self, base: str) -> str:
-        """The commit at which HEAD left `base`; empty if they share none."""
-        commits = [self.commit_of(base), self.commit_of("HEAD")]
-        if not all(commits):
-            return ""
-        return "".join(self._words("merge-base", *commits, statuses=_YES_OR_NO))
+        return commit if commit.isalnum() else ""  # For a range or `^A`, git prints what to leave out.
 
     def base_of_change(self, base: str) -> str:
-        """As `fork_point`; empty for HEAD before the first commit. Raises GitError if there is none."""
+        """The commit at which HEAD left `base`; empty for HEAD before the first commit."""
         if not self.is_repository:
             raise GitError("this is no git repository, so there is no change to look at", "Run `git init`.")
-        fork = self.fork_point(base)
+        commits = [self.commit_of(base), self.commit_of("HEAD")]
+        fork = "".join(self._words("merge-base", *commits, statuses=_YES_OR_NO)) if all(commits) else ""
         if fork or (base == "HEAD" and self.is_unborn()):
             return fork
         message = f"git finds no commit that `{base}` shares with HEAD"
@@ -252,13 +247,10 @@ class Git:
         return [field for field in output.split("\0") if field]
 
     def _run(self, *arguments: str, given: str = "", statuses: Container[int] = (0,)) -> bytes:
+        command, env = [*GIT_COMMAND, *arguments], git_environment()
         try:
             done = subprocess.run(
-                [*GIT_COMMAND, *arguments],
-                cwd=self.root,
-                capture_output=True,
-                input=os.fsencode(given),
-                env=git_environment(),
+                command, cwd=self.root, env=env, input=os.fsencode(given), capture_output=True
             )
         except (OSError, ValueError) as failure:
             raise GitError(f"git cannot be run: {failure}", "Install git, and put it on PATH.") from None
@@ -270,12 +262,21 @@ class Git:
         raise GitError(message, next(fixes, "Mend what git names, and try again."))
 
 
+def tree_entry(field: str) -> Entry:
+    """A line of `ls-tree`, with or without its size."""
+    facts, _, path = field.partition("\t")
+    mode, _, object_id, *size = facts.split()
+    return Entry(
+        path, _MODES.get(mode, "file"), object_id, size=int(size[0]) if size and size[0].isdigit() else 0
+    )
+
+
 def cause_of_failure(said: str, status: int) -> str:
     """The line that tells most, of those that git wrote to standard error."""
     return [*re.findall(_COMPLAINT, said), *said.strip().splitlines(), f"exit status {status}"][0][:2000]
 
 
-def git_environment() -> dict[str, str]:
+def git_environment(*unset: str) -> dict[str, str]:
     """Inside one of git's own hooks, GIT_DIR would make git take our folder for the top of the checkout."""
-    elsewhere = ("GIT_DIR", "GIT_WORK_TREE")
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", *unset)
     return {name: value for name, value in os.environ.items() if name not in elsewhere} | _ENVIRONMENT

@@ -1,20 +1,15 @@
 """Fetches from another repository with the user's own git, within limits on size and time."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from instructc.compiler.workspace.git.client import (
-    GIT_COMMAND,
-    Entry,
-    Git,
-    GitError,
-    cause_of_failure,
-    git_environment,
-)
+from instructc.compiler.workspace.git import client
+from instructc.compiler.workspace.git.client import GIT_COMMAND, Entry, Git, GitError
 
 _FOR_FETCHING = (
     "protocol.ext.allow=never",
@@ -23,17 +18,7 @@ _FOR_FETCHING = (
     "maintenance.auto=false",
     "fetch.unpackLimit=1",
 )
-_PLACES_IN_A_REPOSITORY = ("GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE")
-_FOR_ACCESS = (
-    "url.",
-    "credential.",
-    "http.",
-    "ssh.",
-    "protocol.",
-    "core.sshcommand",
-    "core.askpass",
-    "core.gitproxy",
-)
+_FOR_ACCESS = re.compile(r"(url|credential|http|ssh|protocol)\.|core\.(sshcommand|askpass|gitproxy)")
 _CHECK_ACCESS = (
     "Check that `git ls-remote` can read that source. A private one needs an SSH key or a credential helper."
 )
@@ -55,15 +40,14 @@ class Remote(Git):
         if here.is_available:
             everywhere = self.settings()
             self._settings = [
-                each for each in here.settings() if each[0].startswith(_FOR_ACCESS) and each not in everywhere
+                each for each in here.settings() if _FOR_ACCESS.match(each[0]) and each not in everywhere
             ]
 
     def refs(self) -> dict[str, str]:
         """The commit of HEAD, and of each branch and tag, by its full name."""
         found = {}
-        for line in self._bounded(
-            "ls-remote", "--", self._url, "HEAD", "refs/heads/*", "refs/tags/*"
-        ).splitlines():
+        listed = self._bounded("ls-remote", "--", self._url, "HEAD", "refs/heads/*", "refs/tags/*")
+        for line in listed.splitlines():
             object_id, _, name = line.partition("\t")
             if name.isprintable() and (name == "HEAD" or name.startswith(("refs/heads/", "refs/tags/"))):
                 found[name.removesuffix("^{}")] = object_id
@@ -87,21 +71,15 @@ class Remote(Git):
             raise GitError(f"it has no commit `{wanted}`", "Correct the ref.")
         return commit
 
-    def files_at(self, commit: str) -> list[tuple[Entry, int]]:
+    def files_at(self, commit: str) -> list[Entry]:
         """Each file, link and submodule of a commit, with its size."""
-        files = []
-        for field in filter(None, self._bounded("ls-tree", "-r", "-l", "-z", commit).split("\0")):
-            facts, _, path = field.partition("\t")
-            mode, _, object_id, size = facts.split()
-            files.append((Entry(path, mode, object_id), int(size) if size.isdigit() else 0))
-        return files
+        fields = self._bounded("ls-tree", "-r", "-l", "-z", commit).split("\0")
+        return [client.tree_entry(field) for field in fields if field]
 
     def _bounded(self, *arguments: str) -> str:
         """Like `_run`, but it stops git past the limits on size and time. Raises OSError too."""
         options = [word for setting in _FOR_FETCHING for word in ("-c", setting)]
-        environment = {
-            name: value for name, value in git_environment().items() if name not in _PLACES_IN_A_REPOSITORY
-        }
+        environment = client.git_environment("GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE")
         environment["GIT_CEILING_DIRECTORIES"] = str(self.root.parent)
         # Not as options, which other users of the machine could read.
         for number, (key, value) in enumerate(self._settings, int(environment.get("GIT_CONFIG_COUNT") or 0)):
@@ -109,15 +87,10 @@ class Remote(Git):
             environment["GIT_CONFIG_COUNT"] = str(number + 1)
         output, errors = self.root / "output", self.root / "errors"
         deadline = time.monotonic() + MAX_SECONDS
-        with output.open("wb") as stdout, errors.open("wb") as stderr:
+        with output.open("wb") as out, errors.open("wb") as err:
             command = [*GIT_COMMAND, *options, *arguments]
             process = subprocess.Popen(
-                command,
-                cwd=self.root,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
+                command, cwd=self.root, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
             )
         try:
             while process.returncode is None:
@@ -128,9 +101,8 @@ class Remote(Git):
             process.kill()
             process.wait()
         if process.returncode:
-            raise GitError(
-                cause_of_failure(errors.read_text(errors="replace"), process.returncode), _CHECK_ACCESS
-            )
+            cause = client.cause_of_failure(errors.read_text(errors="replace"), process.returncode)
+            raise GitError(cause, _CHECK_ACCESS)
         return os.fsdecode(output.read_bytes())
 
     def _require_within_limits(self, output: Path, deadline: float) -> None:

@@ -5,18 +5,11 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache, partial
 
-from instructc.compiler.workspace.git.client import (
-    EXECUTABLE_MODE,
-    FOLDER_MODE,
-    LINK_MODE,
-    SUBMODULE_MODE,
-    Git,
-    GitError,
-)
+from instructc.compiler.workspace.git.client import Git, GitError
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Kind, Tree
 
-_KINDS: Mapping[str, Kind] = {FOLDER_MODE: "folder", SUBMODULE_MODE: "folder", LINK_MODE: "link"}
+_KINDS: Mapping[str, Kind] = {"folder": "folder", "submodule": "folder", "link": "link"}
 
 
 class RevisionTree(Tree):
@@ -42,22 +35,18 @@ class RevisionTree(Tree):
             path = paths.child(top, entry.path)
             folder, _, name = path.rpartition("/")
             self._entries.setdefault(folder, {})[name] = _KINDS.get(entry.mode, "file")
-            if entry.mode == SUBMODULE_MODE:
+            if entry.mode == "submodule":
                 self._unopened_submodules[path] = entry.object_id
-            elif entry.mode == EXECUTABLE_MODE:
+            elif entry.mode == "executable":
                 self._executables.add(path)
             self._readers[path] = partial(read, entry.object_id)
 
-    def _open_submodule(self, folder: str) -> None:
-        """Lists a submodule from its checkout. Without that commit it is empty, as if not checked out."""
-        commit = self._unopened_submodules.pop(folder)
-        git = Git(self._root / folder)
-        if os.path.exists(git.root / ".git") and git.commit_of(commit):
-            self._list(git, commit, folder)
-
     def entries(self, folder: str) -> Mapping[str, Kind]:
+        """A submodule is listed from its checkout. Without that commit it is empty, as if not checked out."""
         if folder in self._unopened_submodules:
-            self._open_submodule(folder)
+            commit, git = self._unopened_submodules.pop(folder), Git(self._root / folder)
+            if os.path.exists(git.root / ".git") and git.commit_of(commit):
+                self._list(git, commit, folder)
         return self._entries.get(folder, {})
 
     def read_bytes(self, path: str) -> bytes:

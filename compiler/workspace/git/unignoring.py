@@ -34,9 +34,7 @@ def _lines_to_show(path: str, start: str, personal: Iterable[str], *, is_folder:
     pattern = _pattern(path, start)
     own_folder = next((top for top in (paths.SOURCE, *OWN_FOLDERS) if paths.within(path, top)), "")
     if not own_folder:
-        if is_folder:
-            return [f"!{pattern}/", f"{pattern}/*"]
-        return [f"!{pattern}"]
+        return [f"!{pattern}/", f"{pattern}/*"] if is_folder else [f"!{pattern}"]
     if own_folder != start and paths.within(own_folder, start):
         pattern = _pattern(own_folder, start)
     lines = [f"!{pattern}"]

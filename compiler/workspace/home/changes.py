@@ -71,10 +71,9 @@ def _left_behind(tree: Tree, home: HomeWorkspace, lock: Lock, faults: list[Diagn
     fix = "Move what you want of it into the source tree, and remove the rest."
     for path in lock.records:
         former = f"{FORMER}/{path}"
+        its_record = replace(lock, records={path: lock.records[path]})
         try:
-            changes = list(
-                changed_outputs(_AsLastBuilt(tree), {}, replace(lock, records={path: lock.records[path]}), {})
-            )
+            changes = list(changed_outputs(_AsLastBuilt(tree), {}, its_record, {}))
         except InputError as fault:
             message = f"{former} is in a former place, and stays: {fault.diagnostic.message}"
             faults.append(warning("stray-output", Location(former), message, fix))
@@ -100,6 +99,5 @@ def _shared_files(home: HomeWorkspace, outputs: Mapping[str, Output]) -> Iterato
             message = f"{first.path} and {path} are one file, but each agent needs its own text there"
         else:
             continue
-        yield error(
-            "blocked-output", Location(path), message, "Remove the link, or lead it to another place."
-        )
+        fix = "Remove the link, or lead it to another place."
+        yield error("blocked-output", Location(path), message, fix)

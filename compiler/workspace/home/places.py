@@ -136,9 +136,7 @@ class HomeWorkspace(Workspace):
         return {}
 
     def _from_home(self, place: str) -> str:
-        if paths.within(place, self.root):
-            return "~" + place.removeprefix(self.root)
-        return place
+        return "~" + place.removeprefix(self.root) if paths.within(place, self.root) else place
 
 
 def _absolute(place: str) -> str:

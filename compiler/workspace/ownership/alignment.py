@@ -36,9 +36,7 @@ class BlockFinder:
             return start
         places = self._places(mark).get(mark.hash, [])
         index = bisect_left(places, start)
-        if index == len(places):
-            return None
-        return places[index]
+        return places[index] if index < len(places) else None
 
     def _places(self, mark: Mark) -> dict[str, list[int]]:
         """Where each run of as many lines starts, by its hash."""

@@ -27,7 +27,6 @@ from instructc.compiler.workspace.ownership import markers
 from instructc.compiler.workspace.ownership.lock import (
     Lock,
     Mark,
-    Mismatch,
     Record,
     first_mismatch,
     mark_of_file,
@@ -138,15 +137,11 @@ def _compare_block(tree: Tree, path: str, output: Output | None, lock: Lock) -> 
     if change is None:
         return None
     marked = cut_at_markers(exact_text(tree, path), path)
-    new = in_place_of(
-        tree,
-        path,
-        marked.holding(trim(change.new.removeprefix(BANNER)) if isinstance(change.new, str) else None),
-    )
+    inside = trim(change.new.removeprefix(BANNER)) if isinstance(change.new, str) else None
+    new = in_place_of(tree, path, marked.holding(inside))
     state = "stale" if change.state in ("missing", "orphaned") else change.state
-    return change._replace(
-        state=state, old=tree.read_leniently(path), new=new, line=change.line + marked.before.count("\n") + 1
-    )
+    line = change.line + marked.before.count("\n") + 1
+    return change._replace(state=state, old=tree.read_leniently(path), new=new, line=line)
 
 
 def _may_remove(tree: Tree, path: str) -> bool:
@@ -164,10 +159,9 @@ def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change
     kind = tree.kind(path)
     if kind == "file" and isinstance(output, MarkdownOutput) and _text_on_disk(tree, path) == new:
         return None
-    if isinstance(output, SettingsPatch):
-        return _compare_settings(tree, path, output, lock)
-    if is_settings_path(path):
-        return _compare_settings(tree, path, None, lock)
+    patch = output if isinstance(output, SettingsPatch) else None
+    if patch or is_settings_path(path):
+        return _compare_settings(tree, path, patch, lock)
     if kind not in ("file", "link"):
         return Change(path, "missing", None, new)
     records = lock.records.get(path, ())
@@ -195,9 +189,7 @@ def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lo
         return Change(path, "stale" if output else "orphaned", old, new)
     if isinstance(old, str):
         return _compare_text(tree, path, old, output, lock)
-    if output:
-        return Change(path, "hand-written", old, new)
-    return None
+    return Change(path, "hand-written", old, new) if output else None
 
 
 def _text_on_disk(tree: Tree, path: str) -> str:
@@ -216,19 +208,15 @@ def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: 
         if member.is_edited:
             line = entries.open_settings(tree, path).line_of(member.keys)
             return Change(path, "edited", old, new, line, Mark("setting", member.name))
-    loses_text = entries.loses_text(tree, path, new, lock)
-    return Change(
-        path, "stale", old, new, loses_text=loses_text or any(each.loses_additions for each in members)
-    )
+    loses_text = entries.loses_text(tree, path, new, lock) or any(each.loses_additions for each in members)
+    return Change(path, "stale", old, new, loses_text=loses_text)
 
 
 def _compare_bytes(tree: Tree, path: str, new: Verbatim | None, lock: Lock) -> Change | None:
     old = Verbatim(tree.read_bytes(path), tree.is_executable(path))
     record, records = (mark_of_file(old.data),), lock.records.get(path, ())
     if new and record == (mark_of_file(new.data),):
-        if old.is_executable == new.is_executable:
-            return None
-        return Change(path, "stale", old, new)
+        return None if old.is_executable == new.is_executable else Change(path, "stale", old, new)
     # Such a file has no banner, so that of its skill must vouch for it.
     skill_file = "/".join([*path.split("/")[:3], paths.SKILL_MD])
     if new is None and tree.kind(skill_file) and not ANY_BANNER.search(tree.read_leniently(skill_file)):
@@ -285,9 +273,8 @@ def _compare_text(tree: Tree, path: str, old: str, output: Output | None, lock: 
         return outdated
     if path not in lock.records:
         return Change(path, "unrecorded", old, new, doubt=doubt)
-    mismatch = first_mismatch(lock.records[path][-1], solid) or Mismatch(0, None)
-    line = _first_new_line(old, solid[mismatch.solid_line :], output)
-    return Change(path, "edited", old, new, line, mismatch.mark, doubt)
+    start, block = first_mismatch(lock.records[path][-1], solid) or (0, None)
+    return Change(path, "edited", old, new, _first_new_line(old, solid[start:], output), block, doubt)
 
 
 def _describes(record: Record, solid: list[str]) -> bool:
@@ -315,7 +302,5 @@ def _first_new_line(old: str, suspects: list[str], output: Output | None) -> int
         return 1
     fresh = set(solid_lines(text_of(output)))
     wanted = next((line for line in suspects if line not in fresh), suspects[0])
-    for number, line in enumerate(old.split("\n"), 1):
-        if line.rstrip() == wanted:
-            return number
-    return 1
+    lines = [line.rstrip() for line in old.split("\n")]
+    return lines.index(wanted) + 1 if wanted in lines else 1

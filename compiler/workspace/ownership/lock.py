@@ -62,15 +62,6 @@ MEMBER = "(member)"
 """Begins the id of a `setting` mark for a named member of an object."""
 
 
-class Mismatch(NamedTuple):
-    """Where a text departs from its record."""
-
-    solid_line: int
-    """The index, among the solid lines, at which the differing block starts."""
-    mark: Mark | None
-    """None if the text only goes on after the last block."""
-
-
 class AcceptedLimits(NamedTuple):
     """The limits that documents in place had already passed when they were adopted."""
 
@@ -90,12 +81,8 @@ class Lock:
 
     def says_the_same(self, text: str) -> bool:
         """Whether another lock differs only in spacing, or in the release that wrote it."""
-        if text == self.text:
-            return True
-        if not self.text:
-            return False
         same_renderer = text.replace(f"renderer: {RENDERER}", f"renderer: {self.renderer}", 1)
-        return same_renderer.split() == self.text.split()
+        return text == self.text or (bool(self.text) and same_renderer.split() == self.text.split())
 
     @property
     def accepted_limits(self) -> AcceptedLimits:
@@ -163,21 +150,21 @@ def _setting_marks(output: SettingsPatch) -> Iterator[Mark]:
 @lru_cache(maxsize=50_000)
 def _mark_of(block: Block) -> Mark:
     lines = solid_lines(block.text)
-    return Mark(
-        block.role, block.id, len(lines), digest_of_each(lines) if block.role == "body" else digest(lines)
-    )
+    hash = digest_of_each(lines) if block.role == "body" else digest(lines)
+    return Mark(block.role, block.id, len(lines), hash)
 
 
-def first_mismatch(record: Record, lines: Sequence[str]) -> Mismatch | None:
-    """Where solid lines depart from a record, and in which block. None if they do not."""
+def first_mismatch(record: Record, lines: Sequence[str]) -> tuple[int, Mark | None] | None:
+    """The index of the solid line at which a text departs from its record, and the block that starts there.
+
+    There is no block if the text only goes on after the last. None if the text is as recorded.
+    """
     done = 0
     for mark in record:
         if mark.hash_of(lines[done : done + mark.lines]) != mark.hash:
-            return Mismatch(done, mark)
+            return done, mark
         done += mark.lines
-    if done != len(lines):
-        return Mismatch(done, None)
-    return None
+    return None if done == len(lines) else (done, None)
 
 
 def format_lock(outputs: Iterable[Output], accepted: AcceptedLimits | None = None) -> str:

@@ -25,14 +25,6 @@ class Marker(NamedTuple):
     """How many solid lines of ours stand before it."""
 
 
-class _Delimiter(NamedTuple):
-    """A line that may open or close a block."""
-
-    name: str
-    opens: bool
-    closes: bool
-
-
 class SplitOutput(NamedTuple):
     """The text of an output on disk, split into ours and other tools'."""
 
@@ -72,33 +64,29 @@ def _ranges(markdown: Markdown) -> list[tuple[int, int]]:
     ranges: list[tuple[int, int]] = []
     opened: dict[str, int] = {}
     for number, line in enumerate(markdown.lines):
-        delimiter = _delimiter(line)
-        if not delimiter or number in markdown.code_lines:
+        name, opens, closes = _delimiter(line)
+        if not name or number in markdown.code_lines:
             continue
-        if delimiter.closes and delimiter.name in opened:
-            start = opened.pop(delimiter.name)
+        if closes and name in opened:
+            start = opened.pop(name)
             ranges = [*(each for each in ranges if each[1] <= start), (start, number + 1)]
             opened = {other: line for other, line in opened.items() if line < start}
-        elif delimiter.opens and delimiter.name:
-            opened.setdefault(delimiter.name, number)
+        elif opens:
+            opened.setdefault(name, number)
     return ranges
 
 
-def _delimiter(line: str) -> _Delimiter | None:
+def _delimiter(line: str) -> tuple[str, bool, bool]:
+    """The name of the block that a line may delimit, if any, and whether it can open and can close it."""
     comment = _COMMENT.match(line)
-    if comment:
+    if comment:  # The name is its first word that is not `begin`, `start` or `end`.
         words = comment[1]
-        return _Delimiter(_block_name(words), bool(_OPENS.search(words)), bool(_CLOSES.search(words)))
+        names = re.findall(r"[a-z0-9]+", _CLOSES.sub(" ", _OPENS.sub(" ", words)).lower())
+        return names[0] if names else "", bool(_OPENS.search(words)), bool(_CLOSES.search(words))
     tag = _TAG.match(line)
     if tag and tag["name"] in _TAGS_OF_TOOLS:
-        return _Delimiter(tag["name"], opens=not tag["slash"], closes=bool(tag["slash"]))
-    return None
-
-
-def _block_name(comment: str) -> str:
-    """The first word of a comment that is not `begin`, `start` or `end`."""
-    without_verbs = _CLOSES.sub(" ", _OPENS.sub(" ", comment))
-    return next(iter(re.findall(r"[a-z0-9]+", without_verbs.lower())), "")
+        return tag["name"], not tag["slash"], bool(tag["slash"])
+    return "", False, False
 
 
 def restore(output: MarkdownOutput, markers: Sequence[Marker], old: Record) -> str:
@@ -106,9 +94,7 @@ def restore(output: MarkdownOutput, markers: Sequence[Marker], old: Record) -> s
     if not markers:
         return output.text
     new = record_of(output)
-    header_lines = 0
-    if output.text.startswith("---\n"):
-        header_lines = len(solid_lines(output.blocks[0].text))
+    header_lines = len(solid_lines(output.blocks[0].text)) if output.text.startswith("---\n") else 0
     moved = [Marker(marker.text, max(_new_place(marker, old, new), header_lines)) for marker in markers]
     return insert(output.text, moved)
 
@@ -135,10 +121,8 @@ def _with_ends(record: Record) -> Iterator[tuple[Mark, int]]:
 def insert(text: str, markers: Sequence[Marker]) -> str:
     """Puts each marker between two Markdown blocks, after the banner and its count of solid lines."""
     markdown = Markdown(text)
-    banner = -1
     found = ANY_BANNER.search(text)
-    if found:
-        banner = markdown.line_of(found.start())
+    banner = markdown.line_of(found.start()) if found else -1
     is_solid = [bool(line.strip()) and number != banner for number, line in enumerate(markdown.lines)]
     solid_before = [0, *accumulate(is_solid)]
     starts = [block.line for block in markdown.blocks if block.line > banner]

@@ -17,11 +17,8 @@ def renamed_folders(tree: Tree, project: Project, lock: Lock, strays: Iterable[s
     for stray in strays if gone else ():
         finder = BlockFinder(tree.read_leniently(stray))
         for old in gone:
-            ids = [
-                mark.id
-                for mark in lock.records[old][-1]
-                if mark.role == "body" and finder.place_of(mark) is not None
-            ]
+            bodies = (mark for mark in lock.records[old][-1] if mark.role == "body")
+            ids = [mark.id for mark in bodies if finder.place_of(mark) is not None]
             for instruction in filter(None, map(project.live.get, ids)):
                 if instruction.document.scope.folder == paths.parent(old) != "":
                     yield _outdated_scope(instruction.document, paths.parent(old), stray)

@@ -20,9 +20,7 @@ def one_side(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> 
         first, second = (_owners_part(Overlay(tree, {path: side}), path, patch, lock) for side in sides)
     except InputError:
         return None
-    if sides[0] == sides[1] or first != second:
-        return None
-    return sides[0]
+    return sides[0] if sides[0] != sides[1] and first == second else None
 
 
 def _owners_part(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> object:

@@ -40,10 +40,8 @@ def own_handler(setting: SettingsEntry) -> Handler | None:
     """The handler in our own value. None for an entry that is known by its whole value."""
     if not setting.identity:
         return None
-    for handler in handlers([json.loads(setting.value)]):
-        if _arguments(handler, setting.identity):
-            return handler
-    return None
+    found = handlers([json.loads(setting.value)])
+    return next((handler for handler in found if _arguments(handler, setting.identity)), None)
 
 
 def matching_handlers(items: Sequence[Any], versions: Sequence[SettingsEntry]) -> list[Handler]:

@@ -84,9 +84,7 @@ class JsonEditor(Editor):
         node = self._find(route)
         if node is None:
             return _ABSENT
-        if self.is_empty(route) and self._inside(node):
-            return _OPEN
-        return PLAIN
+        return _OPEN if self.is_empty(route) and self._inside(node) else PLAIN
 
     def restore(self, route: Route, layout: str) -> None:
         node = self._node(route)
@@ -188,9 +186,8 @@ class JsonEditor(Editor):
         """Whether the children of an empty container get a line each."""
         container = self._node(route)
         if self._inside(container):
-            return bool(
-                LINE_END.match(self.text, end_of_match(_REST_OF_LINE, self.text, container.start + 1))
-            )
+            after_bracket = end_of_match(_REST_OF_LINE, self.text, container.start + 1)
+            return bool(LINE_END.match(self.text, after_bracket))
         return not route or bool(LINE_END.match(self._style(route[:-1]).gap))
 
     def _member(self, step: int | str, value: Any, style: _Style) -> str:
@@ -207,17 +204,13 @@ class JsonEditor(Editor):
     def _space(self) -> str:
         """What follows a colon or a comma: nothing in a minified file."""
         members = self._node(()).children
-        if members and self.text[members[0].start - 1] == ":":
-            return ""
-        return " "
+        return "" if members and self.text[members[0].start - 1] == ":" else " "
 
     def _level(self) -> str:
         """One level of the file's indentation."""
         root = self._node(())
         indented = _INDENTED_KEY.search(self.text, root.start, root.end)
-        if indented is None:
-            return "  "
-        return indented[1]
+        return indented[1] if indented else "  "
 
     def _indentation(self, offset: int) -> str:
         line_start = max(self.text.rfind("\n", 0, offset), self.text.rfind("\r", 0, offset)) + 1

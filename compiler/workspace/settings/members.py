@@ -30,19 +30,13 @@ class Member(NamedTuple):
         return self.keys[-1]
 
     @property
-    def is_theirs(self) -> bool:
-        return self.current is not None and not self.recorded
-
-    @property
     def is_edited(self) -> bool:
         """Whether one of our fields is neither as a build left it nor as one would."""
         return self.current is not None and bool(self.recorded) and _is_edited(self.current, self._versions)
 
     @property
     def _versions(self) -> list[Any]:
-        if self.wanted is None:
-            return list(self.recorded)
-        return [*self.recorded, self.wanted]
+        return list(self.recorded) if self.wanted is None else [*self.recorded, self.wanted]
 
     @property
     def loses_additions(self) -> bool:
@@ -68,7 +62,8 @@ def members(
 
 def merge_members(editor: Editor, all_members: Sequence[Member]) -> None:
     """Gives our fields their wanted values, edited or not. Raises InputError."""
-    changed = [each for each in all_members if not each.is_theirs and each.current != each.wanted]
+    ours = [each for each in all_members if each.recorded or each.current is None]
+    changed = [each for each in ours if each.current != each.wanted]
     _remove(editor, [each.keys for each in changed if each.wanted is None])
     fields: dict[Route, Any] = {}
     for member in changed:

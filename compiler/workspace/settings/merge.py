@@ -167,9 +167,7 @@ def _by_list(settings: Iterable[SettingsEntry]) -> dict[Keys, list[SettingsEntry
 
 def _items(editor: Editor, keys: Keys) -> list[Any]:
     value = editor.get(keys)
-    if isinstance(value, list):
-        return value
-    return []
+    return value if isinstance(value, list) else []
 
 
 def _without(fields: Mapping[str, Any], unwanted: str) -> dict[str, Any]:
