@@ -35,17 +35,17 @@ def dead(repo, text, files=FILES, path="AGENTS.md"):
         ("npm test", "test"),
         ("npm start -- --port 1", "start"),
         ("CI=1 npm run -s gone", "gone"),
-        ("yarn run gone", "gone"),
+        ("yarn run test", "test"),
         ("yarn lint --fix", "lint"),
         ("pnpm test:unit", "test:unit"),
-        ("pnpm storybook", "storybook"),
+        ("pnpm run storybook", "storybook"),
         ("bun run typecheck", "typecheck"),
-        ("cd apps/web && pnpm serve", "serve"),
+        ("cd apps/web && pnpm run serve", "serve"),
         ("(cd apps/web && npm run build)", "build"),
         ("cd apps/web; npm run build", "build"),
         ("npm --prefix apps/web run serve", "serve"),
         ("npm run serve -w apps/web", "serve"),
-        ("pnpm --filter web serve", "serve"),
+        ("pnpm --filter web run serve", "serve"),
         ("yarn workspace @acme/web build", "build"),
         ("pnpm -r test", "test"),
         ("make -j 4 V=1 gone", "gone"),
@@ -53,8 +53,7 @@ def dead(repo, text, files=FILES, path="AGENTS.md"):
         ("make -C apps/api lint", "lint"),
         ("just port", "port"),
         ("just deploy prod", "deploy"),
-        ("just db wipe", "db::wipe"),
-        ("just db::wipe", "db::wipe"),
+        ("just cache::wipe", "cache"),
     ],
 )
 def test_a_task_that_is_gone(repo, command, names):
@@ -114,8 +113,8 @@ def test_words_that_speak_of_something_else(repo, text):
 
 
 def test_a_package_has_its_own_scripts_and_the_roots(repo):
-    assert dead(repo, "`pnpm dev`, `pnpm build`, `pnpm serve`", path="apps/web/AGENTS.md") == ["serve"]
-    assert dead(repo, "In the api, run `pnpm serve`.", path="apps/web/AGENTS.md") == []
+    assert dead(repo, "`pnpm dev`, `pnpm build`, `pnpm run serve`", path="apps/web/AGENTS.md") == ["serve"]
+    assert dead(repo, "In the api, run `pnpm run serve`.", path="apps/web/AGENTS.md") == []
 
 
 @pytest.mark.parametrize(

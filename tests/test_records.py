@@ -161,3 +161,9 @@ def test_init_finds_records_anywhere_and_says_so(repo, options):
     assert records(repo) == before
     assert ("Do it." in repo.read("AGENTS.md")) == (not options)
     repo.run("check", "--strict")
+
+
+def test_records_in_hidden_folders_are_found_but_not_among_rules(repo):
+    folders = [".agents/adr", ".decisions", ".cursor/rules/adr"]
+    repo.write({f"{folder}/0001-a.md": "# A\n\nDo it.\n" for folder in folders})
+    assert list(records(repo)) == [".agents/adr/0001-a", ".decisions/0001-a"]

@@ -144,6 +144,11 @@ def test_only_a_symbol_that_the_code_had_and_lost_is_dead(named, command):
     assert dead["message"] == "`load_user` is gone from the code; app.py had it when this line was written"
 
 
+def test_a_test_that_is_named_with_its_file_is_a_symbol(repo):
+    repo.write({"AGENTS.md": "Run `tests/a.py::test_pay`.\n", "tests/a.py": "def test_pay(): ...\n"}).commit()
+    assert found(repo.write({"tests/a.py": ""}), "dead-symbol")
+
+
 def test_a_line_written_after_the_symbol_went_is_not_judged(named):
     named.commit().replace("AGENTS.md", "Load people with", "Plugins define").commit()
     assert not found(named, "dead-symbol")

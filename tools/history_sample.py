@@ -3,7 +3,8 @@
     python -m tools.history_sample findings|removals|records|citations CLONE...
 
 findings   `dead-symbol` and `retired-decision` at HEAD and at earlier commits, each finding once
-removals   commits that removed a definition which an instruction file still named, and whether lint saw it
+removals   commits that removed a definition which an instruction file named, and whether lint sees that
+           with the commit's code and the instruction files from before it
 records    commits that changed a record, and whether `suspect-link` would take that for a change
 citations  `retired-decision` with every Markdown file standing in for an instruction file
 
@@ -15,6 +16,7 @@ import re
 import subprocess
 import sys
 from difflib import unified_diff
+from itertools import islice
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -29,8 +31,9 @@ from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.patterns.scope import EVERYWHERE
 
-DAYS_BACK = (0, 90, 200)
-MOST_COMMITS = 1500
+DAYS_BACK = (0, 15, 30, 60, 90, 120, 180, 270)
+MOST_COMMITS = 1000
+MOST_REMOVALS = 5
 MOST_RECORD_CHANGES = 6
 INSTRUCTIONS = ["*AGENTS.md", "*CLAUDE.md", "*GEMINI.md", "*.mdc", "*.claude/rules/*", "*instructions.md"]
 CODE = [f"*.{ending}" for ending in ("py", "ts", "tsx", "go", "rs", "java", "cs")]
@@ -44,10 +47,13 @@ def git(clone, *arguments):
     return done.stdout.decode(errors="replace")
 
 
-def lint_at(clone, commit):
-    """Each finding of these checks at a commit, with its line."""
+def check_out(clone, commit):
     git(clone, "checkout", "--quiet", "--force", "--detach", commit)
-    result = CliRunner().invoke(main, ["-C", clone, "lint", "--format", "json"])
+
+
+def lint(clone):
+    """Each finding of these checks, with its line."""
+    result = CliRunner().invoke(main, ["-C", clone, "lint", "--all", "--format", "json"])
     for each in json.loads(result.stdout)["diagnostics"]:
         if each["code"] in ("dead-symbol", "retired-decision"):
             line = Path(clone, each["path"]).read_text("utf-8", "replace").split("\n")[each["line"] - 1]
@@ -60,8 +66,9 @@ def findings(clone):
         git(clone, "rev-list", "-1", "--first-parent", f"--before={now - days * 86400}", "HEAD").strip()
         for days in DAYS_BACK
     ]
-    for commit in filter(None, commits):
-        for finding, line in lint_at(clone, commit):
+    for commit in dict.fromkeys(filter(None, commits)):
+        check_out(clone, commit)
+        for finding, line in lint(clone):
             name = finding.partition(": ")[2].partition(";")[0]
             if name not in seen:
                 seen.add(name)
@@ -69,7 +76,8 @@ def findings(clone):
                 print(f"{commit[:8]} {finding}\n    > {line[start : start + 260]}")
 
 
-def removals(clone):
+def removed_names(clone):
+    """Each commit that took the last use of a name from the code, with the first such name and its text."""
     history = git(clone, "log", "-p", "-U0", "--format=", "--", *INSTRUCTIONS)
     ever_named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", history))))
     options = ["--first-parent", f"-{MOST_COMMITS}", "-p", "-U0", "--no-renames", "--format=%x00%H"]
@@ -79,13 +87,21 @@ def removals(clone):
         removed = {found[1] for found in map(REMOVED_DEFINITION.match, lines) if found}
         for name in sorted((removed & ever_named) - added):
             in_code_span = rf"^[^`]*(`[^`]*`[^`]*)*`([^`]*\W)?{name}(\W[^`]*)?`"
-            naming = git(clone, "grep", "-hE", in_code_span, commit, "--", *INSTRUCTIONS)
+            naming = git(clone, "grep", "-hE", in_code_span, f"{commit}^", "--", *INSTRUCTIONS)
             if naming and not git(clone, "grep", "-lw", name, commit, "--", *CODE):
-                is_caught = any(f"`{name}` is gone" in finding for finding, _ in lint_at(clone, commit))
                 start = max(0, naming.find(name) - 100)
-                print(
-                    "caught" if is_caught else "MISSED", commit[:8], name, repr(naming[start : start + 200])
-                )
+                yield commit, name, naming[start : start + 200]
+                break
+
+
+def removals(clone):
+    for commit, name, naming in islice(removed_names(clone), MOST_REMOVALS):
+        check_out(clone, f"{commit}^")
+        git(clone, "read-tree", "-u", "--reset", commit)
+        for pattern in INSTRUCTIONS:
+            git(clone, "checkout", "HEAD", "--", pattern)
+        is_caught = any(f"`{name}` is gone" in finding for finding, _ in lint(clone))
+        print("caught" if is_caught else "MISSED", commit[:8], name, repr(naming))
 
 
 def records(clone):
@@ -106,7 +122,7 @@ def citations(clone):
     project = load_project(as_if_set_up(tree), [])
     records = [each.path.rpartition("/")[0] for each in project.source.documents if each.is_reason]
     files = [path for path in tree.walk() if path.endswith(".md") and not path.startswith(tuple(records))]
-    subjects = [Subject(path, tree.read_leniently(path), EVERYWHERE, (), "") for path in files]
+    subjects = [Subject(path, tree.read_leniently(path), EVERYWHERE) for path in files]
     for diagnostic, _ in retired_decisions(project, subjects):
         line = tree.read_leniently(diagnostic.path).split("\n")[diagnostic.line - 1]
         print(f"{diagnostic.path}:{diagnostic.line} {diagnostic.message}\n    > {line.strip()[:260]}")
@@ -118,7 +134,7 @@ def sample(job, clone):
     try:
         {each.__name__: each for each in (findings, removals, records, citations)}[job](clone)
     finally:
-        git(clone, "checkout", "--quiet", "--force", "--detach", head)
+        check_out(clone, head)
 
 
 if __name__ == "__main__":

@@ -7,16 +7,21 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from instructc.compiler.source.ids import Ids
+from instructc.compiler.source.imports import PROSE
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.document import Document, RecordNumber
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, wikilink_name
+from instructc.targets.registry import is_output_path
 
 _NUMBER = re.compile(r"(?<![\w/.-])([A-Za-z]{2,10})[ #-]{0,2}0*(\d{1,6})\b(?![.,-]\d)")
 _LINK = re.compile(r"\[[^\[\]]{0,300}\]\([^()]{0,300}\)|https?://\S+")
 _PATH = re.compile(r"(?:\./)?([\w.@-]+(?:/[\w.@\[\]()-]+)*)(?:/|:[\d-]+)?")
 _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
-_SYMBOL = re.compile(rf"@?(?P<chain>{_IDENTIFIER}(?:(?:\.|::|#|->){_IDENTIFIER})*+)(?P<call>\([^`]*\))?;?")
+_SYMBOL = re.compile(
+    r"(?:@|[\w./-]++::(?<=\.py::))?"  # A decorator, or the file of a test.
+    rf"(?P<chain>{_IDENTIFIER}(?:(?:\.|::|#|->){_IDENTIFIER})*+)(?P<call>\([^`]*\))?;?"
+)
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_[A-Za-z0-9]")
 """Tells `load_user` and `UserStore` from words of the language."""
 _EXTENSION = re.compile(r"[a-z0-9]{1,5}")
@@ -24,62 +29,6 @@ _DEFINITION = re.compile(
     r"(?m)\b(?:def|class|function\*?|fn|fun|interface|struct|enum|trait|record) +(\w+)"
     r"|\bfunc (?:\([^()\n]{0,80}\) )?(\w+)"
     r"|^(?:export |pub )?(?:const|var|type|static) (\w+)|^([A-Z][A-Z0-9_]+)(?::[^=\n]{0,80})? = "
-)
-_LANGUAGES = frozenset(
-    [
-        "c",
-        "cc",
-        "cjs",
-        "clj",
-        "cpp",
-        "cs",
-        "cts",
-        "cxx",
-        "dart",
-        "erl",
-        "ex",
-        "exs",
-        "fs",
-        "go",
-        "graphql",
-        "groovy",
-        "h",
-        "hpp",
-        "hs",
-        "java",
-        "jl",
-        "js",
-        "jsx",
-        "kt",
-        "kts",
-        "lua",
-        "m",
-        "mjs",
-        "ml",
-        "mm",
-        "mts",
-        "php",
-        "pl",
-        "prisma",
-        "proto",
-        "ps1",
-        "py",
-        "pyi",
-        "r",
-        "rb",
-        "rs",
-        "scala",
-        "sh",
-        "sol",
-        "sql",
-        "svelte",
-        "swift",
-        "tf",
-        "ts",
-        "tsx",
-        "vue",
-        "zig",
-    ]
 )
 
 
@@ -155,7 +104,9 @@ def named_symbols(body: Markdown) -> Iterator[tuple[Span, str]]:
 
 
 def is_code(path: str) -> bool:
-    return paths.extension(path) in _LANGUAGES
+    """Settings count too. Prose does not, nor a file that may hold a rule's text, as `.cursorrules` does."""
+    is_for_agents = paths.within(path, paths.SOURCE) or is_output_path(path) or path.endswith("rules")
+    return paths.extension(path) not in PROSE and not is_for_agents
 
 
 def definitions(code: str) -> set[tuple[str, str]]:

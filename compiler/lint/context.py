@@ -105,6 +105,11 @@ class Context:
         """Whether the text allows that the thing is not there yet."""
         return bool(_FUTURE.search(f"{self.heading}\n{self.lead}\n{self.sentence}"))
 
+    @property
+    def is_claim(self) -> bool:
+        """Whether the text takes the thing for present today."""
+        return not (self.is_past or self.is_denied or self.is_example or self.is_future)
+
 
 def context_of(body: Markdown, start: int, end: int) -> Context:
     """The context of the text between two offsets. In a code block, its comments count as its sentence."""

@@ -1,13 +1,11 @@
 """Runs every check on a source tree or, without one, on a repository's instruction files."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from instructc.compiler.delivery.deliveries import Deliveries
-from instructc.compiler.lint import repairs
 from instructc.compiler.lint.checks import run_checks
+from instructc.compiler.lint.repairs import is_editable
 from instructc.compiler.lint.subjects import Finding
 from instructc.compiler.pipeline import reportable
 from instructc.compiler.workspace import notices
@@ -39,31 +37,8 @@ def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = 
     findings += (Finding(each) for each in faults if replace(each, fix="") not in known)
     diagnostics = [finding.diagnostic for finding in findings]
     reported = reportable(project.source, diagnostics) if project else in_order(diagnostics)
-    repairable = _repairable(deliveries, findings, set(reported))
-    fixable = {finding.diagnostic for finding in repairable}
-    return Inspection([_with_fix_hint(each, fixable) for each in reported], repairable)
-
-
-def _repairable(
-    deliveries: Deliveries, findings: Sequence[Finding], reported: Collection[Diagnostic]
-) -> list[Finding]:
-    """The reported findings that have a repair, in files that are ours to edit."""
-    project = deliveries.compiled.project
-
-    @cache
-    def is_editable(path: str) -> bool:
-        if project and project.source.pack_at(path):
-            return False
-        return repairs.is_editable(deliveries.tree, path, deliveries.compiled.outputs)
-
-    return [
-        finding
-        for finding in findings
-        if finding.repair and finding.diagnostic in reported and is_editable(finding.diagnostic.path)
-    ]
-
-
-def _with_fix_hint(diagnostic: Diagnostic, fixable: Collection[Diagnostic]) -> Diagnostic:
-    if diagnostic not in fixable:
-        return diagnostic
-    return replace(diagnostic, fix=f"{diagnostic.fix} `--fix` does that.")
+    shown, outputs = set(reported), deliveries.compiled.outputs
+    repairable = [each for each in findings if each.repair and each.diagnostic in shown]
+    repairable = [each for each in repairable if is_editable(deliveries.tree, each.diagnostic.path, outputs)]
+    hinted = {each: replace(each, fix=f"{each.fix} `--fix` does that.") for each, _ in repairable}
+    return Inspection([hinted.get(each, each) for each in reported], repairable)

@@ -1,15 +1,16 @@
-"""Which of a monorepo's manifests a text may speak of."""
+"""Which places of a repository a text may speak of."""
 
 import re
 from collections.abc import Collection
 
 from instructc.compiler.lint.subjects import Subject
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 
 
 def nearest(folder: str, folders: Collection[str]) -> str | None:
     """The deepest of `folders` that is this folder or holds it."""
-    return next((each for each in (*reversed(paths.chain(folder)), "") if each in folders), None)
+    return next((each for each in reversed(paths.chain(folder)) if each in folders), None)
 
 
 def spoken_of(subject: Subject, folders: Collection[str]) -> list[str]:
@@ -24,3 +25,20 @@ def spoken_of(subject: Subject, folders: Collection[str]) -> list[str]:
         if paths.within(folder, subject.folder) or paths.name(folder).lower() in words
     )
     return list(dict.fromkeys([*([] if home is None else [home]), *sorted(others)]))
+
+
+def is_unseen(tree: Tree, path: str) -> bool:
+    """Whether only some checkouts have a file or folder: it is in a submodule, or git ignores its files."""
+    if any(map(tree.is_repository, paths.chain(path))):
+        return True
+    if not path:
+        return False
+    if tree.is_ignored(path) or tree.is_ignored(f"{path}/x"):
+        return True
+    return not tree.kind(path) and any(
+        re.search(
+            rf"(?m)^/?(\*\*/)?{re.escape(paths.relative(path, above))}/",
+            tree.read_leniently(paths.child(above, ".gitignore")),
+        )
+        for above in paths.chain(paths.parent(path))
+    )

@@ -45,16 +45,11 @@ def _faulty_loads(tree: Tree, delivery: Delivery, outputs: Container[str]) -> It
         if load.fault and load.text.strip() and not is_planned:
             by_cause.setdefault((load.fault, load.reason), []).append(load.path)
     for (code, reason), files in by_cause.items():
-        if code == "hidden-file":  # One change uncovers them all.
-            yield _load_warning(agent, code, files, reason)
-        else:
-            yield from (_load_warning(agent, code, [file], reason) for file in files)
-
-
-def _load_warning(agent: Agent, code: str, files: Sequence[str], reason: str) -> Diagnostic:
-    effect = "misreads" if code == "misread-front-matter" else "never gets"
-    message = f"{agent.name} {effect} {listing(files, 3)}: {reason}"
-    return warning(code, Location(files[0]), message, _FIXES[code])
+        effect = "misreads" if code == "misread-front-matter" else "never gets"
+        # One change uncovers all hidden files.
+        for group in [files] if code == "hidden-file" else ([file] for file in files):
+            message = f"{agent.name} {effect} {listing(group, 3)}: {reason}"
+            yield warning(code, Location(group[0]), message, _FIXES[code])
 
 
 def _over_limits(

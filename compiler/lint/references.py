@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from instructc.compiler.edit import prose
+from instructc.compiler.graph.references import named_paths
 from instructc.compiler.lint.context import Context, context_of
+from instructc.compiler.lint.places import is_unseen
 from instructc.compiler.lint.subjects import Finding, Repair, Subject
 from instructc.compiler.render import links
 from instructc.compiler.source.imports import dead_import
@@ -37,6 +39,8 @@ _ABOUT_LINKS = re.compile(
     r"|(?:write|format|use|cite) (?:\w+ ){0,2}(?:links?|references|citations?)"
     r"|links? (?:\w+ ){0,3}(?:like|as|format))\b"
 )
+_REST_OF_LABEL = re.compile(r"[^\[\]]{0,400}\](?:\(<?(?P<target>[^)]{0,400})|\[(?P<label>[^\]]{0,400}))")
+_FILE_IMPORT = re.compile(r"^@\.\.?/|\.md$")
 _REST_OF_NAME = re.compile(r"(?: [\w./-]{1,80}?){1,4}?\.[a-z]{1,4}\b")
 _CODES = {"code": "dead-path", "href": "dead-link", "mention": "dead-import"}
 
@@ -47,157 +51,103 @@ class _Reference(NamedTuple):
     subject: Subject
     span: Span
     written: str
-    candidates: list[str]
-    """The files that it may mean, from the root, the likeliest first."""
+
+    @property
+    def candidates(self) -> dict[str, str]:
+        """The files that it may mean, the likeliest first, each with the folder that it then starts from."""
+        subject, path = self.subject, unquote(self.written) if self.span.kind == "href" else self.written
+        bases = (
+            subject.bases if self.span.kind == "code" else [paths.parent(subject.path), subject.folder, ""]
+        )
+        return {paths.join(base, path): base for base in bases}
 
     @property
     def context(self) -> Context:
         return context_of(self.subject.body, self.span.start, self.span.end)
 
-    @property
-    def is_documents_import(self) -> bool:
-        return self.span.kind == "mention" and self.subject.document is not None
+    def warning(self, fate: str, fix: str = "Correct it, or remove it.") -> Diagnostic:
+        at = self.subject.at_offset(self.span.start)
+        return warning(_CODES[self.span.kind], at, f"`{self.written}` {fate}", fix)
 
-    @property
-    def column(self) -> int:
-        body = self.subject.body
-        return self.span.start - body.offsets[body.line_of(self.span.start)]
-
-
-class References:
-    """The check for dead references."""
-
-    def __init__(self, tree: Tree, index: FileIndex) -> None:
-        self._tree = tree
-        self._index = index
-
-    def check(self, subjects: Sequence[Subject], history: History, *, guesses: bool) -> Iterator[Finding]:
-        """A finding for each dead reference. `guesses` also names missing paths that git has never seen."""
-        missing: list[_Reference] = []
-        for subject in subjects:
-            if subject.is_live:
-                missing += self._missing(subject)
-                yield from self._imports_with_spaces(subject)
-        if not missing:
-            return
-        new_paths = history({path for reference in missing for path in reference.candidates})
-        may_guess = guesses or new_paths is None
-        new_paths = new_paths or {}
-        for reference in missing:
-            old = next((path for path in reference.candidates if path in new_paths), None)
-            if reference.span.kind == "code" and _tells_of_the_past(reference, new_paths.get(old or "")):
-                continue
-            if old and new_paths[old]:
-                yield _moved(reference, old, new_paths[old])
-            elif reference.is_documents_import:
-                continue  # The build reports it.
-            elif old:
-                yield Finding(_warning(reference, "was deleted"))
-            elif reference.span.kind == "code":
-                if may_guess and self._is_surely_meant(reference):
-                    yield Finding(_warning(reference, "does not exist"))
-            elif not _shows_syntax(reference):
-                yield Finding(_warning(reference, "does not exist"))
-
-    def _imports_with_spaces(self, subject: Subject) -> Iterator[Finding]:
-        """The imports that end at a space in the name of a file."""
-        for span in subject.body.references:
-            rest = span.kind == "mention" and _REST_OF_NAME.match(subject.body.text, span.end)
-            if not rest:
-                continue
-            folder, start = paths.parent(subject.path), mentioned_path(span)
-            if self._tree.file(paths.join(folder, start)):
-                continue
-            if any(self._tree.file(paths.join(base, start + rest[0])) for base in (folder, "")):
-                old, new = span.text + rest[0], span.text + rest[0].replace(" ", "\\ ")
-                reference = _Reference(subject, span, start, [])
-                diagnostic = _warning(reference, "does not exist: a space ends an import", f"Write `{new}`.")
-                yield Finding(diagnostic, Repair(old, new, reference.column))
-
-    def _missing(self, subject: Subject) -> Iterator[_Reference]:
-        """The references to nothing that exists. One that leaves the repository cannot be judged."""
-        for reference in self._references(subject):
-            candidates = reference.candidates
-            if (
-                reference.written
-                and not any(map(self._may_exist, candidates))
-                and not paths.escapes(candidates[0])
-            ):
-                inside = [path for path in dict.fromkeys(candidates) if not paths.escapes(path)]
-                yield reference._replace(candidates=inside)
-
-    def _references(self, subject: Subject) -> Iterator[_Reference]:
-        paths_in_code = {}
-        if subject.is_instruction:
-            paths_in_code = dict(prose.named_paths(subject.body))
-        bases = [paths.parent(subject.path), subject.folder, ""]
-        for span in subject.body.spans:
-            if span.kind == "href":
-                parts = links.split_href(span.text.removeprefix("mdc:"))
-                if parts and not _PLACEHOLDER.fullmatch(paths.stem(parts[0])):
-                    written = parts[0]
-                    yield _Reference(
-                        subject, span, written, [links.target_of(written, base) or "" for base in bases]
-                    )
-            elif span.kind == "mention":
-                is_packs = subject.document and subject.document.pack  # It imports only the pack's files.
-                if not is_packs and not span.in_html and re.search(r"^@\.\.?/|\.md$", span.text):
-                    written = mentioned_path(span)
-                    yield _Reference(subject, span, written, [paths.join(base, written) for base in bases])
-            elif span in paths_in_code and not self._index.ending_in(paths_in_code[span]):
-                if _labels_a_link_elsewhere(subject.body, span):
-                    continue
-                written = paths_in_code[span]
-                yield _Reference(
-                    subject, span, written, [paths.join(base, written) for base in subject.bases]
-                )
-
-    def _may_exist(self, path: str) -> bool:
-        tree = self._tree
-        if paths.escapes(path):
-            return False
-        is_elsewhere = any(map(tree.is_repository, paths.chain(path)))
-        is_ignored = tree.is_ignored(path) or holds_only_ignored_files(tree, path)
-        is_unbuilt = is_output_path(path) and bool(tree.kind(paths.SOURCE)) and not tree.kind(paths.LOCK)
-        return tree.resolve(path) is not None or is_elsewhere or is_ignored or is_unbuilt
-
-    def _is_surely_meant(self, reference: _Reference) -> bool:
-        """Whether the text claims that the file exists. Most missing paths are examples, or files to make."""
-        body, span = reference.subject.body, reference.span
-        line = re.sub(r"`[^`]*`", "", body.lines[body.line_of(span.start)])
-        if _PLACEHOLDER.search(span.text) or _NOT_A_CLAIM.search(line):
-            return False
-        context = reference.context
-        if context.is_example or context.is_future or context.is_denied:
-            return False
-        folders = map(paths.parent, reference.candidates)
-        has_folder = any(folder and self._tree.kind(folder) == "folder" for folder in folders)
-        return has_folder and bool(paths.extension(reference.candidates[0]))
+    def repair(self, old: str, new: str) -> Repair:
+        """For a text in its span. A link whose label is its target keeps the two equal."""
+        body, label = self.subject.body, f"[{old}]("
+        column = self.span.start - body.offsets[body.line_of(self.span.start)]
+        if body.text.endswith(label, 0, self.span.start):
+            return Repair(label + old, f"[{new}]({new}", column - len(label))
+        return Repair(old, new, column + self.span.text.find(old))
 
 
-def holds_only_ignored_files(tree: Tree, folder: str) -> bool:
-    """Whether git ignores a folder or what is in it, so that a fresh clone lacks it."""
-    if not folder:
-        return False
-    if tree.is_ignored(folder, is_folder=True) or tree.is_ignored(f"{folder}/x"):
-        return True
-    is_named = any(
-        re.search(
-            rf"(?m)^/?(\*\*/)?{re.escape(paths.relative(folder, above))}/",
-            tree.read_leniently(paths.child(above, ".gitignore")),
-        )
-        for above in paths.chain(paths.parent(folder))
+def dead_references(
+    tree: Tree, index: FileIndex, subjects: Sequence[Subject], history: History, *, guesses: bool
+) -> Iterator[Finding]:
+    """`guesses` also names missing paths that git has never seen."""
+    missing: list[_Reference] = []
+    for subject in subjects:
+        if subject.is_live:
+            missing += (each for each in _references(subject, index) if _is_missing(tree, each))
+            yield from _imports_with_spaces(tree, subject)
+    if not missing:
+        return
+    moves = history({path for each in missing for path in each.candidates if not paths.escapes(path)})
+    may_guess, moves = guesses or moves is None, moves or {}
+    for reference in missing:
+        kind, old = reference.span.kind, next((path for path in reference.candidates if path in moves), "")
+        if kind == "code" and _tells_of_the_past(reference, moves.get(old)):
+            continue
+        if moves.get(old):
+            yield _moved(reference, reference.candidates[old], moves[old])
+        elif kind == "mention" and reference.subject.document:
+            continue  # The build reports it.
+        elif old:
+            yield Finding(reference.warning("was deleted"))
+        elif (may_guess and _is_surely_meant(tree, reference)) if kind == "code" else _is_meant(reference):
+            yield Finding(reference.warning("does not exist"))
+
+
+def _references(subject: Subject, index: FileIndex) -> Iterator[_Reference]:
+    is_packs = subject.document and subject.document.pack  # It imports only the pack's files.
+    for span in subject.body.references:
+        if span.kind == "href":
+            parts = links.split_href(span.text.removeprefix("mdc:"))
+            if parts and not _PLACEHOLDER.fullmatch(paths.stem(parts.path)):
+                yield _Reference(subject, span, parts.path)
+        elif span.kind == "mention" and not (is_packs or span.in_html) and _FILE_IMPORT.search(span.text):
+            yield _Reference(subject, span, mentioned_path(span))
+    for span, path in named_paths(subject.body) if subject.is_instruction else ():
+        if "/" in span.text and not index.ending_in(path) and not _labels_a_url(subject.body, span):
+            yield _Reference(subject, span, path)
+
+
+def _is_missing(tree: Tree, reference: _Reference) -> bool:
+    """One that leaves the repository cannot be judged."""
+    likeliest, *others = reference.candidates
+    inside = [likeliest, *(path for path in others if not paths.escapes(path))]
+    is_unbuilt = tree.kind(paths.SOURCE) and not tree.kind(paths.LOCK)
+    return not paths.escapes(likeliest) and not any(
+        tree.resolve(path) is not None or is_unseen(tree, path) or (is_unbuilt and is_output_path(path))
+        for path in inside
     )
-    return is_named and not tree.kind(folder)
 
 
-def _labels_a_link_elsewhere(body: Markdown, span: Span) -> bool:
+def _imports_with_spaces(tree: Tree, subject: Subject) -> Iterator[Finding]:
+    """The imports that end at a space in the name of a file."""
+    for span in subject.body.references:
+        rest = span.kind == "mention" and _REST_OF_NAME.match(subject.body.text, span.end)
+        if not rest:
+            continue
+        cut = _Reference(subject, span, mentioned_path(span))
+        whole = cut._replace(written=cut.written + rest[0])
+        if any(map(tree.file, whole.candidates)) and not any(map(tree.file, cut.candidates)):
+            new = span.text + rest[0].replace(" ", "\\ ")
+            diagnostic = cut.warning("does not exist: a space ends an import", f"Write `{new}`.")
+            yield Finding(diagnostic, cut.repair(span.text, new)._replace(old=span.text + rest[0]))
+
+
+def _labels_a_url(body: Markdown, span: Span) -> bool:
     """Whether a code span stands in the text of a link to a URL, and so names a file of that place."""
-    is_in_label = re.search(r"\[[^\[\]]*$", body.text[max(0, span.start - 200) : span.start])
-    rest = re.match(
-        r"[^\[\]]*\](?:\(<?(?P<target>[^)]*)|\[(?P<label>[^\]]*))", body.text[span.end : span.end + 400]
-    )
-    if not (is_in_label and rest):
+    rest = _REST_OF_LABEL.match(body.text, span.end)
+    if not rest:
         return False
     definition = body.definitions.get((rest["label"] or "").lower())
     return "://" in (definition.target if definition else rest["target"] or "")
@@ -207,65 +157,42 @@ def _tells_of_the_past(reference: _Reference, new_path: str | None) -> bool:
     """Whether the text knows that the path is gone. To follow the rename would then make nonsense of it."""
     body, span = reference.subject.body, reference.span
     rest_of_line = body.text[span.end : span.end + 200].partition("\n")[0]
-    names_both = new_path and f"`{new_path}" in rest_of_line
-    return bool(names_both) or reference.context.is_past
+    return bool(new_path and f"`{new_path}" in rest_of_line) or reference.context.is_past
 
 
-def _shows_syntax(reference: _Reference) -> bool:
-    """Whether a link or an import only shows how to write one."""
+def _is_surely_meant(tree: Tree, reference: _Reference) -> bool:
+    """Whether the text claims that the file exists. Most missing paths are examples, or files to make."""
+    body, span = reference.subject.body, reference.span
+    line = re.sub(r"`[^`]*`", "", body.lines[body.line_of(span.start)])
+    if _PLACEHOLDER.search(span.text) or _NOT_A_CLAIM.search(line) or not reference.context.is_claim:
+        return False
+    folders = filter(None, map(paths.parent, reference.candidates))
+    return bool(paths.extension(reference.written)) and "folder" in map(tree.kind, folders)
+
+
+def _is_meant(reference: _Reference) -> bool:
+    """Whether a link or an import does more than show how to write one."""
     context = reference.context
     if _PLACEHOLDER_IN_LINK.search(reference.written) or _PLACEHOLDER_LABEL.search(context.before):
-        return True
+        return False
     without_label = context.before.rpartition("[")[0] or context.before
-    return bool(_ABOUT_LINKS.search(f"{context.lead}\n{without_label}"))
+    return not _ABOUT_LINKS.search(f"{context.lead}\n{without_label}")
 
 
-def _warning(reference: _Reference, fate: str, fix: str = "Correct it, or remove it.") -> Diagnostic:
-    at = reference.subject.at_offset(reference.span.start)
-    return warning(_CODES[reference.span.kind], at, f"`{reference.written}` {fate}", fix)
-
-
-def _moved(reference: _Reference, old: str, new: str) -> Finding:
-    spelling = _new_spelling(reference, old, new)
-    diagnostic = _warning(reference, "does not exist", f"Git says that it moved: write `{spelling}`.")
-    if reference.is_documents_import:
+def _moved(reference: _Reference, base: str, new_path: str) -> Finding:
+    """The new path is written as the old one was, and starts from the same folder."""
+    kind, old = reference.span.kind, reference.written
+    if kind == "code" and not paths.within(new_path, base):
+        base = ""
+    new = paths.relative(new_path, base) + "/" * old.endswith("/")
+    if old.startswith("./") and not new.startswith("../"):
+        new = f"./{new}"
+    if kind == "href":
+        new = links.encoded(new)
+    elif kind == "mention":
+        old, new = reference.span.text[1:], new.replace(" ", "\\ ")
+    diagnostic = reference.warning("does not exist", f"Git says that it moved: write `{new}`.")
+    if kind == "mention" and reference.subject.document:  # Worded as the build's, to take its place.
         at = reference.subject.at_offset(reference.span.start)
         diagnostic = replace(dead_import(reference.written, at), fix=diagnostic.fix)
-    span, column = reference.span, reference.column
-    if span.kind == "code":
-        return Finding(
-            diagnostic, Repair(span.text, span.text.replace(reference.written, spelling, 1), column)
-        )
-    target = re.split("[#?]", span.text)[0]
-    new_target = re.sub(r"(?s)(@|mdc:|).*", lambda marks: marks[1] + spelling, target, count=1)
-    label = f"[{target}]("
-    if reference.subject.body.text.endswith(label, 0, span.start):
-        return Finding(
-            diagnostic, Repair(label + target, f"[{new_target}]({new_target}", column - len(label))
-        )
-    return Finding(diagnostic, Repair(target, new_target, column))
-
-
-def _new_spelling(reference: _Reference, old: str, new: str) -> str:
-    """How to write the path of a file that has moved from `old` to `new`, in the way that it was written."""
-    written = reference.written
-    if reference.span.kind == "code":
-        base = old.removesuffix(paths.join(written))
-        if not new.startswith(base):
-            base = ""
-        return paths.relative(new, base.rstrip("/"))
-    is_cursors_link = reference.span.text.startswith("mdc:")
-    starts_at_root = is_cursors_link or (reference.is_documents_import and old == paths.join(written))
-    if written.startswith("/"):
-        spelling = f"/{new}"
-    elif starts_at_root:
-        spelling = new
-    else:
-        spelling = paths.relative(new, paths.parent(reference.subject.path))
-    if written.startswith("./") and not spelling.startswith("../"):
-        spelling = f"./{spelling}"
-    if written.endswith("/"):
-        spelling += "/"
-    if reference.span.kind == "href":
-        return links.encoded(spelling)
-    return spelling.replace(" ", "\\ ")
+    return Finding(diagnostic, reference.repair(old, new))

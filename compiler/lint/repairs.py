@@ -1,6 +1,6 @@
 """The certain fixes, as new contents of files, and as a diff."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from difflib import unified_diff
 from io import StringIO
 
@@ -56,9 +56,10 @@ def _repaired_line(line: str, repairs: set[Repair]) -> str:
 
 
 def as_diff(tree: Tree, files: Mapping[str, Verbatim]) -> str:
-    return "\n".join(line for path in sorted(files) for line in _diff_lines(tree, path, files[path]))
-
-
-def _diff_lines(tree: Tree, path: str, content: Verbatim) -> Iterator[str]:
-    old, new = (decode(data).removesuffix("\n").split("\n") for data in (tree.read_bytes(path), content.data))
-    return unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")
+    lines: list[str] = []
+    for path, content in sorted(files.items()):
+        old, new = (
+            decode(data).removesuffix("\n").split("\n") for data in (tree.read_bytes(path), content.data)
+        )
+        lines += unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")
+    return "\n".join(lines)

@@ -1,16 +1,19 @@
 """The same instruction twice, or once each way. Sentences meet by their signatures, not pair by pair."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 from instructc.compiler.graph.conflicts import common_path
+from instructc.compiler.graph.project import Project
 from instructc.compiler.lint.subjects import Finding, Subject
-from instructc.schemas.diagnostic import Diagnostic, Location, warning
+from instructc.schemas.diagnostic import Location, warning
 from instructc.schemas.patterns.file_index import FileIndex
 
-_NEGATIVE = re.compile(r"(?i)\b(never|not|no|avoid|dont|cannot|forbidden)\b|n['\u2019]t\b")
+_NEGATIVE = re.compile(r"(?i)\b(never|not|no|avoid|dont|cannot|forbidden)\b|n['\u2019]t\b|\u274c")
 _NEGATIVE_CONTEXT = re.compile(
     r"(?i)\b(don'?t|do not|never|avoid|bad|wrong|incorrect|anti-?patterns?|mistakes)\b|\u274c"
 )
@@ -29,10 +32,6 @@ _LONGEST_NEAR_MATCH = 40
 """Each in words that carry meaning."""
 _MOST_COMPARED = 20
 
-Excuse = Callable[[Subject, Subject], bool]
-"""Whether two texts are meant to repeat or contradict each other."""
-_Signature = tuple[str, ...]
-
 
 class _Sentence(NamedTuple):
     """An instruction, reduced to the stems of the words that carry meaning."""
@@ -48,85 +47,57 @@ class _Sentence(NamedTuple):
         return self.subject.at(self.line)
 
 
-class _Repetition(NamedTuple):
-    """A sentence that repeats or contradicts an earlier one."""
+def repetitions(
+    subjects: Sequence[Subject], index: FileIndex, project: Project, *, has_generator: bool
+) -> Iterator[Finding]:
+    """The duplicates and likely conflicts. A generator, such as rulesync, makes a copy for each agent."""
+    overriding = {frozenset((each.source, each.target)) for each in project.graph.relations("overrides")}
+    shared_path = cache(partial(common_path, index))
 
-    code: str
-    earlier: _Sentence
-    later: _Sentence
-
-
-def repetitions(subjects: Sequence[Subject], index: FileIndex, is_excused: Excuse) -> Iterator[Finding]:
-    """The duplicates and likely conflicts."""
-    earlier_sentences = _SentenceIndex(index, is_excused)
-    groups: dict[tuple[str, Subject, Subject], list[_Repetition]] = {}
-    for subject in subjects:
-        if not subject.is_instruction:
-            continue
-        for sentence in _sentences(subject):
-            signatures = list(_signatures(sentence.words))
-            repetition = earlier_sentences.find(sentence, signatures)
-            if repetition:
-                key = (repetition.code, subject, repetition.earlier.subject)
-                groups.setdefault(key, []).append(repetition)
-            earlier_sentences.add(sentence, signatures)
-    for group in groups.values():
-        if group[0].code == "duplicate-text":
-            yield Finding(_duplicate_warning(group[0], more=len(group) - 1))
-        else:
-            yield from (Finding(_conflict_warning(repetition)) for repetition in group)
-
-
-class _SentenceIndex:
-    """The sentences read so far, by their signatures."""
-
-    def __init__(self, files: FileIndex, is_excused: Excuse) -> None:
-        self._is_excused = is_excused
-        self._common_path = cache(partial(common_path, files))
-        self._by_signature: dict[_Signature, list[_Sentence]] = {}
-
-    def add(self, sentence: _Sentence, signatures: Sequence[_Signature]) -> None:
-        for signature in signatures:
-            sentences = self._by_signature.setdefault(signature, [])
-            if len(sentences) < _MOST_COMPARED:
-                sentences.append(sentence)
-
-    def find(self, sentence: _Sentence, signatures: Sequence[_Signature]) -> _Repetition | None:
-        for signature in signatures:
-            for earlier in self._by_signature.get(signature, ()):
-                code = _code_for(earlier, sentence)
-                if code and self._apply_together(sentence.subject, earlier.subject):
-                    return _Repetition(code, earlier, sentence)
-        return None
-
-    def _apply_together(self, one: Subject, other: Subject) -> bool:
-        """Whether some agent gets both for the same file, and they have no excuse."""
+    def apply_together(one: Subject, other: Subject) -> bool:
         if one.agents and other.agents and set(one.agents).isdisjoint(other.agents):
             return False
-        if self._is_excused(one, other):
+        documents = (project.source.ids.by_path.get(each.path) for each in (one, other))
+        if frozenset(documents) in overriding or (has_generator and _are_two_agents_files(one, other)):
             return False
-        return self._common_path(one.scope, other.scope) is not None
+        return shared_path(one.scope, other.scope) is not None
+
+    duplicates = defaultdict(list)
+    for code, earlier, later in _pairs(subjects, apply_together):
+        if code == "duplicate-text":
+            duplicates[earlier.subject, later.subject].append((earlier, later))
+            continue
+        message = f"this says the opposite of {earlier.subject.path}, and both apply to the same files"
+        fix = "Remove one, narrow a scope, or state the exception with `overrides`."
+        yield Finding(warning(code, later.location, message, fix, earlier.location))
+    for (earlier, later), *more in duplicates.values():
+        message = f"this repeats {earlier.subject.path}"
+        if more:
+            message += f", as do {len(more)} more sentences" if more[1:] else ", as does one more sentence"
+        fix = "Keep it in the one that applies more widely."
+        if _are_two_agents_files(earlier.subject, later.subject):
+            fix = "These are different agents' files. `instructc init` keeps one copy for all."
+        yield Finding(warning("duplicate-text", later.location, message, fix, earlier.location))
 
 
-def _conflict_warning(repetition: _Repetition) -> Diagnostic:
-    earlier = repetition.earlier.location
-    message = f"this says the opposite of {earlier.path}, and both apply to the same files"
-    fix = "Remove one, narrow a scope, or state the exception with `overrides`."
-    return warning(repetition.code, repetition.later.location, message, fix, earlier)
+def _are_two_agents_files(one: Subject, other: Subject) -> bool:
+    return one.owner != other.owner and not (one.document or other.document)
 
 
-def _duplicate_warning(repetition: _Repetition, more: int) -> Diagnostic:
-    earlier = repetition.earlier.location
-    message = f"this repeats {earlier.path}"
-    if more == 1:
-        message += ", as does one more sentence"
-    elif more > 1:
-        message += f", as do {more} more sentences"
-    fix = "Keep it in the one that applies more widely."
-    one, other = repetition.earlier.subject, repetition.later.subject
-    if one.owner != other.owner and not (one.document or other.document):
-        fix = "These are different agents' files. `instructc init` keeps one copy for all."
-    return warning(repetition.code, repetition.later.location, message, fix, earlier)
+def _pairs(
+    subjects: Sequence[Subject], apply_together: Callable[[Subject, Subject], bool]
+) -> Iterator[tuple[str, _Sentence, _Sentence]]:
+    """For each sentence, the first earlier one that it repeats or contradicts, with the code for that."""
+    by_signature: dict[tuple[str, ...], list[_Sentence]] = defaultdict(list)
+    for sentence in (each for subject in subjects if subject.is_instruction for each in _sentences(subject)):
+        groups = [by_signature[signature] for signature in _signatures(sentence.words)]
+        for earlier in chain.from_iterable(group[:_MOST_COMPARED] for group in groups):
+            code = _code_for(earlier, sentence)
+            if code and apply_together(sentence.subject, earlier.subject):
+                yield code, earlier, sentence
+                break
+        for group in groups:
+            group.append(sentence)
 
 
 def _code_for(one: _Sentence, other: _Sentence) -> str | None:
@@ -142,7 +113,7 @@ def _code_for(one: _Sentence, other: _Sentence) -> str | None:
     return None
 
 
-def _signatures(words: tuple[str, ...]) -> Iterator[_Signature]:
+def _signatures(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """A sentence's keys. Sentences that differ in one plain word share one; names and numbers must agree."""
     yield words
     if _SHORTEST_NEAR_MATCH <= len(words) <= _LONGEST_NEAR_MATCH:
@@ -169,8 +140,8 @@ def _sentences(subject: Subject) -> Iterator[_Sentence]:
             if _ABOUT_THE_TOPIC.match(found[0]):
                 continue
             text = re.sub(r"\]\([^()]*\)", "", found[0])  # Without the targets of links.
-            is_negative = _is_negative(text)
-            words = _meaningful_words(text)
+            is_negative = bool(_NEGATIVE.search(re.sub(r"`[^`]*`", "", text)))
+            words = tuple(filter(None, map(_stem, re.findall(r"`[^`]*`|\w+", text.lower()))))
             # Under "Don't", a plain order is an example of a fault.
             is_order = is_negative or not is_under_negative
             if is_order and len(words) >= _SHORTEST_CONFLICT:
@@ -178,18 +149,9 @@ def _sentences(subject: Subject) -> Iterator[_Sentence]:
                 yield _Sentence(subject, line + paragraph.count("\n", 0, start), section, words, is_negative)
 
 
-def _is_negative(sentence: str) -> bool:
-    without_code = re.sub(r"`[^`]*`", "", sentence)
-    return bool(_NEGATIVE.search(without_code)) or "\u274c" in sentence
-
-
-def _meaningful_words(sentence: str) -> tuple[str, ...]:
-    words = re.findall(r"`[^`]*`|\w+", sentence.lower())
-    return tuple(_stem(word) for word in words if not _FILLER.fullmatch(word))
-
-
 @cache
 def _stem(word: str) -> str:
-    if not word.isalpha():
-        return word
-    return re.sub(r"(?<=\w\w)(ing|es|e|s)$", "", word)
+    """Empty for a word that carries no meaning."""
+    if _FILLER.fullmatch(word):
+        return ""
+    return re.sub(r"(?<=\w\w)(ing|es|e|s)$", "", word) if word.isalpha() else word

@@ -19,7 +19,6 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import cut_at_markers
-from instructc.schemas.syntax.text import split_front_matter
 from instructc.targets.registry import READ_SKILL_FOLDERS, is_prompt_path
 from instructc.targets.shared.rule_header import read_header
 
@@ -47,9 +46,9 @@ class Subject:
     path: str
     text: str
     """The whole file."""
-    scope: Scope
-    patterns: Sequence[str]
-    folder: str
+    scope: Scope = NOWHERE
+    patterns: Sequence[str] = ()
+    folder: str = ""
     """Where its paths may start, besides the root and its own folder."""
     agents: Sequence[str] = ()
     document: Document | None = None
@@ -59,10 +58,8 @@ class Subject:
 
     @cached_property
     def body(self) -> Markdown:
-        if self.document is None:
+        if self.document is None or self.document.meta.template:
             return Markdown(read_header(self.text).body)
-        if self.document.meta.template:
-            return Markdown(split_front_matter(self.text).body)
         return self.document.body
 
     @cached_property
@@ -90,7 +87,21 @@ class Subject:
         return list(dict.fromkeys([*reversed(paths.chain(self.folder)), paths.parent(self.path)]))
 
 
-def of_documents(project: Project) -> Iterator[Subject]:
+def subjects_of(
+    tree: Tree, project: Project | None, files: Sequence[Found], faults: list[Diagnostic]
+) -> list[Subject]:
+    """`files` are the hand-written ones."""
+    texts = [*(_of_documents(project) if project else ()), *_of_files(tree, files, faults)]
+    for path in project.source.imports.files if project else ():
+        is_prose = paths.extension(path) in MARKDOWN
+        texts.append(Subject(path, tree.read_leniently(path), is_live=is_prose))
+    return [
+        *texts,
+        *(Subject(path, tree.read_leniently(path), is_live=False) for path in _of_skills(tree, project)),
+    ]
+
+
+def _of_documents(project: Project) -> Iterator[Subject]:
     for document in project.source.documents:
         text = project.source.tree.read_leniently(document.path)
         if not document.is_readable or document.is_in_place:
@@ -107,7 +118,7 @@ def of_documents(project: Project) -> Iterator[Subject]:
         )
 
 
-def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> Iterator[Subject]:
+def _of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> Iterator[Subject]:
     """The hand-written instruction files, each once however many links lead to it."""
     activations = ActivationReader(tree, [], widens=False)
     visited = set()
@@ -121,12 +132,10 @@ def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> It
         except InputError as fault:
             faults.append(fault.diagnostic)
             continue
-        if found.kind == "rule":
-            activation = activations.of_rule(found, text)
-            scope, patterns = activation.scope, activation.patterns
-        else:
-            scope, patterns = whole(found.folder).scope, ()
-        yield Subject(real, text, scope, patterns, found.folder or scope.base, owner=found.agent)
+        activation = activations.of_rule(found, text) if found.kind == "rule" else whole(found.folder)
+        patterns = activation.patterns if found.kind == "rule" else ()
+        folder = found.folder or activation.scope.base
+        yield Subject(real, text, activation.scope, patterns, folder, owner=found.agent)
 
 
 def _without_our_block(text: str, path: str) -> str:
@@ -137,26 +146,16 @@ def _without_our_block(text: str, path: str) -> str:
     return marked.before + "\n" * (marked.inside.count("\n") + 2) + marked.after
 
 
-def of_imports(project: Project) -> Iterator[Subject]:
-    for path in project.source.imports.files:
-        is_prose = paths.extension(path) in MARKDOWN
-        yield Subject(path, project.source.tree.read_leniently(path), NOWHERE, (), "", is_live=is_prose)
-
-
-def of_skills(tree: Tree, project: Project | None) -> Iterator[Subject]:
+def _of_skills(tree: Tree, project: Project | None) -> Iterator[str]:
     """Supporting files, and the skills that other tools installed: checked only for what they may hide."""
-    generated_folders: set[str] = set()
-    if project:
-        for skill in project.skills:
-            generated_folders.update(skill_folders(project, skill))
+    generated = (
+        {each for skill in project.skills for each in skill_folders(project, skill)} if project else ()
+    )
     for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
         for path in files_in(tree, top):
             if paths.extension(path) not in MARKDOWN or tree.kind(path) != "file":
                 continue
-            is_generated = "/".join(path.split("/")[:3]) in generated_folders
-            is_generated = is_generated or (
-                is_prompt_path(path) and COMMENTED_BANNER in tree.read_leniently(path)
-            )
+            is_command = is_prompt_path(path) and COMMENTED_BANNER in tree.read_leniently(path)
             is_document = project and path in project.source.ids.by_path
-            if not is_generated and not is_document:
-                yield Subject(path, tree.read_leniently(path), NOWHERE, (), "", is_live=False)
+            if not (is_command or is_document or "/".join(path.split("/")[:3]) in generated):
+                yield path

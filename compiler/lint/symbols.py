@@ -17,26 +17,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import Span
-from instructc.targets.registry import is_output_path
 
-_SETTINGS = frozenset(
-    [
-        "",
-        "cfg",
-        "css",
-        "env",
-        "example",
-        "gradle",
-        "html",
-        "ini",
-        "json",
-        "properties",
-        "toml",
-        "xml",
-        "yaml",
-        "yml",
-    ]
-)
 _WORDS_ONLY = bytes(byte if re.match(rb"\w", bytes([byte])) else ord(" ") for byte in range(256))
 
 
@@ -49,7 +30,7 @@ class Use(NamedTuple):
 
 
 def missing_symbols(tree: Tree, files: Sequence[str], subjects: Sequence[Subject]) -> list[Use]:
-    """Those that a text takes for present, and that no file of code or settings has."""
+    """Those that a text takes for present, and that no file of code has."""
     uses = [
         Use(subject, span, name)
         for subject in subjects
@@ -60,7 +41,7 @@ def missing_symbols(tree: Tree, files: Sequence[str], subjects: Sequence[Subject
     for path in files:
         if not missing:
             break
-        if is_code(path) or (paths.extension(path) in _SETTINGS and not _is_for_agents(path)):
+        if is_code(path):
             with suppress(InputError):
                 missing -= _found(missing, path.encode(errors="replace") + b" " + tree.peek(path))
     return [use for use in uses if use.name.encode() in missing and _is_taken_for_present(use)]
@@ -104,12 +85,8 @@ def dead_symbols(
 
 
 def _found(names: Collection[bytes], data: bytes) -> set[bytes]:
-    return set(names).intersection(data.translate(_WORDS_ONLY).split())
-
-
-def _is_for_agents(path: str) -> bool:
-    """Whether a file may hold the text of a rule, as `.cursorrules` and the hook's tables do."""
-    return paths.within(path, paths.SOURCE) or is_output_path(path) or path.endswith("rules")
+    is_binary = b"\0" in data
+    return set() if is_binary else set(names).intersection(data.translate(_WORDS_ONLY).split())
 
 
 def _is_taken_for_present(use: Use) -> bool:

@@ -9,7 +9,6 @@ from itertools import pairwise
 from instructc.compiler.edit import prose
 from instructc.compiler.lint.subjects import Finding, Repair, Subject
 from instructc.schemas.diagnostic import Location, info, warning
-from instructc.schemas.document import Document
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 
@@ -77,7 +76,10 @@ def ageing(subject: Subject, today: datetime.date) -> Iterator[Finding]:
         yield Finding(warning("expired", document.at("expires"), message, "Retire it, or set a later date."))
     if document.type in ("memory", "decision"):
         yield from _relative_dates(subject)
-    if _needs_reason(document) and not _gives_reason(subject.text):
+    is_feedback = document.type == "memory" and document.meta.kind == "feedback"
+    is_short = len(subject.text) < _LONGEST_WITHOUT_REASON
+    needs_reason = is_short and (document.type == "decision" or is_feedback)
+    if needs_reason and not _REASON.search(_EMPTY_SECTION.sub("", subject.text)):
         fix = "Say why, so that a reader can tell when it no longer holds."
         yield Finding(warning("missing-why", document.at(), f"{document.id} gives no reason", fix))
 
@@ -89,15 +91,6 @@ def _relative_dates(subject: Subject) -> Iterator[Finding]:
             at = subject.at(line + text.count("\n", 0, date.start()))
             message = f"`{date[0]}` means another time each day"
             yield Finding(warning("relative-date", at, message, "Write the date."))
-
-
-def _needs_reason(document: Document) -> bool:
-    is_feedback = document.type == "memory" and document.meta.kind == "feedback"
-    return document.type == "decision" or is_feedback
-
-
-def _gives_reason(text: str) -> bool:
-    return len(text) >= _LONGEST_WITHOUT_REASON or bool(_REASON.search(_EMPTY_SECTION.sub("", text)))
 
 
 def misplaced(subject: Subject, tree: Tree) -> Iterator[Finding]:
@@ -116,10 +109,7 @@ def _sections(subject: Subject) -> dict[int, Markdown]:
     body = subject.body
     if subject.document:
         return {0: body}
-    starts = sorted({0, *(heading.line for heading in body.headings)})
-    if len(starts) == 1:
-        return {0: body}
-    bounds = pairwise([*starts, len(body.lines)])
+    bounds = pairwise(sorted({0, *(heading.line for heading in body.headings), len(body.lines)}))
     return {start: Markdown("".join(body.lines[start:end])) for start, end in bounds}
 
 
@@ -127,7 +117,7 @@ def _could_be_scoped(subject: Subject, line: int, section: Markdown, tree: Tree)
     if "/" not in section.text:
         return
     folder = prose.only_folder(section, tree)
-    if not folder or _FOR_ALL_WORK.search(_title(section)):
+    if not folder or any(_FOR_ALL_WORK.search(heading.text) for heading in section.headings[:1]):
         return
     # A command is run from anywhere, and one path is often only where something happens to be.
     if section.code_lines or len(list(prose.named_paths(section))) < 2:
@@ -147,7 +137,3 @@ def _could_be_skill(subject: Subject, line: int, section: Markdown) -> Iterator[
         message = f"this procedure of {len(steps)} steps always loads"
         fix = "Make it a skill, which loads when it is needed."
         yield Finding(info("could-be-skill", subject.at(line), message, fix))
-
-
-def _title(section: Markdown) -> str:
-    return section.headings[0].text if section.headings else ""

@@ -182,7 +182,7 @@ def _files_of(tree: Tree, source: SourceFolder, at: Location, faults: list[Diagn
     real = tree.resolve(_path_of(source))
     if real is None:
         return refuse("is not in the repository", "Write its path from the repository root.")
-    if _holds_outputs(real):
+    if holds_outputs(real):
         problem = "holds files that instructc writes, which would be read back"
         return refuse(problem, "Name a folder that holds only documents.")
     if tree.is_private(real) or not tree.is_ours(paths.parent(real)):
@@ -197,7 +197,7 @@ def _files_of(tree: Tree, source: SourceFolder, at: Location, faults: list[Diagn
     ]
 
 
-def _holds_outputs(path: str) -> bool:
+def holds_outputs(path: str) -> bool:
     if path == "" or paths.within(path, paths.SOURCE):
         return True
     return is_output_path(path) or is_output_path(path, folder=True)

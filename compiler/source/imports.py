@@ -14,6 +14,7 @@ from instructc.schemas.syntax.text import split_front_matter, trim
 from instructc.targets.registry import folder_served_by, is_entry_path
 
 MARKDOWN = ("md", "markdown", "mdc", "mdx")
+PROSE = (*MARKDOWN, "rst", "txt")
 
 
 class Import(NamedTuple):

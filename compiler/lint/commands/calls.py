@@ -8,7 +8,6 @@ from typing import NamedTuple
 from instructc.schemas.syntax.markdown import Markdown
 
 _RUNNERS = ("make", "just", "npm", "pnpm", "yarn", "bun")
-_MAY_CALL = re.compile(rf"(?:{'|'.join(_RUNNERS)}) ")
 _SHELL_LANGUAGES = ("", "sh", "bash", "shell", "zsh", "console", "powershell")
 _FENCE = re.compile(r"[\s>]*+(?:`{3,}|~{3,})\s*(\w*)")
 _REMARK = re.compile(r"(?:^|\s)(?:#|//)")
@@ -18,9 +17,7 @@ _PROSE = re.compile(
     r"|not|like|use|changes|sense|only|instead|v?\d.*"
 )
 _LONGEST_LINE = 1000
-
-NAME = re.compile(r"[a-z_][\w:./-]*(?<![:./-])")
-"""Not a placeholder, a pattern or a word of a sentence, which would start with a capital."""
+ANY_PACKAGE = "*"
 
 
 class Call(NamedTuple):
@@ -36,11 +33,17 @@ class Call(NamedTuple):
     end: int
 
 
-def may_call(text: str) -> bool:
-    return bool(_MAY_CALL.search(text))
+class Order(NamedTuple):
+    """The tasks that a call surely asks for, and the folder or package that its options name."""
+
+    tasks: Sequence[str] = ()
+    folder: str | None = None
+    package: str = ""
 
 
 def calls_in(body: Markdown) -> Iterator[Call]:
+    if not any(f"{runner} " in body.text for runner in _RUNNERS):  # Saves parsing the text.
+        return
     for span in body.spans:
         if span.kind == "code":
             yield from _calls(span.text.strip("` "), None, span.start, span.end)
@@ -78,6 +81,11 @@ def _commands(line: str) -> Iterator[list[str]]:
         words = words[len(list(takewhile(_PREFIX.fullmatch, words))) :]
         if words:
             yield words
+
+
+def is_task(word: str) -> bool:
+    """Not a placeholder, a pattern, a file, or a word that starts a sentence."""
+    return bool(re.fullmatch(r"[a-z_][\w:-]{0,79}(?<![:-])", word))
 
 
 def is_prose(word: str) -> bool:

@@ -1,98 +1,44 @@
 """The targets of Makefiles."""
 
 import re
-from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import takewhile
 
-from instructc.compiler.lint.commands.calls import NAME, Call, is_prose, split_options
-from instructc.compiler.lint.commands.runner import Missing, Runner
-from instructc.compiler.lint.subjects import Subject
-from instructc.schemas.repo import paths
+from instructc.compiler.lint.commands.calls import Call, Order, is_prose, is_task, split_options
+from instructc.compiler.lint.commands.includes import with_includes
+from instructc.schemas.repo.tree import Tree
 
+FILE_NAMES: Sequence[str] = ("Makefile", "makefile", "GNUmakefile")
+NOUN = "target"
 _WITH_VALUE = ("-C", "--directory", "-f", "--file", "-I", "-o", "-W")
 _GENERATORS = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 _INCLUDE = re.compile(r"(?m)^ *+[-s]?include[ \t]++([^#\n]*+)")
-_HOLDS_NO_TARGETS = re.compile(r"(?i)\benv\b|\.d\b|deps?\b")
-_VARIABLE = re.compile(r"(?m)^(?:export )?(\w++)[ \t]*+([:?+!]*+)=[ \t]*+([^#\n]*+)")
-_RULE = re.compile(r"(?m)^ *+([^\s#:=][^#:=\n]*+)::?+(?!=)(.*+)")
-_MOST_EXPANSIONS = 3
-_LONGEST_HEAD = 5000
+_VARIABLE = re.compile(r"(?m)^(?:export )?(\w++)[ \t]*+([:?+!]*+)=[ \t]*+([^#\n]{0,1000})")
+_RULE = re.compile(r"(?m)^ *+([^\s#:=][^#:=\n]{0,1000}+)::?+(?!=)(.*+)")
 
 
-class Make(Runner):
-    file_names = ("Makefile", "makefile", "GNUmakefile")
-    noun = "target"
-
-    def missing(self, subject: Subject, call: Call) -> Iterator[Missing]:
-        options, words = split_options(call.arguments, _WITH_VALUE)
-        if "-f" in options or "--file" in options:
-            return
-        files = self._files_for(subject, call, options.get("-C", options.get("--directory")))
-        known = self._names(files)
-        if not known or self._is_generated:
-            return
-        goals = list(takewhile(NAME.fullmatch, (word for word in words if not re.match(r"\w+=|\d+$", word))))
-        if any(map(is_prose, goals)):
-            return
-        patterns = [target for target in known if "*" in target]
-        for goal in goals:
-            # With a slash or a dot it is a file, or several choices, as in `make build/test`.
-            if goal in known or re.search("[./]", goal) or any(fnmatchcase(goal, each) for each in patterns):
-                continue
-            yield Missing(goal, files, known)
-
-    @cached_property
-    def _is_generated(self) -> bool:
-        """Whether the Makefile that people run is made by another tool, and so is not here."""
-        return "" not in self._files and any(map(self._tree.file, _GENERATORS))
-
-    def _read_names(self, path: str) -> set[str] | None:
-        """As shell patterns."""
-        text = self._with_includes(path)
-        if text is None or "$(eval" in text:
-            return None
-        variables = _plain_variables(text)
-        targets: set[str] = set()
-        for head, prerequisites in _RULE.findall(text):
-            if head.strip() == ".DEFAULT":
-                return None
-            if head.strip() == ".PHONY":
-                head = re.sub(r"\$\S*", "", prerequisites)
-            if not re.match(r"\$\((?:info|error|warning)\b|(?:else )?ifn?eq\b", head):
-                targets.update(_as_patterns(head, variables))
-        return targets
-
-    def _with_includes(self, path: str) -> str | None:
-        """None if a file that it includes is not here."""
-        texts, pending = {}, [path]
-        while pending:
-            file = pending.pop()
-            if file in texts:
-                continue
-            texts[file] = self._tree.read_leniently(file).replace("\\\n", " ")
-            for line in _INCLUDE.findall(texts[file]):
-                for name in line.split():
-                    included = self._tree.file(paths.join(paths.parent(path), name))
-                    if included:
-                        pending.append(included)
-                    elif not _HOLDS_NO_TARGETS.search(name):
-                        return None
-        return "\n".join(texts.values())
+def order_of(call: Call) -> Order:
+    options, words = split_options(call.arguments, _WITH_VALUE)
+    goals = list(takewhile(is_task, (word for word in words if not re.match(r"\w+=|\d+$", word))))
+    if "-f" in options or "--file" in options or any(map(is_prose, goals)):
+        return Order()
+    return Order(goals, options.get("-C", options.get("--directory")))
 
 
-def _plain_variables(text: str) -> dict[str, str]:
-    """The variables that are set once."""
+def tasks_in(tree: Tree, path: str) -> set[str]:
+    text = with_includes(tree, path, _INCLUDE)
+    # The Makefile that people run may be made by another tool, and so not be here.
+    is_generated = any(map(tree.file, _GENERATORS)) and not any(map(tree.file, FILE_NAMES))
+    if text is None or is_generated or "$(eval" in text or ".DEFAULT:" in text:
+        return {"*"}
     values: dict[str, str] = {}
     for name, kind, value in _VARIABLE.findall(text):
-        values[name] = "%" if name in values or kind in ("+", "!") else value.strip()[:_LONGEST_HEAD]
-    return values
-
-
-def _as_patterns(head: str, variables: Mapping[str, str]) -> list[str]:
-    for _ in range(_MOST_EXPANSIONS):
-        if len(head) > _LONGEST_HEAD:
-            return ["*"]
-        head = re.sub(r"\$[({](\w++)[)}]", lambda found: variables.get(found[1], "%"), head)
-    return re.sub(r"\$.*|%", "*", head).split()
+        values[name] = "%" if name in values or kind in ("+", "!") else value.strip()
+    targets: set[str] = set()
+    for head, prerequisites in _RULE.findall(text):
+        if head.strip() == ".PHONY":
+            head = re.sub(r"\$\S*", "", prerequisites)
+        if not re.match(r"\$\((?:info|error|warning)\b|(?:else )?ifn?eq\b", head):
+            expanded = re.sub(r"\$[({](\w++)[)}]", lambda found: values.get(found[1], "%"), head)
+            targets.update(re.sub(r"\$.*|%", "*", expanded).split())
+    return targets or {"*"}

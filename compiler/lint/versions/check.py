@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, partial
 
 from instructc.compiler.lint.places import spoken_of
 from instructc.compiler.lint.subjects import Finding, Subject
 from instructc.compiler.lint.versions.claims import Claim, is_about_today, mentions_in
-from instructc.compiler.lint.versions.manifests import Requirement, Requirements, read_manifests
+from instructc.compiler.lint.versions.manifests import Requirement, read_manifests
 from instructc.compiler.lint.versions.ranges import Range, parse_range, series
 from instructc.schemas.diagnostic import warning
 from instructc.schemas.patterns.file_index import FileIndex
@@ -25,17 +25,10 @@ class Versions:
     """The check for stale versions."""
 
     def __init__(self, tree: Tree, index: FileIndex) -> None:
-        self._tree = tree
-        self._index = index
-
-    @cached_property
-    def _tools(self) -> dict[str, Requirements]:
-        return read_manifests(self._tree, self._index)
+        self._tools = cache(partial(read_manifests, tree, index))
 
     def check(self, subject: Subject) -> Iterator[Finding]:
         """Each stale version, where the text first states it."""
-        if not subject.is_instruction:
-            return
         body = subject.body
         objection_to = cache(lambda claim: self._objection(subject, claim))
         objections = {claim: objection_to(claim._replace(start=0, end=0)) for claim in mentions_in(body)}
@@ -49,28 +42,25 @@ class Versions:
                 continue
             if (claim.tool, claim.version) not in reported and is_about_today(body, claim):
                 reported.add((claim.tool, claim.version))
-                yield _stale(subject, claim, *objection)
+                yield _stale(subject, claim, objection)
 
-    def _objection(self, subject: Subject, claim: Claim) -> tuple[str, Requirement] | None:
+    def _objection(self, subject: Subject, claim: Claim) -> Requirement | None:
         """What speaks against a claim, if no manifest that the text may mean bears it out."""
-        by_folder = self._tools.get(claim.tool, {})
+        by_folder = self._tools().get(claim.tool, {})
         folders = spoken_of(subject, by_folder)
-        if any(_agrees(claim, [each for _, each in by_folder[folder]]) for folder in folders):
+        if any(_agrees(claim, by_folder[folder]) for folder in folders):
             return None
         for folder in folders:
             if paths.within(subject.folder, folder) or not _ASIDE.search(folder):
-                return next(
-                    (found for found in by_folder[folder] if not _agrees(claim, [found[1]])),
-                    by_folder[folder][0],
-                )
+                return min(by_folder[folder], key=lambda each: _agrees(claim, [each]))
         return None
 
 
 def _agrees(claim: Claim, requirements: Sequence[Requirement]) -> bool:
     """Whether the manifests of one folder allow a claim. They may differ, so one of them is enough."""
     stated = series(claim.version)
-    supported = [parse_range(each.wanted) for each in requirements if each.kind == "least"]
-    used = [parse_range(each.wanted) for each in requirements if each.kind != "least"]
+    supported = [parse_range(each.wanted) for each in requirements if each.kind == "supported"]
+    used = [parse_range(each.wanted) for each in requirements if each.kind == "used"]
     if claim.is_minimum and supported:  # "3.9+" says that 3.9 works.
         return any(map(stated.overlaps, supported))
     if claim.is_minimum:
@@ -81,8 +71,8 @@ def _agrees(claim: Claim, requirements: Sequence[Requirement]) -> bool:
     return any(map(stated.overlaps, used + oldest))
 
 
-def _stale(subject: Subject, claim: Claim, path: str, requirement: Requirement) -> Finding:
+def _stale(subject: Subject, claim: Claim, requirement: Requirement) -> Finding:
     written = " ".join(re.sub(r"[*_`|:(\"]", " ", subject.body.text[claim.start : claim.end]).split())
-    message = f"this says {written}, but {path} has `{requirement.wanted[:60]}`"
+    message = f"this says {written}, but {requirement.path} has `{requirement.wanted[:60]}`"
     fix = "Correct it, or name the manifest in place of the version."
     return Finding(warning("stale-version", subject.at_offset(claim.start), message, fix))

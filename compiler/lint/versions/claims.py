@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from instructc.compiler.lint.context import context_of
 from instructc.compiler.lint.versions.ranges import Version, parse_version
-from instructc.compiler.lint.versions.tools import EDITION, TOOLS, Tool
+from instructc.compiler.lint.versions.tools import EDITION, TOOLS
 from instructc.schemas.syntax.markdown import Markdown
 
 _NAMES = sorted((tool.names for tool in TOOLS), key=len, reverse=True)
@@ -84,7 +83,7 @@ def _tool_of(name: re.Match[str], version: Version, following: str) -> str | Non
     word = name["name"].lower()
     if version[0] > 2000:
         return EDITION if word in ("rust", "edition") else None
-    tool = _tool_named(word)
+    tool = next((tool for tool in TOOLS if re.fullmatch(tool.names, word)), None)
     if tool is None or version[0] < tool.least:
         return None
     if tool.key in ("go", "rust") and (version[0] != 1 or len(version) < 2):
@@ -94,15 +93,10 @@ def _tool_of(name: re.Match[str], version: Version, following: str) -> str | Non
     return None if is_bare and may_count else tool.key
 
 
-@cache
-def _tool_named(word: str) -> Tool | None:
-    return next((tool for tool in TOOLS if re.fullmatch(tool.names, word)), None)
-
-
 def is_about_today(body: Markdown, claim: Claim) -> bool:
     """Whether a mention says what the project uses, and is no history, warning, example or aside."""
     context = context_of(body, claim.start, claim.end)
-    if context.is_past or context.is_denied or context.is_example or context.is_future:
+    if not context.is_claim:
         return False
     if context.before.rstrip().endswith("(") and body.text.endswith("+", 0, claim.end):
         return False  # It says since when a feature exists, as in "`X | Y` (Python 3.10+)".

@@ -60,5 +60,10 @@ TOOLS = (
     Tool("gem:rails", "(?:ruby on )?rails", 3),
     Tool("spring-boot", "spring ?boot"),
 )
-SAME_AS = {"npm:react-router-dom": "npm:react-router", "npm:@prisma/client": "npm:prisma"}
-"""Packages that are released together."""
+SAME_AS = {
+    "nodejs": "node",
+    "golang": "go",
+    "npm:react-router-dom": "npm:react-router",
+    "npm:@prisma/client": "npm:prisma",
+}
+"""Other names in manifests, and packages that are released together."""

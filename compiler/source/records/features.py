@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from instructc.compiler.source.imports import PROSE
 from instructc.compiler.source.records.decisions import section_of
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import Status
@@ -22,7 +23,6 @@ from instructc.targets.registry import is_output_path
 
 _TASK = re.compile(r"(?P<indent>\s*)[-*+] \[(?P<mark>.)\](?P<optional>\\?\*(?!\*))?\W*(?P<number>\d[\d.]*)?")
 _PATH = re.compile(r"(?a)(?<![\w./@:-])(?:\./|/)?([\w.@-]++(?:/[\w.@\[\]()+-]*+)*+)")
-_PROSE = ("md", "mdx", "markdown", "rst", "txt")
 _SHARED_BY_ALL = ("", "json", "yaml", "yml", "toml", "lock", "mod", "sum", "cfg", "xml")
 """The extensions of the manifests and settings at the root, which most features touch in passing."""
 _OPENING_SECTIONS = ("purpose", "why", "summary", "overview", "introduction", "problem statement", "problem")
@@ -113,7 +113,7 @@ class FeatureReader:
             return False
         is_tools = path.startswith(".") and not path.startswith(".github/workflows/")
         return not (
-            paths.extension(path) in _PROSE or is_tools or is_output_path(path) or self._tree.is_private(path)
+            paths.extension(path) in PROSE or is_tools or is_output_path(path) or self._tree.is_private(path)
         )
 
     @cached_property

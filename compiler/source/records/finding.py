@@ -1,8 +1,9 @@
 """Finds the folders of decision records and specs that a repository already keeps."""
 
 import re
+from collections.abc import Iterator
 
-from instructc.compiler.source.discovery import is_record_file
+from instructc.compiler.source.discovery import holds_outputs, is_record_file
 from instructc.compiler.source.finding import project_folders
 from instructc.compiler.source.records.layouts import LAYOUTS
 from instructc.schemas.config import SourceFolder
@@ -13,16 +14,13 @@ _RECORD_FOLDER = re.compile(
     r"(?i)adrs?|(architecture[_-]|architectural[_-]|design[_-]|technical[_-])?decisions?([_-](records|log))?"
 )
 _NUMBERED = re.compile(r"(?i)([a-z]{2,10}[_-]|adr)?\d")
-_IN_HIDDEN_FOLDERS = (".archgate/adrs", ".kiro/specs", ".specify/specs")
 
 
 def find_sources(tree: Tree) -> list[SourceFolder]:
     """None lies inside another."""
     configured = tree.resolve(paths.join(tree.read_leniently(".adr-dir").strip() or ".."))
-    folders = list(project_folders(tree))
-    hidden = (paths.child(folder, name) for folder in folders for name in _IN_HIDDEN_FOLDERS)
     found: list[SourceFolder] = []
-    for folder in sorted([*filter(None, folders), *filter(tree.is_ours, hidden)]):
+    for folder in sorted(filter(None, _folders(tree))):
         if any(paths.within(folder, outer.path) for outer in found):
             continue
         if _holds_decisions(tree, folder, configured):
@@ -32,9 +30,18 @@ def find_sources(tree: Tree) -> list[SourceFolder]:
     return found
 
 
+def _folders(tree: Tree) -> Iterator[str]:
+    """With the top two levels of hidden folders, such as `.decisions` and `.kiro/specs`."""
+    for folder in project_folders(tree):
+        yield folder
+        for top in (paths.child(folder, name) for name in tree.entries(folder) if name.startswith(".")):
+            inner = [paths.child(top, name) for name in tree.entries(top)] if tree.is_ours(top) else []
+            yield from (each for each in (top, *inner) if tree.is_ours(each) and not holds_outputs(each))
+
+
 def _holds_decisions(tree: Tree, folder: str, configured: str | None) -> bool:
     """By its own name or `.adr-dir`, or else by a file whose name says that it is one."""
-    if folder == configured or _RECORD_FOLDER.fullmatch(paths.name(folder)):
+    if folder == configured or _RECORD_FOLDER.fullmatch(paths.name(folder).lstrip(".")):
         records = (path for path in tree.walk(folder) if is_record_file(path))
         return any(_NUMBERED.match(paths.name(path)) and tree.read_leniently(path) for path in records)
     names = [name for name in tree.entries(folder) if is_record_file(name)]
