@@ -16,6 +16,7 @@ from instructc.schemas.repo import paths
 from instructc.targets.registry import ENTRY_NAMES, RULE_FILES
 
 Answer = TypeVar("Answer")
+Otherwise = TypeVar("Otherwise")
 _UNKNOWN = "changed decisions and removed symbols cannot be found"
 
 
@@ -31,13 +32,13 @@ class LenientGit:
 
     def whereabouts(self, missing: Collection[str]) -> dict[str, str] | None:
         """A history that cannot be read gives no answers, so that a shallow clone adds no findings."""
-        return self._ask(lambda: whereabouts(self.git, missing), dict[str, str]())
+        return self._ask(lambda: whereabouts(self.git, missing), {})
 
     def outdated(self, project: Project, uses: Sequence[Use], subjects: Sequence[Subject]) -> list[Finding]:
         """The suspect links, and the dead ones among these missing symbols."""
         return self._ask(lambda: list(_outdated(self.git, project, uses, subjects)), [])
 
-    def _ask(self, question: Callable[[], Answer], otherwise: Answer) -> Answer:
+    def _ask(self, question: Callable[[], Answer], otherwise: Otherwise) -> Answer | Otherwise:
         try:
             return question()
         except GitError as failure:
