@@ -95,10 +95,9 @@ def test_fix_escapes_brackets_and_removes_hidden_text_but_keeps_line_ends(repo):
         "\n", "\r\n"
     )
     repo.write({"app/[id]/a.ts": "", ".instructions/a.md": text}).run("lint", "--fix")
-    assert repo.read(".instructions/a.md") == text.replace('"app/[id]/**"', r"'app/\[id\]/**'").replace(
-        "\u200b", ""
-    )
-    assert codes(repo) == ["hidden-text"]
+    expected = text.replace('"app/[id]/**"', r"'app/\[id\]/**'").replace("\u200b", "").replace("\u202e", "")
+    assert repo.read(".instructions/a.md") == expected
+    assert codes(repo) == []
 
 
 def test_a_credential_is_never_printed(repo):

@@ -20,9 +20,7 @@ def confirm(project: Project, names: Sequence[str]) -> dict[str, Content]:
     edits: dict[str, Content] = {}
     for document in (project.source.ids.require(name, Location(paths.SOURCE)) for name in names):
         text = editable(project, document)
-        records = [
-            edge.target for edge in project.graph.relations_from(document) if edge.relation == "implements"
-        ]
+        records = [edge.target for edge in project.graph.relations_from(document, "implements")]
         if not records:
             message = f"{document.id} implements nothing, so there is nothing to confirm it against"
             raise InputError(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import networkx
 
@@ -10,27 +10,17 @@ from instructc.compiler.graph.found import add_found_edges
 from instructc.compiler.pipeline import Compiled
 from instructc.schemas.syntax.inline import unescaped
 
-if TYPE_CHECKING:
-    Diagram: TypeAlias = networkx.MultiDiGraph[str]
-else:
-    Diagram = networkx.MultiDiGraph
-
-_MERMAID_SHAPES = {
-    "decision": "{{%s}}",
-    "spec": "[[%s]]",
-    "file": "[/%s/]",
-    "scope": "([%s])",
-    "server": ">%s]",
-    "output": "[(%s)]",
+Diagram: TypeAlias = "networkx.MultiDiGraph[str]"
+_SHAPES = {
+    "decision": ("{{%s}}", "hexagon"),
+    "spec": ("[[%s]]", "component"),
+    "file": ("[/%s/]", "note"),
+    "scope": ("([%s])", "ellipse"),
+    "server": (">%s]", "box3d"),
+    "output": ("[(%s)]", "cylinder"),
 }
-_DOT_SHAPES = {
-    "decision": "hexagon",
-    "spec": "component",
-    "file": "note",
-    "scope": "ellipse",
-    "server": "box3d",
-    "output": "cylinder",
-}
+"""In Mermaid and in DOT."""
+_BOX = ("[%s]", "box")
 
 
 def diagram(compiled: Compiled, *, with_delivery: bool = False, with_names: bool = False) -> Diagram:
@@ -90,7 +80,7 @@ def as_mermaid(graph: Diagram) -> str:
     names = {id: f"n{number}" for number, id in enumerate(graph)}
     lines = ["flowchart LR", "  classDef dead stroke-dasharray:4,opacity:0.6"]
     for id, node in graph.nodes(data=True):
-        shape = _MERMAID_SHAPES.get(node["type"], "[%s]") % _mermaid_string(_label_lines(id, node))
+        shape = _SHAPES.get(node["type"], _BOX)[0] % _mermaid_string(_label_lines(id, node))
         if not node["live"]:
             shape += ":::dead"
         lines.append(f"  {names[id]}{shape}")
@@ -107,7 +97,7 @@ def _dot_string(*lines: str) -> str:
 def as_dot(graph: Diagram) -> str:
     lines = ["digraph instructions {", "  rankdir=LR;"]
     for id, node in graph.nodes(data=True):
-        style = f"shape={_DOT_SHAPES.get(node['type'], 'box')}"
+        style = f"shape={_SHAPES.get(node['type'], _BOX)[1]}"
         if not node["live"]:
             style += ", style=dashed"
         lines.append(f"  {_dot_string(id)} [label={_dot_string(*_label_lines(id, node))}, {style}];")

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
 from threading import Lock
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -19,8 +19,8 @@ from instructc.compiler.delivery.describing import in_brief, relations_of
 from instructc.compiler.delivery.governing import governing
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.documents import draft, draft_status
+from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import load_project
-from instructc.compiler.source.loading import Source
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.snapshot import Snapshot
 from instructc.compiler.workspace.disk.transaction import transaction
@@ -30,7 +30,7 @@ from instructc.schemas.document import Document
 from instructc.schemas.kinds import PRIORITIES
 from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Overlay, Tree
+from instructc.schemas.repo.tree import Overlay
 from instructc.schemas.syntax.secrets import find_secrets
 
 Words = Annotated[str, Field(pattern=r"\S", max_length=300)]
@@ -38,48 +38,17 @@ _MOST_CHARACTERS = 40_000
 """The limit on the bodies in one answer. Past that, a document comes without its text."""
 
 
-class _SearchEntry(NamedTuple):
-    """A live document as `search` reads it, in lower case."""
-
-    document: Document
-    names: str
-    """Its id, title, summary, opening words and tags."""
-    text: str
-
-    def score(self, words: Iterable[str]) -> int:
-        score = 0
-        for word in words:
-            if word in self.names:
-                score += 10
-            if word in self.text:
-                score += 10 + min(5, self.text.count(word))
-        return score
+def _text(project: Project, document: Document) -> str:
+    """A document's body, followed by the files that it imports."""
+    files = project.source.imports.files
+    imported = (each.path for each in project.graph.imported_by(document.path) if each.path in files)
+    return "\n".join([document.body.text, *(f"{path}:\n\n{files[path].text}" for path in imported)])
 
 
-class _LoadedProject:
-    """The project as it was last read, with the faults that reading found."""
-
-    def __init__(self, tree: Tree, earlier: Source | None) -> None:
-        self.faults: list[Diagnostic] = []
-        self.project = load_project(tree, self.faults, earlier)
-
-    def text(self, document: Document) -> str:
-        """A document's body, followed by the files that it imports."""
-        files = self.project.source.imports.files
-        parts = [document.body.text]
-        for imported in self.project.graph.imported_by(document.path):
-            if imported.path in files:
-                parts.append(f"{imported.path}:\n\n{files[imported.path].text}")
-        return "\n".join(parts)
-
-    @cached_property
-    def search_entries(self) -> list[_SearchEntry]:
-        entries = []
-        for instruction in self.project.live.values():
-            document, meta = instruction.document, instruction.document.meta
-            names = f"{document.id} {meta.title} {meta.summary} {document.body.text[:60]} {meta.tags}"
-            entries.append(_SearchEntry(document, names.lower(), self.text(document).lower()))
-        return entries
+def _score(project: Project, document: Document, words: Iterable[str]) -> int:
+    meta, text = document.meta, _text(project, document).lower()
+    names = f"{document.id} {meta.title} {meta.summary} {text[:60]} {meta.tags}".lower()
+    return sum(10 * (word in names) + 10 * (word in text) + min(5, text.count(word)) for word in words)
 
 
 class _Tools:
@@ -89,26 +58,33 @@ class _Tools:
         self._workspace = workspace
         self._root = Path(workspace.root)
         self._snapshot: Snapshot = {}
-        self._source: Source | None = None
+        self._project: Project | None = None
+        self.faults: list[Diagnostic] = []
 
-    def current(self) -> _LoadedProject:
+    def current(self) -> Project:
         """The project, read again if a file has changed."""
         tree = Checkout(self._workspace)
-        if self._source is None or not tree.disk.matches(self._snapshot):
-            self.loaded = _LoadedProject(tree, self._source)
-            self._source = self.loaded.project.source
-            self._snapshot = tree.disk.snapshot()
-        return self.loaded
+        if self._project is None or not tree.disk.matches(self._snapshot):
+            faults: list[Diagnostic] = []
+            self._project = load_project(tree, faults, self._project.source if self._project else None)
+            self.faults, self._snapshot = faults, tree.disk.snapshot()
+        return self._project
 
     def instructions_for_path(self, path: Words) -> dict[str, Any]:
         """The team's rules, decisions and notes that apply to a file, which need not exist yet."""
         file = self._inside(path)
         if (self._root / file).is_dir():
             file = paths.child(file, "*")
-        project = self.current().project
+        project = self.current()
         found = [each for each in project.instructions if each.scope.matches(file)]
         found.sort(key=lambda each: (-PRIORITIES.index(each.priority), each.scope.is_everywhere))
-        return {"documents": list(self._within_size_limit(each.document for each in found))}
+        documents, room = [], _MOST_CHARACTERS
+        for document in (each.document for each in found):
+            text = "" if document.is_record else _text(project, document)
+            room -= len(text)
+            content = {"text": text} if text and room >= 0 else {"summary": document.summary}
+            documents.append({"id": document.id, "type": document.type, **content})
+        return {"documents": documents}
 
     def affected(self, paths: list[Words] | None = None, base: Words = "HEAD") -> dict[str, Any]:
         """The rules, specs and decisions that govern these files, or the change since a git revision."""
@@ -121,35 +97,22 @@ class _Tools:
             raise ToolError(f"{path} is outside the repository")
         return paths.join(whole.relative_to(self._root).as_posix())
 
-    def _within_size_limit(self, documents: Iterable[Document]) -> Iterator[dict[str, str]]:
-        """Each document with its text or, for a record and past the limit, with its summary."""
-        room = _MOST_CHARACTERS
-        for document in documents:
-            fields = {"id": document.id, "type": document.type}
-            if not document.is_record:
-                text = self.loaded.text(document)
-                room -= len(text)
-                if room >= 0:
-                    yield {**fields, "text": text}
-                    continue
-            yield {**fields, "summary": document.summary}
-
     def search(self, query: Words, limit: Annotated[int, Field(ge=1, le=100)] = 10) -> dict[str, Any]:
         """Find live rules, decisions, specs, notes and skills by their words."""
-        words, loaded = set(re.findall(r"\w+", query.lower())), self.current()
-        scores = Counter({entry.document: entry.score(words) for entry in loaded.search_entries})
+        words, project = set(re.findall(r"\w+", query.lower())), self.current()
+        scores = Counter(
+            {each.document: _score(project, each.document, words) for each in project.live.values()}
+        )
         best = [document for document, score in scores.most_common(limit) if score > 0]
-        return {"documents": [in_brief(loaded.project, document) for document in best]}
+        return {"documents": [in_brief(project, document) for document in best]}
 
     def get_document(self, id: Words) -> dict[str, Any]:
         """One document's text, status and relations."""
-        project = self.current().project
+        project = self.current()
         document = project.source.ids.require(id, Location(paths.SOURCE))
-        return {
-            **in_brief(project, document),
-            **relations_of(project, document),
-            "text": self.loaded.text(document),
-        }
+        return (
+            in_brief(project, document) | relations_of(project, document) | {"text": _text(project, document)}
+        )
 
     def propose_document(
         self,
@@ -164,9 +127,11 @@ class _Tools:
         if scope:
             parse_scope(scope)
         with transaction(self._workspace):
-            tree = Checkout(self._workspace)
-            files = draft(self.current().project, type, title, body.strip() + "\n", scope or ())
-            for fault in _LoadedProject(Overlay(tree, files), self._source).faults:
+            tree, project = Checkout(self._workspace), self.current()
+            files = draft(project, type, title, body.strip() + "\n", scope or ())
+            faults: list[Diagnostic] = []
+            load_project(Overlay(tree, files), faults, project.source)
+            for fault in faults:
                 if fault.is_error and fault.path in files:
                     raise InputError(fault)
             ChangeSet(tree, files).commit(tree)
@@ -185,7 +150,7 @@ def serve(workspace: Workspace) -> None:
             with lock:  # The SDK runs calls in threads.
                 try:
                     answer = tool(**arguments)
-                    errors = [f"{f.path}:{f.line}: {f.message}" for f in tools.loaded.faults if f.is_error]
+                    errors = [f"{f.path}:{f.line}: {f.message}" for f in tools.faults if f.is_error]
                 except InputError as fault:
                     raise ToolError(f"{fault.diagnostic.message}. {fault.diagnostic.fix}") from None
                 except (ScopeError, ValueError, OSError) as fault:
@@ -196,16 +161,9 @@ def serve(workspace: Workspace) -> None:
 
         return run
 
-    for tool in (
-        tools.instructions_for_path,
-        tools.affected,
-        tools.search,
-        tools.get_document,
-        tools.propose_document,
-    ):
-        hints = ToolAnnotations(
-            read_only_hint=tool != tools.propose_document, destructive_hint=False, open_world_hint=False
-        )
+    readers = (tools.instructions_for_path, tools.affected, tools.search, tools.get_document)
+    for tool in (*readers, tools.propose_document):
+        hints = ToolAnnotations(read_only_hint=tool in readers, destructive_hint=False, open_world_hint=False)
         server.add_tool(guarded(tool), annotations=hints, structured_output=False)
     with suppress(InputError, OSError):  # The first call will report it.
         tools.current()

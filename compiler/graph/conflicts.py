@@ -1,9 +1,10 @@
 """Finds a path on which two documents that conflict would both apply."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain, islice, product
-from typing import NamedTuple
 
+from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.relations import Edge
 from instructc.schemas.diagnostic import Diagnostic, error
 from instructc.schemas.patterns.file_index import FileIndex
@@ -15,30 +16,19 @@ from instructc.targets.registry import is_output_path
 _MAX_EXAMPLES = 2000
 
 
-class Meeting(NamedTuple):
-    """A `conflicts` relation, with the scopes of its two ends."""
-
-    edge: Edge
-    ours: Scope
-    theirs: Scope
-
-
-def check_conflicts(tree: Tree, meetings: Sequence[Meeting]) -> Iterator[Diagnostic]:
-    """An error for each pair of conflicting documents whose scopes share a path."""
-    if not meetings:
-        return
-    index = project_files(tree)
-    reported = set()
-    for meeting in meetings:
-        edge = meeting.edge
-        pair = frozenset((edge.source.id, edge.target.id))
-        if pair in reported:
+def check_conflicts(
+    tree: Tree, edges: Sequence[Edge], live: Mapping[str, Instruction]
+) -> Iterator[Diagnostic]:
+    """An error for each pair of conflicting documents that some agent gets for the same path."""
+    index, reported = cache(partial(project_files, tree)), set()
+    for edge in edges:
+        one, other = live.get(edge.source.id), live.get(edge.target.id)
+        if not (one and other) or (one.agents and other.agents and one.agents.isdisjoint(other.agents)):
             continue
-        path = common_path(index, meeting.ours, meeting.theirs)
-        if path:
-            reported.add(pair)
+        if (other, one) not in reported and (path := common_path(index(), one.scope, other.scope)):
+            reported.add((one, other))
             where = path if tree.kind(path) else f"a file such as {path}"
-            message = f"{edge.source.id} conflicts with {edge.target.id}, and both apply to {where}"
+            message = f"{one.id} conflicts with {other.id}, and both apply to {where}"
             fix = "Narrow one scope, retire one document, or state the exception with `overrides`."
             yield error("conflict", edge.at, message, fix, edge.target.at("scope"))
 

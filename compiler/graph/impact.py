@@ -138,9 +138,7 @@ def _dependents(project: Project, path: str) -> Iterator[tuple[Document, str]]:
     document = project.source.ids.by_member.get(path)
     if document is None:
         return
-    replaced = [
-        edge.target for edge in project.graph.relations_from(document) if edge.relation == "supersedes"
-    ]
+    replaced = [edge.target for edge in project.graph.relations_from(document, "supersedes")]
     for changed in (document, *replaced):
         fate = "changed" if changed is document else f"{document.id} supersedes"
         for dependent, kind, target in resting_on(project, changed):

@@ -1,6 +1,5 @@
 """A live document, with the reach that its relations give it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,16 +25,9 @@ def widest(reaches: list[Reach]) -> Reach:
     if scope.is_everywhere:
         whens = ()
     priority = max((each.priority for each in reaches), key=PRIORITIES.index)
-    return Reach(scope, whens, _all_agents(each.agents for each in reaches), priority)
-
-
-def _all_agents(audiences: Iterable[frozenset[str] | None]) -> frozenset[str] | None:
-    everyone: frozenset[str] = frozenset()
-    for audience in audiences:
-        if audience is None:
-            return None
-        everyone |= audience
-    return everyone
+    named = [each.agents for each in reaches if each.agents is not None]
+    agents = frozenset().union(*named) if len(named) == len(reaches) else None
+    return Reach(scope, whens, agents, priority)
 
 
 @dataclass(eq=False)

@@ -19,7 +19,7 @@ from instructc.compiler.source.imports import Import
 from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, InputError, error
 from instructc.schemas.document import Document
-from instructc.schemas.kinds import RELATIONS, Relation
+from instructc.schemas.kinds import Relation
 from instructc.schemas.output import Output, SettingsPatch, blocks_of
 from instructc.schemas.patterns.scope import Scope
 
@@ -72,17 +72,17 @@ class Graph:
         """The edges of these relations, or of all, in the order in which they were written."""
         if not self._has_edges:
             return []
-        return _in_written_order(self.network.edges(keys=True, data=True), kinds or RELATIONS)
+        return _in_written_order(self.network.edges(keys=True, data=True), kinds)
 
-    def relations_from(self, document: Document) -> list[Edge]:
+    def relations_from(self, document: Document, *kinds: Relation) -> list[Edge]:
         if not self._has_edges:
             return []
-        return _in_written_order(self.network.out_edges(document.id, keys=True, data=True), RELATIONS)
+        return _in_written_order(self.network.out_edges(document.id, keys=True, data=True), kinds)
 
     def relations_to(self, document: Document, *kinds: Relation) -> list[Edge]:
         if not self._has_edges:
             return []
-        return _in_written_order(self.network.in_edges(document.id, keys=True, data=True), kinds or RELATIONS)
+        return _in_written_order(self.network.in_edges(document.id, keys=True, data=True), kinds)
 
     def downstream(self, relation: Relation) -> list[Document]:
         """The documents that have this relation, each before those that it names."""
@@ -161,7 +161,7 @@ class Graph:
     def _node_at(self, path: str) -> str:
         if path in self._source.ids.by_path:
             return self._source.ids.by_path[path].id
-        return f"file:{path}"
+        return self.add_node("file", path)
 
     def _path_at(self, node: str) -> str:
         if node in self._source.ids.exact:
@@ -177,9 +177,6 @@ class Graph:
     def _add_imports(self) -> None:
         for path, imports in sorted(self._source.imports.of.items()):
             for each in imports:
-                for end in (path, each.path):
-                    if end not in self._source.ids.by_path:
-                        self.add_node("file", end)
                 key = self._node_at(path), self._node_at(each.path), IMPORTS
                 if not self.network.has_edge(*key):
                     self.network.add_edge(*key, first=each)
@@ -228,27 +225,17 @@ class Graph:
             for edge in edges:
                 self.network.remove_edge(*_key_of(edge))
 
-    def _view_of(self, edges: Iterable[Edge]) -> "MultiDiGraph[str]":
-        view: MultiDiGraph[str] = _networkx().edge_subgraph(self.network, map(_key_of, edges))
-        return view
+    def _view_of(self, edges: Iterable[Edge]) -> Any:
+        return _networkx().edge_subgraph(self.network, map(_key_of, edges))
 
     @cached_property
     def _ordering_edges(self) -> set[tuple[str, str, str]]:
         """`requires`, and each `overrides` that can hold with it: a required exception still comes first."""
-        edges = self.relations("requires", "overrides")
-        if not edges:
-            return set()
-        networkx = _networkx()
-        kept = set(map(_key_of, edges))
-        for knot in networkx.strongly_connected_components(self._view_of(edges)):
-            if len(knot) == 1:
-                continue
-            inside = networkx.subgraph_view(self.network.subgraph(knot), filter_edge=lambda *e: e in kept)
-            exceptions = sorted((a, b, kind) for a, b, kind in inside.edges if kind == "overrides")
-            kept.difference_update(exceptions)
-            for exception, rule, kind in exceptions:
-                if not networkx.has_path(inside, rule, exception):
-                    kept.add((exception, rule, kind))
+        kept = set(map(_key_of, self.relations("requires")))
+        for exception, rule, kind in sorted(map(_key_of, self.relations("overrides"))):
+            so_far = _networkx().subgraph_view(self.network, filter_edge=lambda *edge: edge in kept)
+            if not _networkx().has_path(so_far, rule, exception):
+                kept.add((exception, rule, kind))
         return kept
 
 
@@ -257,7 +244,8 @@ def _key_of(edge: Edge) -> tuple[str, str, str]:
 
 
 def _in_written_order(edges: Iterable[tuple[str, str, str, Any]], kinds: Container[str]) -> list[Edge]:
-    found = [data for _, _, kind, data in edges if kind in kinds and "edge" in data]  # Not to servers.
+    """Only a relation between two documents has an `edge`."""
+    found = [data for _, _, kind, data in edges if "edge" in data and (not kinds or kind in kinds)]
     return [data["edge"] for data in sorted(found, key=lambda data: data["number"])]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from instructc.compiler.graph.conflicts import Meeting, check_conflicts
+from instructc.compiler.graph.conflicts import check_conflicts
 from instructc.compiler.graph.instruction import Instruction, widest
 from instructc.compiler.graph.network import Graph
 from instructc.compiler.graph.relations import Edge
@@ -37,7 +37,7 @@ class Project:
         for edge in self.graph.relations():
             if edge.source.id in self.live:
                 faults += self._apply(edge)
-        faults += check_conflicts(source.tree, list(self._meetings()))
+        faults += check_conflicts(source.tree, self.graph.relations("conflicts"), self.live)
         delivered = [each for each in self.live.values() if self._has_readers(each)]
         self.instructions = [each for each in delivered if not each.document.is_called_by_name]
         """The live documents that some configured agent gets, but for skills, subagents and commands."""
@@ -166,13 +166,6 @@ class Project:
             yield warning("dead-relation", edge.at, f"{message}, so this part now stands alone", fix)
         else:
             yield warning("dead-relation", edge.at, f"{message}, so the link is left out", fix)
-
-    def _meetings(self) -> Iterator[Meeting]:
-        """The conflicts between live documents that some agent gets both of."""
-        for edge in self.graph.relations("conflicts"):
-            one, other = self.live.get(edge.source.id), self.live.get(edge.target.id)
-            if one and other and (not one.agents or not other.agents or one.agents & other.agents):
-                yield Meeting(edge, one.scope, other.scope)
 
     def _has_readers(self, instruction: Instruction) -> bool:
         document = instruction.document

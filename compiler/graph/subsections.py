@@ -16,10 +16,9 @@ class Subsections:
         known = dict(live)
         for document in reversed(graph.downstream("part_of")):
             part = known.setdefault(document.id, Instruction.of(document))
-            for edge in graph.relations_from(document):
-                if edge.relation == "part_of":
-                    part.reach = _inherited(document, part.reach, known[edge.target.id].reach)
-                    part.parent = None if edge.target.is_in_place else live.get(edge.target.id)
+            for edge in graph.relations_from(document, "part_of"):
+                part.reach = _inherited(document, part.reach, known[edge.target.id].reach)
+                part.parent = None if edge.target.is_in_place else live.get(edge.target.id)
             if part.parent and document.id in live:
                 self._parts.append(part)
 

@@ -75,7 +75,7 @@ class _Reference(NamedTuple):
         column = self.span.start - body.offsets[body.line_of(self.span.start)]
         if body.text.endswith(label, 0, self.span.start):
             return Repair(label + old, f"[{new}]({new}", column - len(label))
-        return Repair(old, new, column + self.span.text.find(old))
+        return Repair(old, new, column)
 
 
 def dead_references(

@@ -1,5 +1,6 @@
 """The certain fixes, as new contents of files, and as a diff."""
 
+from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from difflib import unified_diff
 from io import StringIO
@@ -30,29 +31,20 @@ def is_editable(tree: Tree, path: str, outputs: Container[str]) -> bool:
 
 def repaired_files(tree: Tree, findings: Sequence[Finding]) -> dict[str, Verbatim]:
     """The new content of each file that the repairs change. Each line keeps its own line end."""
-    repairs: dict[str, dict[int, set[Repair]]] = {}
+    repairs: dict[str, set[tuple[int, Repair]]] = defaultdict(set)
     for diagnostic, repair in findings:
         if repair:
-            repairs.setdefault(diagnostic.path, {}).setdefault(diagnostic.line - 1, set()).add(repair)
+            repairs[diagnostic.path].add((diagnostic.line - 1, repair))
     files = {}
-    for path, by_line in repairs.items():
-        old = exact_text(tree, path)
-        lines = StringIO(old, newline="").readlines()
-        for index, on_line in by_line.items():
-            lines[index] = _repaired_line(lines[index], on_line)
-        if "".join(lines) != old:
+    for path, in_file in repairs.items():
+        text = exact_text(tree, path)
+        lines = StringIO(text, newline="").readlines()
+        # From right to left, so that the columns hold.
+        for at, (old, new, column) in sorted(in_file, key=lambda each: (-each[1].column, each)):
+            lines[at] = lines[at][:column] + lines[at][column:].replace(old, new, 1)
+        if "".join(lines) != text:
             files[path] = in_place_of(tree, path, "".join(lines))
     return files
-
-
-def _repaired_line(line: str, repairs: set[Repair]) -> str:
-    """From right to left, so that the columns hold; then the repairs that have none."""
-    for old, new, column in sorted(repairs, key=lambda repair: (repair.column, repair.old), reverse=True):
-        if column < 0:
-            line = line.replace(old, new)
-        elif line.startswith(old, column):
-            line = line[:column] + new + line[column + len(old) :]
-    return line
 
 
 def as_diff(tree: Tree, files: Mapping[str, Verbatim]) -> str:

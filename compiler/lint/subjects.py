@@ -28,8 +28,8 @@ class Repair(NamedTuple):
 
     old: str
     new: str
-    column: int = -1
-    """Where the text starts. Without one, it is replaced wherever the line has it."""
+    column: int = 0
+    """The first such text from here on is meant."""
 
 
 class Finding(NamedTuple):

@@ -11,6 +11,7 @@ from instructc.compiler.lint.subjects import Finding, Repair, Subject
 from instructc.schemas.diagnostic import Location, info, warning
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.text import Edit, apply_edits
 
 _INVISIBLE = re.compile("[\x1b\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]+")
 _SHAPING = "\u200c\u200d\u200e\u200f"
@@ -45,19 +46,18 @@ def hidden_text(subject: Subject) -> Iterator[Finding]:
     if not _INVISIBLE.search(subject.text):
         return
     for number, line in enumerate(subject.text.split("\n"), 1):
-        text = _FLAG.sub("", line)
-        runs = [run[0] for run in _INVISIBLE.finditer(text) if not _is_needed(text, run)]
+        text = _FLAG.sub(lambda flag: " " * len(flag[0]), line)
+        runs = [run for run in _INVISIBLE.finditer(text) if not _is_needed(text, run)]
         if not runs:
             continue
-        first = runs[0][0]
+        first = runs[0][0][0]
         character = f"U+{ord(first):04X} {unicodedata.name(first, '')}".strip()
         message = f"this line holds an invisible character, {character}"
         fix = "Remove it: an agent reads what a reviewer cannot see."
-        diagnostic = warning("hidden-text", Location(subject.path, number), message, fix)
-        if len(runs) < len(_INVISIBLE.findall(line)):  # The line needs some of them.
-            yield Finding(diagnostic)
-        else:
-            yield from (Finding(diagnostic, Repair(each, "")) for each in set("".join(runs)))
+        cleaned = apply_edits(line, (Edit(*run.span(), "") for run in runs))
+        yield Finding(
+            warning("hidden-text", Location(subject.path, number), message, fix), Repair(line, cleaned)
+        )
 
 
 def _is_needed(line: str, run: re.Match[str]) -> bool:

@@ -79,7 +79,8 @@ class ActivationReader:
         if description:
             return Activation(when=description)
         if is_misread:
-            return Activation(when=f"working on: {_topic(header.body) or found.name}")
+            topic = "".join(one_line(heading.text) for heading in Markdown(header.body).headings[:1])
+            return Activation(when=f"working on: {topic or found.name}")
         return Activation(when=f"asked for the rule {found.name}")
 
     def _intended_header(self, found: Found, text: str, rules: Rules) -> tuple[RuleHeader, bool]:
@@ -155,13 +156,6 @@ class ActivationReader:
 
     def _count(self, pattern: str, most: int) -> int:
         return sum(1 for _ in islice(self._index.matching(parse_scope([pattern])), most))
-
-
-def _topic(body: str) -> str:
-    headings = Markdown(body).headings
-    if not headings:
-        return ""
-    return one_line(headings[0].text)
 
 
 def _widened(found: Found, written: str, wider: str, matched: int) -> Diagnostic:

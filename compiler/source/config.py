@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from instructc.compiler.source import migration
 from instructc.compiler.source.hooks import with_valid_hooks
-from instructc.compiler.source.validation import keys_of, unknown_agents, validate
+from instructc.compiler.source.validation import keys_of, top_level, unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest
 from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
@@ -30,9 +30,9 @@ def load_config(tree: Tree, faults: list[Diagnostic]) -> tuple[Config, dict[str,
             parsed = read_yaml(text, _START)
         except InputError as fault:
             faults.append(fault.diagnostic)
-    at_key = {key: Location(paths.CONFIG, parsed.line_of((key,))) for key in keys_of(Config)}
-    _check_requirement(parsed, at_key["requires_instructc"])
-    migration.require_known(_written(parsed, "version"), at_key["version"])
+    at_key = {key: _at(parsed, key) for key in keys_of(Config)}
+    _check_requirement(top_level(parsed).get("requires_instructc"), at_key["requires_instructc"])
+    migration.require_known(top_level(parsed).get("version"), at_key["version"])
     config = validate(Config, parsed, _START, text, faults)
     at_key |= {f"packs.{name}": _at(parsed, "packs", name) for name in config.packs}
     faults += unknown_agents(config.agents, at_key["agents"])
@@ -42,7 +42,7 @@ def load_config(tree: Tree, faults: list[Diagnostic]) -> tuple[Config, dict[str,
 
         config = with_checked_servers(config, parsed, faults)
         at_key |= {f"servers.{name}": _at(parsed, "servers", name) for name in config.servers}
-    limit_faults = _check_limits(config, parsed)
+    limit_faults = list(_check_limits(config, parsed))
     if limit_faults:
         faults += limit_faults
         config = replace(config, limits={})
@@ -89,16 +89,8 @@ def _misnamed_configs(tree: Tree) -> Iterator[Diagnostic]:
             yield error("misnamed-file", at, "this file is not read", f"Rename it to {paths.CONFIG}.")
 
 
-def _written(parsed: Parsed, key: str) -> object:
-    """The value of a top-level key, in any letter case; None if it has none."""
-    if not isinstance(parsed.value, dict):
-        return None
-    return next((value for name, value in parsed.value.items() if name.lower() == key), None)
-
-
-def _check_requirement(parsed: Parsed, at: Location) -> None:
+def _check_requirement(written: object, at: Location) -> None:
     """Comes before all else: what a newer version added would be reported as unknown. Raises InputError."""
-    written = _written(parsed, "requires_instructc")
     if written is None:
         return
     from packaging.specifiers import InvalidSpecifier, SpecifierSet  # Deferred: few trees ask.
@@ -117,18 +109,13 @@ def _check_requirement(parsed: Parsed, at: Location) -> None:
         raise InputError(error("unknown-version", at, message, fix))
 
 
-def _check_limits(config: Config, parsed: Parsed) -> list[Diagnostic]:
-    faults = []
+def _check_limits(config: Config, parsed: Parsed) -> Iterator[Diagnostic]:
     for agent, limits in config.limits.items():
-        faults += unknown_agents([agent], Location(paths.CONFIG, parsed.line_of(("limits", agent))))
+        yield from unknown_agents([agent], _at(parsed, "limits", agent))
         known = AGENTS[agent].limits if agent in AGENTS else limits
-        for key in sorted(limits.keys() - known.keys()):
-            at = Location(paths.CONFIG, parsed.line_of(("limits", agent, key)))
-            faults.append(error("unknown-key", at, f"{agent} has no limit `{key}`", suggest(key, known)))
         for key, value in limits.items():
-            if known.get(key) and not value:
-                at = Location(paths.CONFIG, parsed.line_of(("limits", agent, key)))
-                faults.append(
-                    error("invalid-value", at, f"`{key}` must be above 0", "Raise it, or remove it.")
-                )
-    return faults
+            at = _at(parsed, "limits", agent, key)
+            if key not in known:
+                yield error("unknown-key", at, f"{agent} has no limit `{key}`", suggest(key, known))
+            elif known[key] and not value:
+                yield error("invalid-value", at, f"`{key}` must be above 0", "Raise it, or remove it.")

@@ -1,16 +1,18 @@
 """Finds the files that are documents."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from instructc.compiler.source import skills
-from instructc.compiler.source.documents import parse_document, unreadable
+from instructc.compiler.source.documents import parse_document
 from instructc.schemas.config import Config, SourceFolder
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
-from instructc.schemas.document import Document
-from instructc.schemas.kinds import FOLDERS, PROMPT_TYPES, RECORD_TYPES, DocumentType
+from instructc.schemas.document import Document, FrontMatter
+from instructc.schemas.kinds import FOLDERS, PROMPT_TYPES, RECORD_TYPES, STATUSES, DocumentType
+from instructc.schemas.patterns.scope import NOWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.registry import is_output_path
 
 MAX_DOCUMENTS = 100_000
@@ -31,7 +33,11 @@ def load_documents(
     Those that are `known`, by path, are not parsed again.
     """
     for top in (paths.SOURCE, *map(_path_of, config.sources)):
-        faults += map(_absent_submodule, tree.absent_submodules(top))
+        for path in tree.absent_submodules(top):
+            message = f"the submodule {path} is not checked out, so a build would drop its documents"
+            faults.append(
+                error("incomplete-checkout", Location(path), message, "Run `git submodule update --init`.")
+            )
     own_files = _own_files(tree, config, faults)
     other_files = [(source, _files_of(tree, source, sources_at, faults)) for source in config.sources]
     count = len(own_files) + sum(len(files) for _, files in other_files)
@@ -96,12 +102,9 @@ def _load(
         return parse_document(tree, config, path, default_id, kind, faults)
     except InputError as fault:
         faults.append(fault.diagnostic)
-        return unreadable(path, default_id, kind)
-
-
-def _absent_submodule(path: str) -> Diagnostic:
-    message = f"the submodule {path} is not checked out, so a build would drop its documents"
-    return error("incomplete-checkout", Location(path), message, "Run `git submodule update --init`.")
+    # A stand-in, so that references to the broken document are not reported too.
+    status, body = STATUSES[kind][0], Markdown("?\n")
+    return Document(default_id, path, kind, status, NOWHERE, FrontMatter(), body, 1, {}, is_readable=False)
 
 
 def _path_of(source: SourceFolder) -> str:
@@ -118,33 +121,24 @@ def _own_files(tree: Tree, config: Config, faults: list[Diagnostic]) -> list[str
     """The documents in the source tree. It warns of files that look like documents, but are not read."""
     is_all_ignored = tree.is_ignored(paths.SOURCE, is_folder=True)
     files = []
-    for path in _walk_source_tree(tree, config):
+    not_read = {paths.GENERATED, paths.TEMPLATES, *([paths.PACKS] if has_packs(tree, config) else [])}
+    for path in _walk(tree, not_read):
         is_hidden = "/." in path
         if is_hidden or path.endswith(".local.md") or _supports_a_skill(tree, path):
             continue
-        if paths.extension(path) not in _EXTENSIONS:
-            faults += _warn_of_near_miss(tree, path)
-        elif not is_all_ignored and tree.is_ignored(path):
-            message = "this document is left out: .gitignore hides it, so other checkouts lack it"
-            fix = f"Rename it, or add `!/{paths.SOURCE}/**` to .gitignore."
-            faults.append(warning("skipped-file", Location(path), message, fix))
-        else:
+        is_markdown = paths.extension(path) in _EXTENSIONS
+        if is_markdown and (is_all_ignored or not tree.is_ignored(path)):
             files.append(path)
+        elif reason := _why_skipped(tree, path, is_markdown):
+            faults.append(warning("skipped-file", Location(path), *reason))
     return files
 
 
-def _walk_source_tree(tree: Tree, config: Config) -> Iterator[str]:
-    """The files of the source tree, without its templates, its packs and what instructc keeps there."""
+def _walk(tree: Tree, not_read: Container[str]) -> Iterator[str]:
     for name, kind in sorted(tree.entries(paths.SOURCE).items()):
         path = paths.child(paths.SOURCE, name)
-        if path in (paths.GENERATED, paths.TEMPLATES) or name.startswith("."):
-            continue
-        if path == paths.PACKS and has_packs(tree, config):
-            continue
-        if kind == "folder":
-            yield from tree.walk(path, everything=True)
-        else:
-            yield path
+        if path not in not_read and not name.startswith("."):
+            yield from tree.walk(path, everything=True) if kind == "folder" else [path]
 
 
 def _supports_a_skill(tree: Tree, path: str, top: str = paths.SOURCE) -> bool:
@@ -161,15 +155,16 @@ def _supports_a_skill(tree: Tree, path: str, top: str = paths.SOURCE) -> bool:
     return False
 
 
-def _warn_of_near_miss(tree: Tree, path: str) -> list[Diagnostic]:
-    """A warning, if a file that is no document was probably meant to be read."""
+def _why_skipped(tree: Tree, path: str, is_markdown: bool) -> tuple[str, str] | None:
+    """The message and the fix, if a file that is no document was probably meant to be read."""
+    if is_markdown:
+        message = "this document is left out: .gitignore hides it, so other checkouts lack it"
+        return message, f"Rename it, or add `!/{paths.SOURCE}/**` to .gitignore."
     if re.search(_NEAR_MISS_EXTENSION, path):
-        message = "this file is left out: documents end in .md"
-        return [warning("skipped-file", Location(path), message, "Rename it.")]
+        return "this file is left out: documents end in .md", "Rename it."
     if tree.kind(path) == "link" and tree.file(path) is None:
-        fix = "Name the folder under `sources:` in config.yaml."
-        return [warning("skipped-file", Location(path), "this link is not followed", fix)]
-    return []
+        return "this link is not followed", "Name the folder under `sources:` in config.yaml."
+    return None
 
 
 def _files_of(tree: Tree, source: SourceFolder, at: Location, faults: list[Diagnostic]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from instructc.compiler.source import skills
-from instructc.compiler.source.validation import keys_of, unknown_agents, validate
+from instructc.compiler.source.validation import keys_of, top_level, unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.document import Document, FrontMatter, PromptFrontMatter
@@ -38,13 +38,6 @@ _FORMATTED_HEADER = (
 )
 _KEYS_THEN_DELIMITER = rf"{_KEY}.*\n(?:.+\n)*?---"
 
-_EMPTY_VALUES: tuple[tuple[str, object, str], ...] = (
-    ("scope", None, "invalid-scope"),
-    ("agents", None, "invalid-value"),
-    ("agents", [], "invalid-value"),
-)
-"""Key, empty value and error code. Taking the default would send the document to everyone."""
-
 
 def parse_document(
     tree: Tree,
@@ -58,7 +51,7 @@ def parse_document(
     parts = _read_parts(tree, path)
     start = Location(path, parts.header_line)
     parsed = _parse_header(parts, start, faults)
-    keys = _top_level_keys(parsed)
+    keys = top_level(parsed)
     key_lines = {str(key_path[0]): line for key_path, line in parsed.lines.items() if len(key_path) == 1}
     written_type = str(keys.get("type") or default_type).strip().lower()
     is_skill = written_type == "skill"
@@ -111,22 +104,6 @@ def still_holds(document: Document, before: Tree, now: Tree) -> bool:
     return is_same and document.scope == _scope(now, document.meta, document.at("scope"), [])
 
 
-def unreadable(path: str, default_id: str, kind: DocumentType) -> Document:
-    """A stand-in for a broken document, so that references to it are not reported too."""
-    return Document(
-        id=default_id,
-        path=path,
-        type=kind,
-        status=STATUSES[kind][0],
-        scope=NOWHERE,
-        meta=FrontMatter(),
-        body=Markdown("?\n"),
-        body_line=1,
-        key_lines={},
-        is_readable=False,
-    )
-
-
 def _read_parts(tree: Tree, path: str) -> Parts:
     """A file's front matter and body. Raises InputError."""
     text = tree.read_source(path)
@@ -177,13 +154,6 @@ def _parse_header(parts: Parts, start: Location, faults: list[Diagnostic]) -> Pa
     return Parsed(None, {})
 
 
-def _top_level_keys(parsed: Parsed) -> dict[str, object]:
-    """The values as written, by key in lower case."""
-    if not isinstance(parsed.value, dict):
-        return {}
-    return {key.lower(): value for key, value in parsed.value.items()}
-
-
 def _check_values(
     meta: FrontMatter, kind: DocumentType, keys: Mapping[str, object], at: Callable[[str], Location]
 ) -> Iterator[Diagnostic]:
@@ -193,8 +163,9 @@ def _check_values(
         yield error("invalid-value", at("status"), message, suggest("", STATUSES[kind]))
     if meta.agents:
         yield from unknown_agents(meta.agents, at("agents"))
-    for key, empty, code in _EMPTY_VALUES:
-        if key in keys and keys[key] == empty:
+    # Taking the default would send the document to everyone.
+    for key, code, empty in (("scope", "invalid-scope", [None]), ("agents", "invalid-value", [None, []])):
+        if key in keys and keys[key] in empty:
             fix = "Give it one, or remove the key to apply no restriction."
             yield error(code, at(key), f"`{key}` has no value", fix)
 
@@ -202,9 +173,7 @@ def _check_values(
 def _scope(tree: Tree, meta: FrontMatter, at: Location, faults: list[Diagnostic]) -> Scope:
     """The files that a document applies to: none if it has a `when`, or if its patterns are at fault."""
     if meta.scope is None:
-        if meta.when:
-            return NOWHERE
-        return EVERYWHERE
+        return NOWHERE if meta.when else EVERYWHERE
     if meta.when:
         fix = "Keep `scope` for files, or `when` for a situation."
         faults.append(error("invalid-scope", at, "a document cannot have both `scope` and `when`", fix))

@@ -18,27 +18,6 @@ _OPEN_DOT_FOLDERS = (".github", ".devcontainer", ".circleci", ".buildkite", ".ch
 FoundKind = Literal["entry", "launch", "rule", "rulesync", "ruler"]
 
 
-class _KnownFile(NamedTuple):
-    """A path, below any folder, at which an agent looks for instructions."""
-
-    path: str
-    kind: FoundKind
-    agent: str = ""
-
-
-def _known_files() -> Iterator[_KnownFile]:
-    yield _KnownFile(paths.AGENTS_MD, "entry")
-    for agent in AGENTS.values():
-        for path in agent.own_files.entry_paths:
-            yield _KnownFile(path, "entry", agent.name)
-    for agent in AGENTS.values():
-        if agent.own_files.launch_file:
-            yield _KnownFile(agent.own_files.launch_file, "launch", agent.name)
-
-
-_KNOWN_FILES = list(_known_files())
-
-
 class Found(NamedTuple):
     """An instruction file of an agent, or a source file of another generator."""
 
@@ -61,6 +40,18 @@ class Found(NamedTuple):
             return False
         rules = AGENTS[self.agent].rules
         return rules is not None and rules.is_for_review(tree.read_leniently(self.path))
+
+
+_KNOWN_FILES = [
+    Found(paths.AGENTS_MD, "entry", ""),
+    *(Found(path, "entry", "", name) for name, each in AGENTS.items() for path in each.own_files.entry_paths),
+    *(
+        Found(path, "launch", "", name)
+        for name, each in AGENTS.items()
+        if (path := each.own_files.launch_file)
+    ),
+]
+"""The paths, below any folder, at which an agent looks for instructions."""
 
 
 @dataclass
@@ -118,12 +109,8 @@ class Finder:
         )
 
     def _hidden(self, files: list[str]) -> set[str]:
-        if not files:
-            return set()
-        hidden = self.kept_out(files)
-        if hidden is None:
-            return set(filter(self.tree.is_ignored, files))
-        return hidden
+        hidden = self.kept_out(files) if files else None
+        return set(filter(self.tree.is_ignored, files)) if hidden is None else hidden
 
     def _native(self, folder: str) -> Iterator[Found]:
         """The files in a folder that the agents themselves read."""
@@ -131,7 +118,7 @@ class Finder:
         for known in _KNOWN_FILES:
             path = paths.child(folder, known.path)
             if known.path.partition("/")[0] in names and self.tree.kind(path) in ("file", "link"):
-                yield Found(path, known.kind, folder, known.agent)
+                yield known._replace(path=path, folder=folder)
         for agent in AGENTS.values():
             written = [agent.rules.files] if agent.rules else []
             for rules in (*written, *agent.own_files.rule_folders):

@@ -19,27 +19,17 @@ _UNSAFE_ID = re.compile(
     r"|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)",  # A device on Windows.
     re.IGNORECASE,
 )
-# Control characters, line separators and surrogates. Slow to compile, so `isprintable` is asked first.
-_UNPRINTABLE_IN_ID = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
-_UNPRINTABLE_IN_PATH = r"[\x00-\x1f\ud800-\udfff]"
 _MAX_SUGGESTIONS = 20
 
 
 def is_safe(id: str) -> bool:
     """Whether an id can name a file on every system."""
-    if not id.isprintable() and re.search(_UNPRINTABLE_IN_ID, id):
-        return False
-    return not _UNSAFE_ID.search(id)
+    return _is_printable(id) and not _UNSAFE_ID.search(id)
 
 
-def _is_safe_path(path: str) -> bool:
-    return path.isprintable() or not re.search(_UNPRINTABLE_IN_PATH, path)
-
-
-def _invalid_id(document: Document) -> Diagnostic:
-    message = f"the id `{document.id[:80]}`, or this file's name, cannot name a file on every system"
-    fix = "Use letters, digits and hyphens, with `/` between the parts."
-    return error("invalid-id", document.at("id"), message, fix)
+def _is_printable(text: str) -> bool:
+    """Whether it is free of control characters, line separators and surrogates."""
+    return text.isprintable() or {"Cc", "Cs", "Zl", "Zp"}.isdisjoint(map(unicodedata.category, text))
 
 
 def _duplicate_id(document: Document, first: Document) -> Diagnostic:
@@ -71,8 +61,12 @@ class Ids:
         self._sees = sees or {}
         by_folded_id: dict[str, Document] = {}
         for document in documents:
-            if not is_safe(document.id_in_tree) or not _is_safe_path(document.path):
-                faults.append(_invalid_id(document))
+            if not is_safe(document.id_in_tree) or not _is_printable(document.path):
+                message = (
+                    f"the id `{document.id[:80]}`, or this file's name, cannot name a file on every system"
+                )
+                fix = "Use letters, digits and hyphens, with `/` between the parts."
+                faults.append(error("invalid-id", document.at("id"), message, fix))
             folded_id = unicodedata.normalize("NFC", paths.id_as_path(document.id)).casefold()
             first = by_folded_id.setdefault(folded_id, document)
             if first is not document:

@@ -25,14 +25,6 @@ class Import(NamedTuple):
     at: Location
 
 
-class _Unscanned(NamedTuple):
-    """A text that is still to be searched for imports."""
-
-    path: str
-    body: Markdown
-    first_line: int
-
-
 class Imports:
     """Every import that the documents reach.
 
@@ -49,32 +41,30 @@ class Imports:
         self.of: dict[str, list[Import]] = {}
         self.files: dict[str, Markdown] = {}
         self._resolved_differently: set[str] = set()
+        # The path, the text and the first line of each file that is still to be searched.
         self._unscanned = [
-            _Unscanned(document.path, document.body, document.body_line)
+            (document.path, document.body, document.body_line)
             for document in self._documents.values()
             if not (document.is_record or document.is_called_by_name or document.is_in_place)
         ]
         while self._unscanned:
-            file = self._unscanned.pop()
-            if "@" not in file.body.text:
-                continue
-            imports = list(self._scan(file))
-            if imports:
-                self.of[file.path] = imports
+            path, body, first_line = self._unscanned.pop()
+            if "@" in body.text and (imports := list(self._scan(path, body, first_line))):
+                self.of[path] = imports
 
     def is_verbatim(self, path: str) -> bool:
         """Whether an agent that imports this file gets the imports that we found there, and no others."""
         return path in self.files and path not in self._resolved_differently
 
-    def _scan(self, file: _Unscanned) -> Iterator[Import]:
-        for span in file.body.spans:
+    def _scan(self, path: str, body: Markdown, first_line: int) -> Iterator[Import]:
+        for span in body.spans:
             if span.kind == "mention" and not span.in_html:
-                at = Location(file.path, file.first_line + file.body.line_of(span.start))
+                at = Location(path, first_line + body.line_of(span.start))
                 written = mentioned_path(span)
                 target = self._resolve(written, at)
-                agents_target = self._tree.file(paths.join(paths.parent(file.path), written))
+                agents_target = self._tree.file(paths.join(paths.parent(path), written))
                 if target != agents_target:
-                    self._resolved_differently.add(file.path)
+                    self._resolved_differently.add(path)
                 if target:
                     yield Import(span, target, at)
 
@@ -136,7 +126,7 @@ class Imports:
         body = _without_front_matter(text)
         first_line = text.count("\n", 0, len(text) - len(body.lstrip())) + 1
         self.files[path] = Markdown(trim(body))
-        self._unscanned.append(_Unscanned(path, self.files[path], first_line))
+        self._unscanned.append((path, self.files[path], first_line))
         return path
 
     def _refuse(self, written: str, at: Location, why: str) -> str | None:

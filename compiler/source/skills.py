@@ -41,28 +41,17 @@ def complete(
 ) -> Document:
     """The document with its `skill` filled in. `keys` are those of its front matter, in lower case."""
     name = paths.name(document.id)
-    description = _description(document, keys).strip()
+    description = str(keys.get("description") or document.meta.when or document.summary).strip()
     faults += _check_skill(document, keys, name, description)
     header = _added_header(keys, name, description) + _kept_header(document, keys, parts)
     files = _supporting_files(tree, document.path, faults)
     return replace(document, scope=NOWHERE, skill=Skill(name, description, header, files))
 
 
-def _description(document: Document, keys: Mapping[str, object]) -> str:
-    if keys.get("description"):
-        return str(keys["description"])
-    return document.meta.when or document.summary
-
-
 def _added_header(keys: Mapping[str, object], name: str, description: str) -> str:
     """The lines for the keys that the format requires, and the author left out."""
-    header = ""
-    if not keys.get("name"):
-        header += f"name: {quote(name)}\n"
-    if not keys.get("description"):
-        on_one_line = " ".join(description.split())
-        header += f"description: {quote(on_one_line)}\n"
-    return header
+    values = {"name": name, "description": " ".join(description.split())}
+    return "".join(f"{key}: {quote(value)}\n" for key, value in values.items() if not keys.get(key))
 
 
 def _kept_header(document: Document, keys: Mapping[str, object], parts: Parts) -> str:

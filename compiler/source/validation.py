@@ -2,7 +2,8 @@
 
 import datetime
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -24,28 +25,14 @@ _OUR_KEY_FOR = {
     "name": "title",
 }
 FLAGS = {**dict.fromkeys(("true", "yes", "on"), True), **dict.fromkeys(("false", "no", "off"), False)}
-_FAULTY: Any = object()
-"""Stands for a value whose fault has been reported."""
-
-
-def _parse_int(text: str) -> int:
-    return int(text.removesuffix(".0"))
-
-
-def _parse_flag(text: str) -> bool:
-    return FLAGS[text.lower()]
-
-
-def _parse_date(text: str) -> datetime.date:
-    return datetime.datetime.fromisoformat(text).date()
 
 
 # For each type: what messages call it, and its parser, which raises ValueError or KeyError.
 _SCALARS: Mapping[type, tuple[str, Callable[[str], Any]]] = {
     str: ("text", str),
-    int: ("a whole number", _parse_int),
-    bool: ("true or false", _parse_flag),
-    datetime.date: ("a date such as 2026-01-31", _parse_date),
+    int: ("a whole number", lambda text: int(text.removesuffix(".0"))),
+    bool: ("true or false", lambda text: FLAGS[text.lower()]),
+    datetime.date: ("a date such as 2026-01-31", lambda text: datetime.datetime.fromisoformat(text).date()),
 }
 
 
@@ -87,135 +74,101 @@ def _shape(kind: Any) -> Shape:
     return Shape(origin, arguments, is_scalar)
 
 
+class _Reported(Exception):
+    """A value is at fault. Its key is left out, and reading goes on with the next."""
+
+
+@dataclass
 class _Reader:
-    """Converts the values of one YAML text. For one that is at fault, it reports that and gives `_FAULTY`.
+    """Converts the values of one YAML text. In each method, `keys` is the path to the value."""
 
-    In each method, `keys` is the path to the value.
-    """
-
-    def __init__(self, parsed: Parsed, start: Location, text: str, faults: list[Diagnostic]) -> None:
-        self._parsed = parsed
-        self._start = start
-        self._text = text
-        self._faults = faults
+    parsed: Parsed
+    start: Location
+    text: str
+    faults: list[Diagnostic]
 
     def read_model(self, model: Any, data: dict[str, Any], keys: KeyPath) -> Any:
-        shapes = keys_of(model)
-        given = {}
+        shapes, given = keys_of(model), {}
         for written, value in data.items():
-            key = written.lower()
-            path = (*keys, key)
+            key, path = written.lower(), (*keys, written.lower())
             if key not in shapes:
-                self._fault(
-                    "unknown-key", path, f"unknown key `{_dotted(path)}`", _unknown_key_fix(key, shapes)
+                message = f"unknown key `{_dotted(path)}`"
+                self.faults.append(
+                    error("unknown-key", self._at(path), message, _unknown_key_fix(key, shapes))
                 )
             elif value is not None:
-                item = self._read(shapes[key], value, path)
-                if item is not _FAULTY:
-                    given[key] = item
-        if keys:  # Only nested models have required keys.
-            for key in _required_keys(model):
-                if key not in given:
-                    path = (*keys, key)
-                    return self._fault(
-                        "invalid-value", path, f"`{_dotted(path)}` is missing", f"Add `{key}:`."
-                    )
+                with suppress(_Reported):
+                    given[key] = self._read(shapes[key], value, path)
+        for field in fields(model) if keys else ():  # Only nested models have required keys.
+            if field.name not in given and field.default is field.default_factory is MISSING:
+                raise self._invalid((*keys, field.name), "is missing", f"Add `{field.name}:`.")
         return model(**given)
 
     def _read(self, shape: Shape, value: Any, keys: KeyPath) -> Any:
         if shape.origin is Literal:
-            return self._read_choice(shape.arguments, value, keys)
+            choice = str(value).strip().lower()
+            if choice not in shape.arguments or not isinstance(value, str):
+                shown = str(value)[:80]
+                raise self._invalid(keys, f"cannot be `{shown}`", suggest(shown, shape.arguments))
+            return choice
         if shape.is_scalar:
             return self._read_scalar(shape, value, keys)
         if shape.origin is Any:
             return value
-        if shape.origin is tuple:
-            return self._read_list(shape, value, keys)
+        if shape.origin is tuple:  # One value may stand for a list.
+            items = value if isinstance(value, list) else [value]
+            return tuple(self._read(shape.arguments[0], item, (*keys, at)) for at, item in enumerate(items))
         if not isinstance(value, dict):
-            message = f"`{_dotted(keys)}` must be indented `key: value` lines"
-            return self._fault("invalid-value", keys, message, "Write indented `key: value` lines.")
-        if shape.origin is Mapping:
-            return self._read_mapping(shape, value, keys)
-        return self.read_model(shape.origin, value, keys)
-
-    def _read_list(self, shape: Shape, value: Any, keys: KeyPath) -> Any:
-        """A tuple of the items. One value may stand for a list; one faulty item spoils the whole."""
-        if not isinstance(value, list):
-            value = [value]
-        item_shape = shape.arguments[0]
-        items = [self._read(item_shape, item, (*keys, index)) for index, item in enumerate(value)]
-        if _FAULTY in items:
-            return _FAULTY
-        return tuple(items)
-
-    def _read_mapping(self, shape: Shape, data: dict[str, Any], keys: KeyPath) -> dict[Any, Any]:
-        """A dictionary of the entries that are not at fault."""
-        key_shape, value_shape = shape.arguments
+            raise self._invalid(
+                keys, "must be indented `key: value` lines", "Write indented `key: value` lines."
+            )
+        if shape.origin is not Mapping:
+            return self.read_model(shape.origin, value, keys)
         entries = {}
-        for written, value in data.items():
-            key = self._read(key_shape, written, keys)
-            item = self._read(value_shape, value, (*keys, written))
-            if key is not _FAULTY and item is not _FAULTY:
-                entries[key] = item
+        for written, item in value.items():
+            with suppress(_Reported):
+                key = self._read(shape.arguments[0], written, keys)
+                entries[key] = self._read(shape.arguments[1], item, (*keys, written))
         return entries
 
-    def _read_choice(self, choices: tuple[str, ...], value: Any, keys: KeyPath) -> Any:
-        if isinstance(value, str):
-            choice = value.strip().lower()
-            if choice in choices:
-                return choice
-        shown = str(value)[:80]
-        message = f"`{_dotted(keys)}` cannot be `{shown}`"
-        return self._fault("invalid-value", keys, message, suggest(shown, choices))
-
     def _read_scalar(self, shape: Shape, value: Any, keys: KeyPath) -> Any:
-        if shape.origin is Annotated:
-            kind, *constraints = shape.arguments
-        else:
-            kind = shape.origin
-            constraints = []
+        kind, *constraints = shape.arguments if shape.origin is Annotated else (shape.origin,)
         wording, parse = _SCALARS[kind]
         if not isinstance(value, str):
-            return self._expected(wording, keys)
+            raise self._expected(wording, keys)
         text = str(value) if "exact" in constraints else value.strip()
-        if "lower" in constraints:
-            text = text.lower()
         try:
-            result = parse(text)
+            result = parse(text.lower() if "lower" in constraints else text)
         except (ValueError, KeyError):
-            return self._expected(wording, keys)
+            raise self._expected(wording, keys) from None
         if "filled" in constraints and not result:
-            return self._expected("text that is not empty", keys)
+            raise self._expected("text that is not empty", keys)
         if "not negative" in constraints and result < 0:
-            return self._expected("a number from 0 up", keys)
+            raise self._expected("a number from 0 up", keys)
         mistake = "pattern" in constraints and likely_mistake(result)
         if mistake:
-            at = Location(self._start.path, self._parsed.line_of(keys, self._start.line))
-            self._faults.append(warning("invalid-scope", at, f"in `{_dotted(keys)}`, {mistake}", mistake.fix))
+            message = f"in `{_dotted(keys)}`, {mistake}"
+            self.faults.append(warning("invalid-scope", self._at(keys), message, mistake.fix))
         return result
 
-    def _expected(self, wording: str, keys: KeyPath) -> Any:
-        """Reports that a value is not what `wording` describes."""
-        fix = quoting_fix(self._written_line(keys)) or f"Write {wording}."
-        return self._fault("invalid-value", keys, f"`{_dotted(keys)}` must be {wording}", fix)
+    def _expected(self, wording: str, keys: KeyPath) -> _Reported:
+        index = self._at(keys).line - self.start.line
+        line = "".join(self.text.split("\n")[index : index + 1])  # YAML knows more line ends than `\n`.
+        return self._invalid(keys, f"must be {wording}", quoting_fix(line) or f"Write {wording}.")
 
-    def _written_line(self, keys: KeyPath) -> str:
-        lines = self._text.split("\n")
-        index = self._parsed.line_of(keys, self._start.line) - self._start.line
-        if index >= len(lines):  # YAML knows more line ends than `\n`.
-            return ""
-        return lines[index]
+    def _invalid(self, keys: KeyPath, problem: str, fix: str) -> _Reported:
+        self.faults.append(error("invalid-value", self._at(keys), f"`{_dotted(keys)}` {problem}", fix))
+        return _Reported()
 
-    def _fault(self, code: str, keys: KeyPath, message: str, fix: str) -> Any:
-        at = Location(self._start.path, self._parsed.line_of(keys, self._start.line))
-        self._faults.append(error(code, at, message, fix))
-        return _FAULTY
+    def _at(self, keys: KeyPath) -> Location:
+        return Location(self.start.path, self.parsed.line_of(keys, self.start.line))
 
 
-def _required_keys(model: type) -> list[str]:
-    return [
-        field.name for field in fields(model) if field.default is MISSING and field.default_factory is MISSING
-    ]
+def top_level(parsed: Parsed) -> dict[str, object]:
+    """The values as written, by key in lower case."""
+    return (
+        {key.lower(): value for key, value in parsed.value.items()} if isinstance(parsed.value, dict) else {}
+    )
 
 
 def _dotted(keys: KeyPath) -> str:
