@@ -82,3 +82,17 @@ def test_the_action_puts_the_diff_in_the_summary_and_a_missing_base_fails_nothin
         checkout.git("remote", "remove", "origin")
         expected = "No comparison with the base"
     assert expected in run_action(checkout, base)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="runs the action's script")
+@pytest.mark.parametrize("depth", [[], ["--depth=1"]])
+@pytest.mark.parametrize("changed", ["api/a.py", "web/a.ts"])
+def test_the_action_says_what_governs_a_pull_request(repo, tmp_path, changed, depth):
+    repo.write({"api/old.py": ""})
+    repo.add("decisions/cents", "# Cents").add("money", "# Money", scope="api/**", implements="cents").build()
+    base = repo.commit().git("rev-parse", "HEAD").stdout.strip()
+    repo.git("switch", "-c", "topic")
+    repo.write({changed: ""}).commit().git("clone", *depth, repo.root.as_uri(), str(tmp_path / "clone"))
+    summary = run_action(Repo(tmp_path / "clone"), base)
+    listed = re.findall(r"(?m)^- \*\*(\w+)\*\* `(\w+)`", summary.partition("### What governs this change")[2])
+    assert listed == ([("Rule", "Money"), ("Decision", "Cents")] if changed == "api/a.py" else [])

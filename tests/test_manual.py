@@ -65,13 +65,39 @@ def test_the_manual_takes_a_long_file_to_a_slim_one_with_a_pack(repo):
     assert "term 149" in repo.read(".instructions/guides/glossary.md")
 
 
+def replay(repo, session):
+    """Runs each command of a `console` block, and compares its output. `...` stands for any text."""
+    commands = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", session)
+    for command, shown in commands:
+        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+        status = int(shown.startswith("error["))
+        printed = shell(repo, f"({command}) 2>&1 && s=0 || s=$?; test $s = {status}")
+        assert re.fullmatch(pattern, printed.strip(), re.DOTALL), f"{command}\n{printed}"
+    return [command for command, _ in commands]
+
+
 def test_the_readme_shows_real_output(tmp_path):
     repo = Repo(shutil.copytree(PROJECT / "examples/onboarding/before", tmp_path / "repo")).commit()
-    sessions = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", "".join(blocks("README.md", "console")))
-    assert [command.split()[1] for command, _ in sessions] == ["lint", "explain", "init"]
-    for command, shown in sessions:
-        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert re.fullmatch(pattern, shell(repo, command).strip(), re.DOTALL), command
+    commands = replay(repo, "".join(blocks("README.md", "console")))
+    assert [command.split()[1] for command in commands] == ["lint", "explain", "init"]
+
+
+def test_one_decision_goes_from_proposal_to_reversal_and_ends_as_in_the_example(repo):
+    repo.write({".instructions/config.yaml": ""}).commit()
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.com")
+    page = (PROJECT / "docs/decisions.md").read_text("utf-8")
+    for language, path, text in re.findall(r"(?ms)^```(\w+)(?: title=(\S+))?\n(.*?)^```", page):
+        if path:
+            repo.write({path: text})
+        elif language == "console":
+            replay(repo, text)
+
+    repo.run("check")
+    example, old = Repo(PROJECT / "examples/monorepo"), ".instructions/decisions/0001-decimal-amounts.md"
+    assert repo.read(old) == example.read(old)
+    for path in (".instructions/decisions/0002-integer-cents.md", ".instructions/rules/money.md"):
+        assert repo.read(path).split("---\n")[2] == example.read(path).split("---\n")[2]
 
 
 def test_the_config_in_the_reference_builds(repo):

@@ -102,3 +102,19 @@ def test_a_proposal_is_always_a_new_draft_and_bad_arguments_are_tool_errors(repo
     converse(repo, conversation)
     repo.build()
     assert repo.holding("ZZ") == []
+
+
+def test_affected_takes_paths_or_a_revision(repo):
+    repo.add("decisions/db", "# Postgres").add("sql", "Use it.", scope="*.sql", implements="db")
+    repo.add("py", "Use types.", scope="*.py").commit().git("switch", "-c", "work")
+    repo.write({"a.py": ""}).commit()
+
+    async def conversation(call):
+        assert ids(await call("affected", paths=["db/new.sql"])) == ["sql", "decisions/db"]
+        assert ids(await call("affected")) == []
+        [rule] = (await call("affected", base="main"))["documents"]
+        assert (rule["id"], rule["files"]) == ("py", ["a.py"])
+        assert "outside" in await call("affected", paths=["../x"])
+        assert "no commit that `nowhere` shares" in await call("affected", base="nowhere")
+
+    converse(repo, conversation)
