@@ -107,12 +107,7 @@ def _document_table(briefs: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _applies_to(brief: Mapping[str, Any]) -> str:
-    scope = ", ".join(brief["scope"])
-    if scope:
-        return scope
-    if brief["when"]:
-        return f"when: {brief['when']}"
-    return "everywhere"
+    return ", ".join(brief["scope"]) or (f"when: {brief['when']}" if brief["when"] else "everywhere")
 
 
 @click.command("show")

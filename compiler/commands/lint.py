@@ -5,7 +5,7 @@ from typing import NamedTuple
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.lint import repairs
-from instructc.compiler.lint.inspection import Inspection, inspect
+from instructc.compiler.lint.checks import Inspection, inspect
 from instructc.compiler.source import migration
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction

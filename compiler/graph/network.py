@@ -9,7 +9,7 @@ networkx takes longer to import than a small tree takes to build. So the graph i
 queries do not use it while there is neither a relation nor an import.
 """
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count, pairwise
 from typing import TYPE_CHECKING, Any
@@ -70,19 +70,20 @@ class Graph:
 
     def relations(self, *kinds: Relation) -> list[Edge]:
         """The edges of these relations, or of all, in the order in which they were written."""
-        if not self._has_edges:
-            return []
-        return _in_written_order(self.network.edges(keys=True, data=True), kinds)
+        return self._relations_among(lambda: self.network.edges(keys=True, data=True), kinds)
 
     def relations_from(self, document: Document, *kinds: Relation) -> list[Edge]:
-        if not self._has_edges:
-            return []
-        return _in_written_order(self.network.out_edges(document.id, keys=True, data=True), kinds)
+        return self._relations_among(lambda: self.network.out_edges(document.id, keys=True, data=True), kinds)
 
     def relations_to(self, document: Document, *kinds: Relation) -> list[Edge]:
+        return self._relations_among(lambda: self.network.in_edges(document.id, keys=True, data=True), kinds)
+
+    def _relations_among(self, edges: Callable[[], Iterable[Any]], kinds: Collection[str]) -> list[Edge]:
+        """Only a relation between two documents has an `edge`."""
         if not self._has_edges:
             return []
-        return _in_written_order(self.network.in_edges(document.id, keys=True, data=True), kinds)
+        found = [data for _, _, kind, data in edges() if "edge" in data and (not kinds or kind in kinds)]
+        return [data["edge"] for data in sorted(found, key=lambda data: data["number"])]
 
     def downstream(self, relation: Relation) -> list[Document]:
         """The documents that have this relation, each before those that it names."""
@@ -127,10 +128,9 @@ class Graph:
                 for name in filter(None, (entry.name for entry in output.entries)):
                     self.network.add_edge(SERVER + name, self.add_node("output", path), TEXT_IN)
             for block in blocks_of(output):
-                if block.role == "body":
-                    self.network.add_edge(block.id, self.add_node("output", path), TEXT_IN)
-                elif block.role in ("pointer", "record"):
-                    self.network.add_edge(block.id, self.add_node("output", path), POINTER_IN)
+                if block.role in ("body", "pointer", "record"):
+                    kind = TEXT_IN if block.role == "body" else POINTER_IN
+                    self.network.add_edge(block.id, self.add_node("output", path), kind)
 
     def outputs_of(self, document: Document) -> dict[str, str]:
         """After `add_delivery`: each output that carries it, with TEXT_IN or else POINTER_IN."""
@@ -241,12 +241,6 @@ class Graph:
 
 def _key_of(edge: Edge) -> tuple[str, str, str]:
     return edge.source.id, edge.target.id, edge.relation
-
-
-def _in_written_order(edges: Iterable[tuple[str, str, str, Any]], kinds: Container[str]) -> list[Edge]:
-    """Only a relation between two documents has an `edge`."""
-    found = [data for _, _, kind, data in edges if "edge" in data and (not kinds or kind in kinds)]
-    return [data["edge"] for data in sorted(found, key=lambda data: data["number"])]
 
 
 def _cycles(view: Any) -> list[list[str]]:

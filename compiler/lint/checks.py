@@ -1,8 +1,10 @@
-"""Runs every check on a repository."""
+"""Runs every check on a source tree or, without one, on a repository's instruction files."""
 
 import datetime
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use
 from instructc.compiler.delivery.deliveries import Deliveries
@@ -15,6 +17,7 @@ from instructc.compiler.lint.limits import raised_limits
 from instructc.compiler.lint.prompt_drift import drifted_prompts
 from instructc.compiler.lint.readers import reader_faults
 from instructc.compiler.lint.references import dead_references
+from instructc.compiler.lint.repairs import is_editable
 from instructc.compiler.lint.repetition import repetitions
 from instructc.compiler.lint.scopes import dead_scopes
 from instructc.compiler.lint.secrets import secrets
@@ -22,16 +25,17 @@ from instructc.compiler.lint.servers import drifted_servers
 from instructc.compiler.lint.subjects import Finding, Subject, subjects_of
 from instructc.compiler.lint.symbols import missing_symbols
 from instructc.compiler.lint.versions.check import Versions
-from instructc.compiler.pipeline import load_project
+from instructc.compiler.pipeline import load_project, reportable
 from instructc.compiler.source.before_init import as_if_set_up
 from instructc.compiler.source.finding import Finder, Found
 from instructc.compiler.source.loading import Source
 from instructc.compiler.verify.advice import scoped_musts
+from instructc.compiler.workspace import notices
 from instructc.compiler.workspace.git.client import Git
 from instructc.compiler.workspace.ownership.hand_written import hand_written
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes
-from instructc.schemas.diagnostic import Diagnostic, suggest, warning
+from instructc.schemas.diagnostic import Diagnostic, in_order, suggest, warning
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo.tree import Tree
 
@@ -39,8 +43,38 @@ OPT_IN = ("could-be-scoped", "could-be-skill")
 """The checks that are right less than nine times in ten."""
 
 
-def run_checks(deliveries: Deliveries, workspace: Workspace, *, everything: bool) -> list[Finding]:
-    """`everything` adds the opt-in checks, and guesses at dead paths."""
+class Inspection(NamedTuple):
+    """What one pass of the checks found."""
+
+    diagnostics: list[Diagnostic]
+    repairable: list[Finding]
+
+
+def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = False) -> Inspection:
+    """Runs every check, and writes nothing.
+
+    `everything` adds the checks and guesses that are often wrong, and the remarks that a build makes once.
+    """
+    project = deliveries.compiled.project
+    faults = [each for each in deliveries.compiled.diagnostics if each.severity != "info"]
+    if project is None and faults:
+        return Inspection(faults, [])
+    if everything:
+        faults += notices.standing(deliveries.compiled)
+    findings = _findings(deliveries, workspace, everything=everything)
+    # Where a check finds the same as the build, it knows the better fix.
+    known = {replace(finding.diagnostic, fix="") for finding in findings}
+    findings += (Finding(each) for each in faults if replace(each, fix="") not in known)
+    diagnostics = [finding.diagnostic for finding in findings]
+    reported = reportable(project.source, diagnostics) if project else in_order(diagnostics)
+    shown, outputs = set(reported), deliveries.compiled.outputs
+    repairable = [each for each in findings if each.repair and each.diagnostic in shown]
+    repairable = [each for each in repairable if is_editable(deliveries.tree, each.diagnostic.path, outputs)]
+    hinted = {each: replace(each, fix=f"{each.fix} `--fix` does that.") for each, _ in repairable}
+    return Inspection([hinted.get(each, each) for each in reported], repairable)
+
+
+def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool) -> list[Finding]:
     tree, project = deliveries.tree, deliveries.compiled.project
     index = FileIndex(tree.walk())
     faults: list[Diagnostic] = []  # Of git, and of files that cannot be read.

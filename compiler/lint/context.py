@@ -52,6 +52,7 @@ _CLAUSE_START = re.compile(
     r"|[,:-]\s(?:use|run)\b"
 )
 _ASIDE = re.compile(r"\((?!examples?\))[^()]*+\)")
+"""What stands in closed brackets says nothing of the words after them."""
 _EXAMPLE = re.compile(r"(?i)\b(?:e\.g\b|eg\b|examples?\b|such as\b|like\b|for instance\b|say\b)")
 _FUTURE = re.compile(
     r"(?i)\b(?:if (?:\w++ ){0,3}(?:available|present|exists?|defined|configured|added|any|applicable)"
@@ -91,14 +92,14 @@ class Context:
     @property
     def is_denied(self) -> bool:
         """Whether it is named as what not to use. "Never push without running X" still says to use X."""
-        is_negated = len(_NEGATION.findall(_last_clause(self.before))) == 1
-        lead = _last_clause(_without_asides(self.lead))
+        is_negated = len(_NEGATION.findall(_CLAUSE_START.split(self.before)[-1])) == 1
+        lead = _CLAUSE_START.split(_ASIDE.sub("", self.lead))[-1]
         is_in_banned_list = lead.rstrip("*_ ").endswith(":") and _NEGATION.search(lead)
         return bool(is_negated or is_in_banned_list or _NEGATION_AFTER.match(self.after))
 
     @property
     def is_example(self) -> bool:
-        return any(_EXAMPLE.search(_without_asides(text)) for text in (self.before, self.lead))
+        return any(_EXAMPLE.search(_ASIDE.sub("", text)) for text in (self.before, self.lead))
 
     @property
     def is_future(self) -> bool:
@@ -126,15 +127,6 @@ def context_of(body: Markdown, start: int, end: int) -> Context:
     return Context(before, after, _without_code(_lead(body, line)), _heading(body, line))
 
 
-def _last_clause(text: str) -> str:
-    return _CLAUSE_START.split(text)[-1]
-
-
-def _without_asides(text: str) -> str:
-    """What stands in closed brackets says nothing of the words after them."""
-    return _ASIDE.sub("", text)
-
-
 def _without_code(text: str) -> str:
     return re.sub(r"`[^`\s][^`\n]{0,80}`(?!\w)", "``", text)
 
@@ -146,16 +138,14 @@ def _lead(body: Markdown, line: int) -> str:
     if not is_listed(line):
         return ""
     for number in range(line - 1, max(-1, line - _MOST_LINES_BACK), -1):
-        is_parent_item = (
-            _indent(body.lines[number]) < _indent(body.lines[line]) and line not in body.code_lines
-        )
+        is_parent_item = _indent(body, number) < _indent(body, line) and line not in body.code_lines
         if (is_parent_item and body.lines[number].rstrip("*_ \n").endswith(":")) or not is_listed(number):
             return _BOUNDARY.split(body.lines[number][-_REACH:].strip())[-1]
     return ""
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t"))
+def _indent(body: Markdown, line: int) -> int:
+    return len(body.lines[line]) - len(body.lines[line].lstrip(" \t"))
 
 
 def _heading(body: Markdown, line: int) -> str:

@@ -68,7 +68,7 @@ def examine(folder: Path, *, lints: bool) -> Outcome:
 
 def _lint(tree: Overlay, folder: Path) -> list[Diagnostic]:
     from instructc.compiler.delivery.deliveries import Deliveries
-    from instructc.compiler.lint.inspection import inspect
+    from instructc.compiler.lint.checks import inspect
 
     return inspect(Deliveries(tree), Workspace(folder)).diagnostics
 

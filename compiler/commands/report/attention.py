@@ -6,7 +6,7 @@ from typing import Any
 
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.delivery.deliveries import Deliveries
-from instructc.compiler.lint.inspection import inspect
+from instructc.compiler.lint.checks import inspect
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.workspace import Workspace

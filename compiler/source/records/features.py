@@ -1,7 +1,7 @@
 """A feature: a folder of files about one piece of work, which becomes one spec."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,12 +100,10 @@ class FeatureReader:
             found = self._index.ending_in(path)
             path = found[0] if len(found) == 1 else ""
         if self._tree.kind(path) == "folder":
-            is_code = any(self._is_code(paths.child(path, name)) for name in self._files_in(path))
+            names = (name for name, kind in self._tree.entries(path).items() if kind == "file")
+            is_code = any(self._is_code(paths.child(path, name)) for name in names)
             return path if is_code and self._tree.is_ours(path) else ""
         return path if self._tree.kind(path) == "file" and self._tree.is_ours(paths.parent(path)) else ""
-
-    def _files_in(self, folder: str) -> Iterator[str]:
-        return (name for name, kind in self._tree.entries(folder).items() if kind == "file")
 
     def _is_code(self, path: str) -> bool:
         """An output is none, or a build would change the scope."""
