@@ -38,15 +38,12 @@ from instructc.schemas.repo import paths
 def graph_command(place: Place, id: str | None, depth: int, with_delivery: bool, style: str) -> None:
     """Print the graph of relations, whole or around one document."""
     from instructc.compiler.commands import graph as diagrams
-    from instructc.compiler.graph.relations import SERVER
 
     compiled, project = place.read()
     graph = diagrams.diagram(compiled, with_delivery=with_delivery, with_names=bool(id) or style == "json")
-    if id and id.startswith(SERVER) and id in graph:
-        graph = diagrams.around(graph, id, depth)
-    elif id:
-        centre = project.source.ids.require(id, Location(paths.SOURCE))
-        graph = diagrams.around(graph, centre.id, depth)
+    if id:
+        centre = id if id in graph else project.source.ids.require(id, Location(paths.SOURCE)).id
+        graph = diagrams.around(graph, centre, depth)
     if style == "json":
         printing.finish(place.root, Outcome(compiled.errors), style, more=diagrams.as_json(graph))
     elif style == "dot":

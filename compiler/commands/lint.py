@@ -5,14 +5,14 @@ from typing import NamedTuple
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.lint import repairs
-from instructc.compiler.lint.checks import Inspection, inspect
+from instructc.compiler.lint.checks import inspect
 from instructc.compiler.source import migration
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.reporting import usage_of
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.outcome import Outcome, Touched
-from instructc.schemas.repo.tree import Overlay, Tree, Verbatim
+from instructc.schemas.repo.tree import Overlay, Verbatim
 
 _MOST_ROUNDS = 5
 
@@ -31,35 +31,20 @@ def lint(
 
     `preview` writes nothing, and gives what `fix` would change.
     """
-    writes = fix and not preview
     repaired: dict[str, Verbatim] = {}
-    diff = ""
-    with transaction(workspace, read_only=not writes) as recovery:
+    with transaction(workspace, read_only=preview or not fix) as recovery:
         tree = Checkout(workspace)
         deliveries = Deliveries(tree)
-        inspection = inspect(deliveries, workspace, everything=everything)
-        if inspection.repairable and (fix or preview):
-            repaired, left = _repair(migration.opened(tree), inspection, workspace, everything)
-        if preview:
-            diff = repairs.as_diff(tree, repaired)
-        elif repaired:
+        found = left = inspect(deliveries, workspace, everything=everything)
+        for _ in range(_MOST_ROUNDS if fix or preview else 0):  # One repair may uncover another.
+            if not left.repairable:
+                break
+            repaired |= repairs.repaired_files(Overlay(migration.opened(tree), repaired), left.repairable)
+            mended = Overlay(migration.opened(tree), repaired)
+            left = inspect(Deliveries(mended), workspace, everything=everything)
+        diff = repairs.as_diff(tree, repaired) if preview else ""
+        if repaired and not preview:
             ChangeSet(tree, migration.along_with(tree, repaired)).commit(tree)
-            inspection = left
     changes = [Touched(path, "updated") for path in repaired]
-    outcome = Outcome(inspection.diagnostics, changes, usage_of(deliveries.budgets()))
+    outcome = Outcome((found if preview else left).diagnostics, changes, usage_of(deliveries.budgets()))
     return Linted(recovery.added_to(outcome), diff)
-
-
-def _repair(
-    tree: Tree, inspection: Inspection, workspace: Workspace, everything: bool
-) -> tuple[dict[str, Verbatim], Inspection]:
-    """The repaired files, and what is left to report. One repair may uncover another, so it goes on."""
-    repaired: dict[str, Verbatim] = {}
-    for _ in range(_MOST_ROUNDS):
-        files = repairs.repaired_files(tree, inspection.repairable)
-        if not files:
-            break
-        repaired |= files
-        tree = Overlay(tree, files)
-        inspection = inspect(Deliveries(tree), workspace, everything=everything)
-    return repaired, inspection

@@ -214,16 +214,13 @@ class Graph:
 
     def _remove_if_cyclic(self, relation: Relation) -> None:
         edges = self.relations(relation)
-        if not edges:
-            return
-        cycles = _cycles(self._view_of(edges))
+        cycles = _cycles(self._view_of(edges)) if edges else []
         for cycle in cycles:
             first, *others = (self.network.edges[a, b, relation]["edge"].at for a, b in pairwise(cycle[:5]))
             message = f"`{relation}` forms a cycle: {_shown(cycle)}"
             self._faults.append(error("cycle", first, message, "Remove one of these relations.", *others))
-        if cycles:
-            for edge in edges:
-                self.network.remove_edge(*_key_of(edge))
+        for edge in edges if cycles else ():
+            self.network.remove_edge(*_key_of(edge))
 
     def _view_of(self, edges: Iterable[Edge]) -> Any:
         return _networkx().edge_subgraph(self.network, map(_key_of, edges))

@@ -82,13 +82,10 @@ class Project:
         return document.status
 
     def describe_status(self, document: Document) -> str:
-        if self.status_of(document) != "superseded":
-            return document.status
-        if document.id in self.successors:
-            return f"superseded by {self.successors[document.id].id}"
-        for edge in self.graph.relations_to(document, "supersedes"):
-            return f"superseded by {edge.source.id}"
-        return "superseded"
+        newer = self.successors.get(document.id)
+        if newer is None and document.status == "superseded":
+            newer = next((edge.source for edge in self.graph.relations_to(document, "supersedes")), None)
+        return f"superseded by {newer.id}" if newer else document.status
 
     def _find_successors(self) -> dict[str, Document]:
         successors: dict[str, Document] = {}

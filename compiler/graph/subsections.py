@@ -36,8 +36,6 @@ class Subsections:
 
     def gather(self, instructions: Sequence[Instruction]) -> Sequence[Instruction]:
         """Gives each section the parts that have its reach. Returns the instructions without those."""
-        if not self._parts:
-            return instructions
         delivered = set(instructions)
         for part in sorted(self._parts, key=position_in_file):
             parent = part.parent
@@ -70,14 +68,10 @@ def _goes_with(part: Instruction, section: Instruction) -> bool:
 
 def position_in_file(instruction: Instruction) -> list[tuple[int, int, str]]:
     """The sort key that puts a subsection after its section, and before the next one."""
-    if instruction.parent is None:
-        return [instruction.document.position]
     return [each.document.position for each in instruction.lineage]
 
 
 def kept_together(ordered: Sequence[Instruction]) -> tuple[Instruction, ...]:
     """The same order, but with each section and its parts at the place of the last of them."""
-    if not any(each.parent for each in ordered):
-        return tuple(ordered)
     last_places = {each.lineage[0]: place for place, each in enumerate(ordered)}
     return tuple(sorted(ordered, key=lambda each: (last_places[each.lineage[0]], position_in_file(each))))

@@ -11,17 +11,15 @@ from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.lint import leftovers, wording
 from instructc.compiler.lint.citations import retired_decisions
 from instructc.compiler.lint.commands.check import Commands
+from instructc.compiler.lint.drift import drifted_prompts, drifted_servers
 from instructc.compiler.lint.history import LenientGit
 from instructc.compiler.lint.imports import double_imports
-from instructc.compiler.lint.limits import raised_limits
-from instructc.compiler.lint.prompt_drift import drifted_prompts
-from instructc.compiler.lint.readers import reader_faults
+from instructc.compiler.lint.readers import raised_limits, reader_faults
 from instructc.compiler.lint.references import dead_references
 from instructc.compiler.lint.repairs import is_editable
 from instructc.compiler.lint.repetition import repetitions
 from instructc.compiler.lint.scopes import dead_scopes
 from instructc.compiler.lint.secrets import secrets
-from instructc.compiler.lint.servers import drifted_servers
 from instructc.compiler.lint.subjects import Finding, Subject, subjects_of
 from instructc.compiler.lint.symbols import missing_symbols
 from instructc.compiler.lint.versions.check import Versions

@@ -32,7 +32,7 @@ class LenientGit:
 
     def whereabouts(self, missing: Collection[str]) -> dict[str, str] | None:
         """A history that cannot be read gives no answers, so that a shallow clone adds no findings."""
-        return self._ask(lambda: whereabouts(self.git, missing), {})
+        return self._ask(lambda: whereabouts(self.git, missing) if missing else {}, {})
 
     def outdated(self, project: Project, uses: Sequence[Use], subjects: Sequence[Subject]) -> list[Finding]:
         """The suspect links, and the dead ones among these missing symbols."""

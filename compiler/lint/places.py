@@ -16,8 +16,6 @@ def nearest(folder: str, folders: Collection[str]) -> str | None:
 def spoken_of(subject: Subject, folders: Collection[str]) -> list[str]:
     """Of `folders`, the one nearest to a text, then those below it and those that it names."""
     home = nearest(subject.folder, folders)
-    if not subject.folder:
-        return sorted(folders)
     words = set(re.findall(r"[\w-]+", subject.text.lower()))
     others = (
         folder

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
+from instructc.compiler.source.loading import Source
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.delivery import misread_mention
-from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
+from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Session
+from instructc.targets.registry import AGENTS
 
 _FIXES = {
     "hidden-file": "Import it from the file that the agent reads, or let `instructc init` arrange the files.",
@@ -66,6 +68,20 @@ def _over_limits(
             command = "absorb" if tree.kind(paths.SOURCE) else "init"
             fix = f"Shorten or scope the text; `instructc {command}` moves the excess one link away."
             yield warning("over-limit", at, budget.describe(), fix)
+
+
+def raised_limits(source: Source) -> Iterator[Diagnostic]:
+    """A remark for each agent that loads more than its vendor advises, but no more than the config allows."""
+    for agent in source.agents:
+        for budget in agent.reader.launch_budgets(source.tree, ""):
+            advised = AGENTS[agent.name].limits.get(budget.key, budget.limit)
+            if budget.is_advisory and advised < budget.used <= budget.limit:
+                message = (
+                    f"{agent.name} loads {budget.used:,} {budget.unit} at launch, "
+                    f"and its vendor advises at most {advised:,}"
+                )
+                fix = "`instructc slim --dry-run` shows what could move, and what each move saves."
+                yield info("could-be-slimmer", source.config_at["limits"], message, fix)
 
 
 def _loaded_twice(delivery: Delivery) -> Iterator[Diagnostic]:

@@ -87,8 +87,6 @@ def dead_references(
         if subject.is_live:
             missing += (each for each in _references(subject, index) if _is_missing(tree, each))
             yield from _imports_with_spaces(tree, subject)
-    if not missing:
-        return
     moves = history({path for each in missing for path in each.candidates if not paths.escapes(path)})
     may_guess, moves = guesses or moves is None, moves or {}
     for reference in missing:

@@ -30,7 +30,7 @@ def dead_scopes(
         if (start := _PLAIN_PATH.search(pattern))
         if not tree.kind(start[0]) and is_dead(pattern.removeprefix("!"))
     }
-    moves = (missing_starts and history(set(missing_starts.values()))) or {}
+    moves = history(set(missing_starts.values())) or {}
     renamed = {
         pattern: pattern.replace(start, moves[start], 1)
         for pattern, start in missing_starts.items()

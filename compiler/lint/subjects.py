@@ -103,12 +103,11 @@ def subjects_of(
 
 def _of_documents(project: Project) -> Iterator[Subject]:
     for document in project.source.documents:
-        text = project.source.tree.read_leniently(document.path)
         if not document.is_readable or document.is_in_place:
             continue
         yield Subject(
             path=document.path,
-            text=text,
+            text=project.source.tree.read_leniently(document.path),
             scope=project.live.get(document.id, document).scope,
             patterns=document.meta.scope or (),
             folder=document.scope.base,

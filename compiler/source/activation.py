@@ -143,7 +143,11 @@ class ActivationReader:
         for wider in _wider(pattern, found.folder):
             is_any_depth = "/" not in pattern and "*" in pattern and wider == _inside(found.folder, pattern)
             if wider != literal and self._was_meant(wider, matched, is_any_depth=is_any_depth):
-                self.faults.append(_widened(found, written, wider, matched))
+                shown = wider if "/" in wider else f"**/{wider}"
+                files = f"only {matched} of the many such files" if matched else "no file"
+                message = f"`{written}` matched {files}, so it is taken to mean `{shown}`"
+                fix = "Correct `scope` in the new document if that is not what was meant."
+                self.faults.append(info("widened-scope", Location(found.path), message, fix))
                 return wider
         return literal
 
@@ -156,14 +160,6 @@ class ActivationReader:
 
     def _count(self, pattern: str, most: int) -> int:
         return sum(1 for _ in islice(self._index.matching(parse_scope([pattern])), most))
-
-
-def _widened(found: Found, written: str, wider: str, matched: int) -> Diagnostic:
-    shown = wider if "/" in wider else f"**/{wider}"
-    files = f"only {matched} of the many such files" if matched else "no file"
-    message = f"`{written}` matched {files}, so it is taken to mean `{shown}`"
-    fix = "Correct `scope` in the new document if that is not what was meant."
-    return info("widened-scope", Location(found.path), message, fix)
 
 
 def _inside(folder: str, pattern: str) -> str:

@@ -110,14 +110,17 @@ def _read_parts(tree: Tree, path: str) -> Parts:
     if tree.kind(path) == "link" and is_output_path(tree.file(path) or ""):
         message = "this links to a file that instructc writes, which would be read back"
         raise InputError(error("invalid-source", Location(path), message, "Put the text itself here."))
-    line = conflict_line(text)
-    if line:
-        fix = "Resolve the conflict, then run `instructc build`."
-        raise InputError(error("merge-conflict", Location(path, line), "this file has conflict markers", fix))
+    refuse_conflict_markers(text, path)
     parts = split_front_matter(text)
     if parts.header is None:
         _refuse_broken_front_matter(text, path)
     return parts
+
+
+def refuse_conflict_markers(text: str, path: str) -> None:
+    if line := conflict_line(text):
+        fix = "Resolve the conflict, then run `instructc build`."
+        raise InputError(error("merge-conflict", Location(path, line), "this file has conflict markers", fix))
 
 
 def _refuse_broken_front_matter(text: str, path: str) -> None:

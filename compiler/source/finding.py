@@ -87,9 +87,7 @@ class Finder:
         self.personal = [found.path for found in everything if found.path in hidden and not is_wanted(found)]
         left_out = set(self.personal)
         kept = [found for found in everything if found.path not in left_out]
-        if generated:
-            return kept
-        return [found._replace(is_hidden=True) if found.path in hidden else found for found in kept]
+        return [found._replace(is_hidden=found.path in hidden and not generated) for found in kept]
 
     def _at_home(self) -> Iterator[Found]:
         """Each agent's user-level instructions and rules. A file that links give two names counts once."""

@@ -4,15 +4,16 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler.source.activation import ActivationReader, whole
+from instructc.compiler.source.documents import refuse_conflict_markers
 from instructc.compiler.source.finding import Finder, Found, real_file
-from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
+from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
-from instructc.schemas.syntax.markdown import Markdown, conflict_line
+from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import START, cut_at_markers
 from instructc.schemas.syntax.text import trim
 from instructc.targets.registry import AGENTS
@@ -99,11 +100,7 @@ def _claim_to_stand_for_it(found: Found) -> tuple[bool, int, bool]:
 
 def _document(path: str, found: Found, text: str, activations: ActivationReader) -> Document:
     """Raises InputError."""
-    line = conflict_line(text)
-    if line:
-        raise InputError(
-            error("merge-conflict", Location(path, line), "this file has conflict markers", "Resolve them.")
-        )
+    refuse_conflict_markers(text, path)
     activation, body = whole(found.folder), text
     if found.kind == "rule":
         activation, body = activations.of_rule(found, text), read_header(text).body

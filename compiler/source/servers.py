@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from instructc.compiler.source.validation import unknown_agents
+from instructc.compiler.source.validation import dotted, unknown_agents
 from instructc.schemas.config import Config, Server
 from instructc.schemas.diagnostic import Diagnostic, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax import variables
 from instructc.schemas.syntax.credentials import Credential, credentials_in
 from instructc.schemas.syntax.secrets import masked
-from instructc.schemas.syntax.yaml_text import KeyPath, Parsed, with_typed_scalars
+from instructc.schemas.syntax.yaml_text import Parsed, with_typed_scalars
 from instructc.targets.servers import texts_of
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
@@ -34,7 +34,8 @@ def server_faults(name: str, server: Server, parsed: Parsed) -> Iterator[Diagnos
         return Location(paths.CONFIG, parsed.line_of(("servers", name, *keys)))
 
     for credential in credentials_in(vars(server)):
-        message = f"`{_dotted(name, credential.keys)}` holds what looks like a credential"
+        key = masked(dotted(("servers", name, *credential.keys)))[:200]
+        message = f"`{key}` holds what looks like a credential"
         yield error("server-credential", at(*credential.keys), message, credential_fix(name, credential))
     if not NAME.fullmatch(name):
         message = f"not every agent accepts `{masked(name)[:80]}` as the name of a server"
@@ -75,7 +76,3 @@ def _misuses(server: Server) -> Iterator[tuple[str, str, str]]:
             yield key, f"has `{variable}`, which only an editor fills in", fix
         if _CONTROL_CHARACTER.search(text):
             yield key, f"has a control character in `{key}`", "Remove it, or use single quotes."
-
-
-def _dotted(name: str, keys: KeyPath) -> str:
-    return masked(".".join(key for key in ("servers", name, *keys) if isinstance(key, str)))[:200]

@@ -92,7 +92,7 @@ class _Reader:
         for written, value in data.items():
             key, path = written.lower(), (*keys, written.lower())
             if key not in shapes:
-                message = f"unknown key `{_dotted(path)}`"
+                message = f"unknown key `{dotted(path)}`"
                 self.faults.append(
                     error("unknown-key", self._at(path), message, _unknown_key_fix(key, shapes))
                 )
@@ -147,7 +147,7 @@ class _Reader:
             raise self._expected("a number from 0 up", keys)
         mistake = "pattern" in constraints and likely_mistake(result)
         if mistake:
-            message = f"in `{_dotted(keys)}`, {mistake}"
+            message = f"in `{dotted(keys)}`, {mistake}"
             self.faults.append(warning("invalid-scope", self._at(keys), message, mistake.fix))
         return result
 
@@ -157,7 +157,7 @@ class _Reader:
         return self._invalid(keys, f"must be {wording}", quoting_fix(line) or f"Write {wording}.")
 
     def _invalid(self, keys: KeyPath, problem: str, fix: str) -> _Reported:
-        self.faults.append(error("invalid-value", self._at(keys), f"`{_dotted(keys)}` {problem}", fix))
+        self.faults.append(error("invalid-value", self._at(keys), f"`{dotted(keys)}` {problem}", fix))
         return _Reported()
 
     def _at(self, keys: KeyPath) -> Location:
@@ -171,7 +171,7 @@ def top_level(parsed: Parsed) -> dict[str, object]:
     )
 
 
-def _dotted(keys: KeyPath) -> str:
+def dotted(keys: KeyPath) -> str:
     """A key as messages name it, such as `lint.ignore`. List indexes are left out."""
     return ".".join(key for key in keys if isinstance(key, str))
 

@@ -42,8 +42,6 @@ class Order(NamedTuple):
 
 
 def calls_in(body: Markdown) -> Iterator[Call]:
-    if not any(f"{runner} " in body.text for runner in _RUNNERS):  # Saves parsing the text.
-        return
     for span in body.spans:
         if span.kind == "code":
             yield from _calls(span.text.strip("` "), None, span.start, span.end)

@@ -61,12 +61,10 @@ def _agrees(claim: Claim, requirements: Sequence[Requirement]) -> bool:
     stated = series(claim.version)
     supported = [parse_range(each.wanted) for each in requirements if each.kind == "supported"]
     used = [parse_range(each.wanted) for each in requirements if each.kind == "used"]
-    if claim.is_minimum and supported:  # "3.9+" says that 3.9 works.
+    if supported and (claim.is_minimum or not used):  # "3.9+" says that 3.9 works.
         return any(map(stated.overlaps, supported))
     if claim.is_minimum:
         return any(map(Range(low=claim.version).overlaps, used))
-    if not used:
-        return any(map(stated.overlaps, supported))
     oldest = [series(each.low) for each in supported if each.low]
     return any(map(stated.overlaps, used + oldest))
 

@@ -94,7 +94,11 @@ def read_status(written: str) -> StatusReading:
     reader = _Reader(links, says_it_holds=bool(_STILL_HOLDS.search(text.lower())))
     for sentence in sentences:
         reader.read(sentence)
-    return reader.finish(has_arrows=bool(re.search(_ARROW, text)))
+    if reader.statements and not reader.is_unclear:
+        reader.reading.status = _latest(reader.statements, has_arrows=bool(re.search(_ARROW, text)))
+    elif reader.implies_accepted and not reader.is_unclear:
+        reader.reading.status = "accepted"
+    return reader.reading
 
 
 def _plain_text(written: str) -> tuple[str, list[str]]:
@@ -194,15 +198,6 @@ class _Reader:
                 yield Reference(number=number)
             elif int(number) < len(self.links):
                 yield Reference(link=self.links[int(number)])
-
-    def finish(self, *, has_arrows: bool) -> StatusReading:
-        if self.is_unclear:
-            return self.reading
-        if self.statements:
-            self.reading.status = _latest(self.statements, has_arrows=has_arrows)
-        elif self.implies_accepted:
-            self.reading.status = "accepted"
-        return self.reading
 
 
 def _without_title(sentence: str, found: re.Match[str] | None) -> str:
