@@ -209,7 +209,7 @@ def test_a_link_that_only_shows_the_syntax(repo, text, is_dead):
     assert codes(repo.write({"AGENTS.md": text})) == ["dead-link"] * is_dead
 
 
-@pytest.mark.parametrize("code", OPT_IN)
+@pytest.mark.parametrize("code", sorted(set(OPT_IN) - NEED_HISTORY))
 def test_an_opt_in_check(repo, code):
     assert codes(repo.write(LINT_CODES[code].bad)) == []
     assert codes(repo.config(lint={"enable": [code]})) == [code]

@@ -12,7 +12,7 @@ RULE = ".instructions/rules/retry.md"
 
 @pytest.fixture
 def linked(repo):
-    repo.write({DECISION: TEXT}).config(sources=[{"path": "docs/adr"}])
+    repo.write({DECISION: TEXT}).config(sources=[{"path": "docs/adr"}], lint={"enable": "suspect-link"})
     repo.add("rules/retry", "Retry three times.", implements="0001").build()
     return repo.commit()
 
@@ -50,6 +50,11 @@ def test_a_changed_decision_makes_its_rule_suspect(linked, new, is_committed):
 )
 def test_layout_status_and_dates_are_no_change(linked, old, new):
     assert not found(linked.replace(DECISION, old, new).commit(), "suspect-link")
+
+
+def test_a_suspect_link_is_reported_only_on_request(linked):
+    linked.config(sources=[{"path": "docs/adr"}]).replace(DECISION, "< 3", "< 5")
+    assert (linked.codes("lint"), linked.codes("lint", "--all")) == ([], ["suspect-link"])
 
 
 def test_an_edit_of_the_rule_clears_it_and_a_rename_or_reflow_does_not(linked):

@@ -30,8 +30,10 @@ from instructc.compiler.source.records.substance import fingerprint
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.patterns.scope import EVERYWHERE
+from instructc.schemas.syntax.encoding import decode
 
 DAYS_BACK = (0, 15, 30, 60, 90, 120, 180, 270)
+MOST_EDITS = 8
 MOST_COMMITS = 1000
 MOST_REMOVALS = 5
 MOST_RECORD_CHANGES = 6
@@ -44,7 +46,11 @@ REMOVED_DEFINITION = re.compile(
 
 def git(clone, *arguments):
     done = subprocess.run(["git", "-C", clone, *arguments], capture_output=True)
-    return done.stdout.decode(errors="replace")
+    return decode(done.stdout, "replace")
+
+
+def evenly(items, most):
+    return items[:: -(-len(items) // most) or 1]
 
 
 def check_out(clone, commit):
@@ -66,6 +72,9 @@ def findings(clone):
         git(clone, "rev-list", "-1", "--first-parent", f"--before={now - days * 86400}", "HEAD").strip()
         for days in DAYS_BACK
     ]
+    # A text is at its stalest just before someone edits it.
+    edits = git(clone, "log", "--first-parent", "--format=%P", "--", *INSTRUCTIONS).splitlines()
+    commits += (parents.partition(" ")[0] for parents in evenly(edits, MOST_EDITS))
     for commit in dict.fromkeys(filter(None, commits)):
         check_out(clone, commit)
         for finding, line in lint(clone):
@@ -109,7 +118,7 @@ def records(clone):
     files = [each.path for each in project.source.documents if each.is_reason and each.id in project.live]
     log = git(clone, "log", "--no-merges", "--diff-filter=M", "--name-only", "--format=%x00%H", "--", *files)
     changes = [entry.split()[:2] for entry in log.split("\0")[1:]] if files else []
-    for commit, path in changes[:: -(-len(changes) // MOST_RECORD_CHANGES) or 1]:
+    for commit, path in evenly(changes, MOST_RECORD_CHANGES):
         old, new = (git(clone, "show", f"{each}:{path}") for each in (f"{commit}^", commit))
         print("FLAGGED" if fingerprint(old) != fingerprint(new) else "passed", commit[:8], path)
         diff = list(unified_diff(old.split("\n"), new.split("\n"), n=0, lineterm=""))[2:]

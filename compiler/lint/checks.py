@@ -21,6 +21,7 @@ from instructc.compiler.lint.repetition import repetitions
 from instructc.compiler.lint.scopes import dead_scopes
 from instructc.compiler.lint.secrets import secrets
 from instructc.compiler.lint.subjects import Finding, Subject, subjects_of
+from instructc.compiler.lint.suspect_links import unconfirmed
 from instructc.compiler.lint.symbols import missing_symbols
 from instructc.compiler.lint.versions.check import Versions
 from instructc.compiler.pipeline import load_project, reportable
@@ -37,7 +38,7 @@ from instructc.schemas.diagnostic import Diagnostic, in_order, suggest, warning
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo.tree import Tree
 
-OPT_IN = ("could-be-scoped", "could-be-skill")
+OPT_IN = ("could-be-scoped", "could-be-skill", "suspect-link")
 """The checks that are right less than nine times in ten."""
 
 
@@ -85,6 +86,8 @@ def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool)
         files = [*in_place, *hand_written(tree, files, project.source, deliveries.contents.lock)]
     texts = subjects_of(tree, project, files, faults)
     with_records = project or load_project(as_if_set_up(tree), [])
+    turned_off = () if everything else set(OPT_IN).difference(with_records.source.config.lint.enable)
+    links = [] if "suspect-link" in turned_off else unconfirmed(with_records)
     findings = [
         *_in_each_text(tree, index, texts),
         *leftovers.shared_numbers(texts),
@@ -92,10 +95,9 @@ def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool)
         *dead_references(tree, index, texts, git.whereabouts, guesses=everything),
         *repetitions(texts, index, with_records, has_generator=has_generator),
         *retired_decisions(with_records, texts),
-        *git.outdated(with_records, missing_symbols(tree, index.files, texts), texts),
+        *git.outdated(with_records, links, missing_symbols(tree, index.files, texts), texts),
         *map(Finding, [*faults, *_in_the_setup(deliveries, index, files)]),
     ]
-    turned_off = () if everything else set(OPT_IN).difference(with_records.source.config.lint.enable)
     return [each for each in findings if each.diagnostic.code not in turned_off]
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from instructc.compiler.graph.project import Project
+from instructc.compiler.graph.relations import Edge
 from instructc.compiler.lint.subjects import Finding, Subject
-from instructc.compiler.lint.suspect_links import suspect_links, unconfirmed
+from instructc.compiler.lint.suspect_links import suspect_links
 from instructc.compiler.lint.symbols import Use, dead_symbols
 from instructc.compiler.workspace.git.authorship import Authorship
 from instructc.compiler.workspace.git.client import Git, GitError
@@ -34,9 +35,13 @@ class LenientGit:
         """A history that cannot be read gives no answers, so that a shallow clone adds no findings."""
         return self._ask(lambda: whereabouts(self.git, missing) if missing else {}, {})
 
-    def outdated(self, project: Project, uses: Sequence[Use], subjects: Sequence[Subject]) -> list[Finding]:
-        """The suspect links, and the dead ones among these missing symbols."""
-        return self._ask(lambda: list(_outdated(self.git, project, uses, subjects)), [])
+    def outdated(
+        self, project: Project, links: Sequence[Edge], uses: Sequence[Use], subjects: Sequence[Subject]
+    ) -> list[Finding]:
+        """The suspect ones among these links, and the dead ones among these missing symbols."""
+        if not links and not uses:
+            return []
+        return self._ask(lambda: list(_outdated(self.git, project, links, uses, subjects)), [])
 
     def _ask(self, question: Callable[[], Answer], otherwise: Otherwise) -> Answer | Otherwise:
         try:
@@ -50,11 +55,8 @@ class LenientGit:
 
 
 def _outdated(
-    git: Git, project: Project, uses: Sequence[Use], subjects: Sequence[Subject]
+    git: Git, project: Project, links: Sequence[Edge], uses: Sequence[Use], subjects: Sequence[Subject]
 ) -> Iterator[Finding]:
-    links = unconfirmed(project)
-    if not links and not uses:
-        return
     if not (git.is_available and git.commit_of("HEAD")):
         raise GitError(f"there is no git history, so {_UNKNOWN}", "", "info")
     if git.is_shallow():

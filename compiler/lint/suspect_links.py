@@ -1,6 +1,6 @@
 """`suspect-link`: a decision or spec has changed under a document that implements it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import unified_diff
 
@@ -26,7 +26,7 @@ def unconfirmed(project: Project) -> list[Edge]:
     ]
 
 
-def suspect_links(project: Project, edges: list[Edge], history: Authorship) -> Iterator[Finding]:
+def suspect_links(project: Project, edges: Sequence[Edge], history: Authorship) -> Iterator[Finding]:
     for edge in edges:
         source, target = edge.source, edge.target
         now = project.source.tree.read_leniently(target.path)
