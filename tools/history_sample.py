@@ -1,12 +1,11 @@
 """Prints what the checks that use history find in other repositories, so that each finding can be labelled.
 
-    python -m tools.history_sample findings|removals|records|citations CLONE...
+    python -m tools.history_sample findings|removals|records CLONE...
 
 findings   `dead-symbol` and `retired-decision` at HEAD and at earlier commits, each finding once
 removals   commits that removed a definition which an instruction file named, and whether lint sees that
            with the commit's code and the instruction files from before it
 records    commits that changed a record, and whether `suspect-link` would take that for a change
-citations  `retired-decision` with every Markdown file standing in for an instruction file
 
 `findings` and `removals` check out other commits, so give them clones that hold no work.
 """
@@ -22,14 +21,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from instructc.compiler.cli.group import main
-from instructc.compiler.lint.citations import retired_decisions
-from instructc.compiler.lint.subjects import Subject
 from instructc.compiler.pipeline import load_project
 from instructc.compiler.source.before_init import as_if_set_up
 from instructc.compiler.source.records.substance import fingerprint
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.patterns.scope import EVERYWHERE
 from instructc.schemas.syntax.encoding import decode
 
 DAYS_BACK = (0, 15, 30, 60, 90, 120, 180, 270)
@@ -126,22 +122,11 @@ def records(clone):
         print(*(f"    {line[:150]}" for line in lines[:4]), f"    ({len(lines)} lines)", sep="\n")
 
 
-def citations(clone):
-    tree = Checkout(Workspace(clone))
-    project = load_project(as_if_set_up(tree), [])
-    records = [each.path.rpartition("/")[0] for each in project.source.documents if each.is_reason]
-    files = [path for path in tree.walk() if path.endswith(".md") and not path.startswith(tuple(records))]
-    subjects = [Subject(path, tree.read_leniently(path), EVERYWHERE) for path in files]
-    for diagnostic, _ in retired_decisions(project, subjects):
-        line = tree.read_leniently(diagnostic.path).split("\n")[diagnostic.line - 1]
-        print(f"{diagnostic.path}:{diagnostic.line} {diagnostic.message}\n    > {line.strip()[:260]}")
-
-
 def sample(job, clone):
     print(f"== {Path(clone).name}", flush=True)
     head = git(clone, "rev-parse", "HEAD").strip()
     try:
-        {each.__name__: each for each in (findings, removals, records, citations)}[job](clone)
+        {each.__name__: each for each in (findings, removals, records)}[job](clone)
     finally:
         check_out(clone, head)
 

@@ -105,8 +105,8 @@ def named_symbols(body: Markdown) -> Iterator[tuple[Span, str]]:
 
 def is_code(path: str) -> bool:
     """Settings count too. Prose does not, nor a file that may hold a rule's text, as `.cursorrules` does."""
-    is_for_agents = paths.within(path, paths.SOURCE) or is_output_path(path) or path.endswith("rules")
-    return paths.extension(path) not in PROSE and not is_for_agents
+    is_ours = path.startswith(".") and (paths.within(path, paths.SOURCE) or is_output_path(path))
+    return paths.extension(path) not in PROSE and not is_ours and not path.endswith("rules")
 
 
 def definitions(code: str) -> set[tuple[str, str]]:
