@@ -82,6 +82,13 @@ def test_the_readme_shows_real_output(tmp_path):
     assert [command.split()[1] for command in commands] == ["lint", "explain", "init"]
 
 
+def test_the_page_on_lint_shows_real_output(repo):
+    repo.write(
+        {"AGENTS.md": "The routes are in `src/routes.py`.\n", "src/routes.py": "ROUTES = []\n"}
+    ).commit()
+    assert len(replay(repo, "".join(blocks("docs/lint.md", "console")))) == 3
+
+
 def test_one_decision_goes_from_proposal_to_reversal_and_ends_as_in_the_example(repo):
     repo.write({".instructions/config.yaml": ""}).commit()
     repo.git("config", "user.name", "test")

@@ -95,7 +95,7 @@ def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool)
         *dead_references(tree, index, texts, git.whereabouts, guesses=everything),
         *repetitions(texts, index, with_records, has_generator=has_generator),
         *retired_decisions(with_records, texts),
-        *git.outdated(with_records, links, missing_symbols(tree, index.files, texts), texts),
+        *git.outdated(with_records, links, missing_symbols(tree, index.files, texts)),
         *map(Finding, [*faults, *_in_the_setup(deliveries, index, files)]),
     ]
     return [each for each in findings if each.diagnostic.code not in turned_off]

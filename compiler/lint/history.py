@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.graph.relations import Edge
-from instructc.compiler.lint.subjects import Finding, Subject
+from instructc.compiler.lint.subjects import Finding
 from instructc.compiler.lint.suspect_links import suspect_links
 from instructc.compiler.lint.symbols import Use, dead_symbols
 from instructc.compiler.workspace.git.authorship import Authorship
@@ -35,13 +35,11 @@ class LenientGit:
         """A history that cannot be read gives no answers, so that a shallow clone adds no findings."""
         return self._ask(lambda: whereabouts(self.git, missing) if missing else {}, {})
 
-    def outdated(
-        self, project: Project, links: Sequence[Edge], uses: Sequence[Use], subjects: Sequence[Subject]
-    ) -> list[Finding]:
+    def outdated(self, project: Project, links: Sequence[Edge], uses: Sequence[Use]) -> list[Finding]:
         """The suspect ones among these links, and the dead ones among these missing symbols."""
         if not links and not uses:
             return []
-        return self._ask(lambda: list(_outdated(self.git, project, links, uses, subjects)), [])
+        return self._ask(lambda: list(_outdated(self.git, project, links, uses)), [])
 
     def _ask(self, question: Callable[[], Answer], otherwise: Otherwise) -> Answer | Otherwise:
         try:
@@ -54,20 +52,19 @@ class LenientGit:
             return otherwise
 
 
-def _outdated(
-    git: Git, project: Project, links: Sequence[Edge], uses: Sequence[Use], subjects: Sequence[Subject]
-) -> Iterator[Finding]:
+def _outdated(git: Git, project: Project, links: Sequence[Edge], uses: Sequence[Use]) -> Iterator[Finding]:
     if not (git.is_available and git.commit_of("HEAD")):
         raise GitError(f"there is no git history, so {_UNKNOWN}", "", "info")
     if git.is_shallow():
         message = f"this clone is shallow: history is missing, so {_UNKNOWN}"
         raise GitError(message, "Run `git fetch --unshallow`.", "info")
+    folders = {folder for use in uses for folder in paths.chain(use.subject.scope.base)}
     places = {
         *(use.subject.path for use in uses),
         *(edge.source.path for edge in links),
         *(paths.parent(edge.target.path) or edge.target.path for edge in links),
-        # A text may have moved from one of its outputs, or from a file beside it.
-        *(paths.child(each.folder, name) for each in subjects for name in (paths.AGENTS_MD, *ENTRY_NAMES)),
+        # A text may have moved from one of its outputs, or from a file beside or above it.
+        *(paths.child(folder, name) for folder in folders for name in (paths.AGENTS_MD, *ENTRY_NAMES)),
         *(rules.folder for rules in RULE_FILES),
     }
     outside = sorted(path for path in places if not paths.within(path, paths.SOURCE))
