@@ -110,7 +110,7 @@ def test_a_section_moved_to_the_root_loses_its_scope_and_keeps_its_links(built):
     built.replace("lib/AGENTS.md", moved, "")
     built.replace("AGENTS.md", "## Docs", moved.replace("any", "each") + "\n## Docs").run("absorb")
     assert built.read(".instructions/more.md").endswith(body.replace("any", "each") + "\n")
-    assert built.holding("each change") == ["AGENTS.md"]
+    assert built.holding("before each change") == ["AGENTS.md"]
 
 
 def test_relations_and_a_given_heading_move_with_their_document(repo):
@@ -182,3 +182,16 @@ def test_sections_that_share_their_heading_and_most_lines_are_told_apart(repo):
     assert repo.read(".instructions/a.md") == document(
         first.replace("small", "short").rstrip(), **KEYS, order=1
     )
+
+
+def test_a_section_moved_to_two_outputs_with_different_scopes_is_refused(built):
+    rearrange(built, "acd", {})
+    for output in ("lib/AGENTS.md", ".claude/rules/py.md"):
+        built.append(output, "\n" + section("b"))
+    assert "another scope" in built.error("absorb")["message"]
+
+
+def test_of_equal_sections_the_one_that_was_edited_changes(repo):
+    repo.config(title="T").add("a", BODIES["b"]).add("b", BODIES["b"]).add("c", BODIES["b"]).build()
+    repo.replace("AGENTS.md", "short", "small").run("absorb")
+    assert ["small" in repo.read(f".instructions/{id}.md") for id in "abc"] == [True, False, False]

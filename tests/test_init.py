@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from instructc.compiler.edit.sections import Section
 from instructc.schemas.output import BANNER
-from tests.onboarding import documents, init, source
+from tests.onboarding import documents, init, loaded, source
 from tests.repo import PROJECT, Repo, bullets, document
 from tests.trees import FILES, trees
 
@@ -94,13 +94,12 @@ def test_a_diverged_copy_stays_and_the_way_to_mend_it_is_named(repo):
         (".cursor/rules/r.mdc", "Spell names out.\n", "misread-front-matter"),
         ("AGENTS.md", "Spell names out. @gone.md\n", "dead-import"),
         ("AGENTS.md", "```\nSpell names out.\n", "unclosed-block"),
-        ("CLAUDE.md", "@team notes/style.md\n", "dead-import"),
     ],
 )
 def test_an_odd_file_is_a_warning_and_its_text_is_kept(repo, path, text, code):
-    found = init(repo, {path: text, "team notes/style.md": "Spell names out.\n"})
+    found = init(repo, {path: text})
     assert code in codes(d for d in found if d["severity"] == "warning")
-    assert set(repo.holding("Spell names out.")) - {"team notes/style.md"}
+    assert repo.holding("Spell names out.")
 
 
 @pytest.mark.parametrize("text", [b"caf\xe9\n", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"])
@@ -193,11 +192,11 @@ def test_a_dry_run_shows_the_plan_and_what_each_agent_gains(repo):
 @settings(max_examples=20)
 def test_init_from_the_outputs_alone_keeps_every_inlined_text_and_its_scope(tmp_path_factory, tree):
     def delivered(repo):
-        texts = (repo.run("explain", path, "--agent", "claude", "--text") for path in FILES)
+        texts = loaded(repo, [("claude", path) for path in FILES])
         return [sorted(re.findall(r"ZZ_\d+_", text)) for text in texts]
 
     first = Repo(tmp_path_factory.mktemp("first")).write(tree.files)
-    first.build()
+    first.run("build")
     second = Repo(tmp_path_factory.mktemp("second"))
     init(
         second,

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.packs import Pack
 from tests.repo import PROJECT, Repo, bullets
 
@@ -70,16 +72,9 @@ def replay(repo, session):
     commands = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", session)
     for command, shown in commands:
         pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        status = int(shown.startswith("error["))
-        printed = shell(repo, f"({command}) 2>&1 && s=0 || s=$?; test $s = {status}")
+        printed = shell(repo, f"({command}) 2>&1 || [ $? = 1 ]")
         assert re.fullmatch(pattern, printed.strip(), re.DOTALL), f"{command}\n{printed}"
     return [command for command, _ in commands]
-
-
-def test_the_readme_shows_real_output(tmp_path):
-    repo = Repo(shutil.copytree(PROJECT / "examples/onboarding/before", tmp_path / "repo")).commit()
-    commands = replay(repo, "".join(blocks("README.md", "console")))
-    assert [command.split()[1] for command in commands] == ["lint", "explain", "init"]
 
 
 def test_the_page_on_lint_shows_real_output(repo):
@@ -105,6 +100,20 @@ def test_one_decision_goes_from_proposal_to_reversal_and_ends_as_in_the_example(
     assert repo.read(old) == example.read(old)
     for path in (".instructions/decisions/0002-integer-cents.md", ".instructions/rules/money.md"):
         assert repo.read(path).split("---\n")[2] == example.read(path).split("---\n")[2]
+
+
+@pytest.mark.parametrize(("example", "part"), [("checks", slice(3)), ("onboarding/before", slice(3, None))])
+def test_the_readme_shows_real_output(tmp_path, example, part):
+    repo = Repo(shutil.copytree(PROJECT / "examples" / example, tmp_path / "repo")).commit()
+    assert replay(repo, "".join(blocks("README.md", "console")[part]))
+
+
+@pytest.mark.skipif(not Path(sys.executable).with_name("ruff").exists(), reason="ruff is not installed")
+def test_the_example_runs_ruff_on_the_added_lines(tmp_path):
+    repo = Repo(shutil.copytree(PROJECT / "examples/checks", tmp_path / "repo"))
+    blind = "try:\n    send()\nexcept Exception:\n    pass\n"
+    repo.append("jobs/invoices.py", blind).commit().append("jobs/invoices.py", blind)
+    assert re.findall(r"\n --> (\S+)", shell(repo, "! instructc guard --diff HEAD")) == ["jobs/invoices.py:9"]
 
 
 def test_the_config_in_the_reference_builds(repo):

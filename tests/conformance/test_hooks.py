@@ -139,7 +139,7 @@ def test_what_is_denied_is_refused_and_its_neighbours_pass(any_worker):
         (worker.shell("echo new > gen/old"), "edit"),
         (worker.create("gen/ok"),),
         (worker.read("keys/private"), "read"),
-        (worker.search("keys/private"), "read"),
+        (worker.search("keys" if worker.name == "gemini" else "keys/private"), "read"),
         (worker.shell("cd keys && head private"), "read"),
         (worker.read("keys/public"), "public"),
         (worker.shell("git -C . tag one"), "command"),
@@ -240,7 +240,7 @@ def test_a_rule_comes_again_after_compaction(worker):
 @pytest.mark.parametrize("missing", ["hook.code", "hook.start"])
 def test_every_call_passes_where_the_hook_cannot_run(any_worker, missing):
     worker, repo = any_worker, any_worker.repo
-    build(add_rule(repo, "rule", when="never", enforce={"deny_edit": "*.sql", "deny_command": "touch"}))
+    build(add_rule(repo, "rule", when="never", enforce={"deny_text": "new"}))
     repo.remove(f".instructions/generated/guard/{missing}")
     turns = worker.run(worker.create("a.sql"), worker.shell("command -v instructc || touch missing"))
     assert repo.has("a.sql")

@@ -4,36 +4,25 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from instructc.compiler.workspace.ownership.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
-from instructc.compiler.workspace.settings.comments import loses_comments
+from instructc.compiler.workspace.settings.comments import comments_of, loses_comments
+from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor
-from instructc.compiler.workspace.settings.merge import (
-    Editor,
-    Keys,
-    containers_of,
-    merge,
-    present,
-    prune,
-    same_entry,
-)
+from instructc.compiler.workspace.settings.members import Member, members, merge_members
+from instructc.compiler.workspace.settings.merge import Keys, containers_of, merge, present, prune, same_entry
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import MAX_SOURCE_BYTES, Content, Tree, Verbatim
+from instructc.schemas.repo.tree import Content, Tree, Verbatim
 from instructc.schemas.syntax import json_text
 from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.targets.registry import AGENTS, SERVER_FILES
 from instructc.targets.shared.hook_command import GUARD_COMMAND
 
-if TYPE_CHECKING:
-    from instructc.compiler.workspace.settings.members import Member
-
-MAX_STATE_BYTES = 32 * 2**20
-"""Of a settings file in a home, where an agent may keep its history too."""
 _FORMAT_KEY = "version"
 """Says which format a file has, and alone is no reason to keep the file."""
 _SCHEMA_KEY = "$schema"
@@ -85,10 +74,7 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
         if needs_frame and not present(editor, [*recorded.settings, *wanted]):
             _add_frame(editor, patch)
     merge(editor, recorded.settings, wanted)
-    if any(each.name for each in (*recorded.settings, *wanted)):
-        from instructc.compiler.workspace.settings import members  # Deferred: few trees have any.
-
-        members.merge_members(editor, members.members(editor, recorded.settings, wanted))
+    merge_members(editor, members(editor, recorded.settings, wanted))
     if editor.text == before:
         return False, None
     prune(editor, recorded.settings, recorded.theirs)
@@ -101,7 +87,7 @@ def merged(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> tu
 def loses_text(tree: Tree, path: str, new: Content, lock: Lock) -> bool:
     """Whether our entries take along something of a person's: a comment, or a command around ours."""
     old = open_settings(tree, path)
-    rest = editor_for(decode_exactly(new.data) if isinstance(new, Verbatim) else "", path, MAX_STATE_BYTES)
+    rest = editor_for(decode_exactly(new.data) if isinstance(new, Verbatim) else "", path)
     ours = [json.loads(setting.value) for setting in _recorded(tree, lock, path).settings]
     lost = set(_texts_in(old.get(()))) - set(_texts_in([rest.get(()), ours]))
     return loses_comments(path, old.text, rest.text) or any(GUARD_COMMAND in text for text in lost)
@@ -115,15 +101,11 @@ def _texts_in(value: object) -> Iterator[str]:
         yield value
 
 
-def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> "list[Member]":
+def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> list[Member]:
     """Our members in a file, past and present. Raises InputError."""
-    recorded = _recorded(tree, lock, path).settings
-    wanted = patch.entries if patch else ()
-    if not any(each.name for each in (*recorded, *wanted)):
-        return []
-    from instructc.compiler.workspace.settings.members import members
-
-    return members(open_settings(tree, path), recorded, wanted)
+    return members(
+        open_settings(tree, path), _recorded(tree, lock, path).settings, patch.entries if patch else ()
+    )
 
 
 def only_members(tree: Tree, path: str, lock: Lock) -> SettingsPatch:
@@ -178,12 +160,12 @@ def _is_same_server(path: str, theirs: object, ours: dict[str, Any]) -> bool:
     return has_our_keys and their_reading.server == our_reading.server
 
 
-def editor_for(text: str, path: str, max_size: int = MAX_SOURCE_BYTES) -> Editor:
+def editor_for(text: str, path: str) -> Editor:
     if path.endswith(".toml"):
         from instructc.compiler.workspace.settings.toml_editor import TomlEditor  # Deferred: few need it.
 
         return TomlEditor(text, path)
-    return JsonEditor(text, path, max_size)
+    return JsonEditor(text, path)
 
 
 def open_settings(tree: Tree, path: str) -> Editor:
@@ -194,9 +176,9 @@ def open_settings(tree: Tree, path: str) -> Editor:
     if kind != "file":
         message = "instructc must edit a file here"
         raise InputError(error("blocked-output", Location(path), message, "Put the file itself here."))
-    if tree.home:
+    if tree.home:  # There an agent may keep its history in the file, so it can have any size.
         with suppress(UnicodeDecodeError):
-            return editor_for(decode_exactly(tree.read_bytes(path), "strict"), path, MAX_STATE_BYTES)
+            return editor_for(decode_exactly(tree.read_bytes(path), "strict"), path)
     tree.read_source(path)  # Refuses a file that is too large, or not UTF-8.
     return editor_for(exact_text(tree, path), path)
 
@@ -229,23 +211,23 @@ def _add_frame(editor: Editor, patch: SettingsPatch) -> None:
 
 def _withdraw(editor: Editor, recorded: _Recorded) -> bool:
     """Takes out the frame, once our last entry has gone. Returns whether the file itself should go."""
-    members = editor.get(())
-    if members is None:
+    values = editor.get(())
+    if values is None:
         return False
     is_owners_file = () in recorded.theirs
     # In a file that we began, the entries that a person added since then rely on the frame.
-    is_frame_ours = is_owners_file or members.keys() == {_FORMAT_KEY}
+    is_frame_ours = is_owners_file or values.keys() == {_FORMAT_KEY}
     had_items = any(not each.name for each in recorded.settings)
     if had_items and is_frame_ours and (_FORMAT_KEY,) not in recorded.theirs:
         editor.remove([(_FORMAT_KEY,)])
-    if not is_owners_file and members.keys() == {_SCHEMA_KEY}:
+    if not is_owners_file and values.keys() == {_SCHEMA_KEY}:
         editor.remove([(_SCHEMA_KEY,)])
     if not editor.is_empty(()):
         return False
     if is_owners_file:
         editor.restore((), recorded.theirs[()])
         return False
-    return not editor.has_comments_outside()
+    return not comments_of(editor.path, editor.text)
 
 
 def _is_lock_lost(tree: Tree, lock: Lock) -> bool:
