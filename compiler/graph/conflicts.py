@@ -33,11 +33,14 @@ def check_conflicts(
             yield error("conflict", edge.at, message, fix, edge.target.at("scope"))
 
 
+def is_ours(path: str) -> bool:
+    """Whether a file is in the source tree, or is one that a build may write."""
+    return paths.within(path, paths.SOURCE) or is_output_path(path)
+
+
 def project_files(tree: Tree) -> FileIndex:
     """The repository's files, without the source tree and the outputs."""
-    return FileIndex(
-        path for path in tree.walk() if not (paths.within(path, paths.SOURCE) or is_output_path(path))
-    )
+    return FileIndex(path for path in tree.walk() if not is_ours(path))
 
 
 def common_path(index: FileIndex, one: Scope, other: Scope) -> str | None:

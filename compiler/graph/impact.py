@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from instructc.compiler.graph.conflicts import is_ours
 from instructc.compiler.graph.found import add_found_edges, reasons_for, resting_on
 from instructc.compiler.graph.network import APPLIES_TO, IMPORTS, MENTIONS, NAMES
 from instructc.compiler.graph.project import Project
@@ -15,7 +16,6 @@ from instructc.schemas.patterns.globs import Glob, escape
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
-from instructc.targets.registry import is_output_path
 
 _VERBS = {"overrides": "is an exception to", "part_of": "is part of", MENTIONS: "cites"}
 Specificity = tuple[bool, int, int]
@@ -41,7 +41,7 @@ def affected(project: Project, changed: Collection[str], before: Tree) -> list[A
     """Those that apply to the files or name them, the most specific first; then what rests on a changed
     document; then the decisions and specs behind them all. `before` is the tree without the change."""
     ids, changed = project.source.ids, dict.fromkeys(changed)
-    code = [path for path in changed if path not in ids.by_member and not _is_ours(path)]
+    code = [path for path in changed if path not in ids.by_member and not is_ours(path)]
     add_found_edges(project, changed)
     _add_scope_edges(project, code)
     direct = _governing(project, code, before)
@@ -65,10 +65,6 @@ def affected(project: Project, changed: Collection[str], before: Tree) -> list[A
                 pending.append(record.id)
             add(record, f"{id} {_VERBS.get(kind, kind)} it", list(found[id].files))
     return list(found.values())
-
-
-def _is_ours(path: str) -> bool:
-    return paths.within(path, paths.SOURCE) or is_output_path(path)
 
 
 def _add_scope_edges(project: Project, files: Collection[str]) -> None:

@@ -28,8 +28,5 @@ def _widest_first(instruction: Instruction) -> tuple[bool, bool, int]:
 def _covers(wide: Instruction, narrow: Instruction) -> bool:
     """Whether every agent that reads `narrow` has read `wide` too."""
     reaches_its_agents = wide.agents is None or (narrow.agents is not None and narrow.agents <= wide.agents)
-    if not reaches_its_agents:
-        return False
-    if wide.scope.is_everywhere:
-        return True
-    return not narrow.whens and wide.scope.covers(narrow.scope)
+    reaches_its_files = wide.scope.is_everywhere or (not narrow.whens and wide.scope.covers(narrow.scope))
+    return reaches_its_agents and reaches_its_files

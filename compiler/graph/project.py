@@ -50,8 +50,6 @@ class Project:
         """The subagents and commands."""
 
     def audience(self, instruction: Instruction) -> Sequence[Agent]:
-        if instruction.agents is None:
-            return self.source.agents
         return [agent for agent in self.source.agents if instruction.is_for(agent.name)]
 
     def in_order(self, instructions: Sequence[Instruction]) -> tuple[Instruction, ...]:

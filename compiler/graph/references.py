@@ -6,13 +6,13 @@ from posixpath import commonpath
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from instructc.compiler.graph.conflicts import is_ours
 from instructc.compiler.source.ids import Ids
 from instructc.compiler.source.imports import PROSE
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.document import Document, RecordNumber
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, wikilink_name
-from instructc.targets.registry import is_output_path
 
 _NUMBER = re.compile(r"(?<![\w/.-])([A-Za-z]{2,10})[ #-]{0,2}0*(\d{1,6})\b(?![.,-]\d)")
 _LINK = re.compile(r"\[[^\[\]]{0,300}\]\([^()]{0,300}\)|https?://\S+")
@@ -105,8 +105,8 @@ def named_symbols(body: Markdown) -> Iterator[tuple[Span, str]]:
 
 def is_code(path: str) -> bool:
     """Settings count too. Prose does not, nor a file that may hold a rule's text, as `.cursorrules` does."""
-    is_ours = path.startswith(".") and (paths.within(path, paths.SOURCE) or is_output_path(path))
-    return paths.extension(path) not in PROSE and not is_ours and not path.endswith("rules")
+    is_for_agents = path.endswith("rules") or (path.startswith(".") and is_ours(path))
+    return paths.extension(path) not in PROSE and not is_for_agents
 
 
 def definitions(code: str) -> set[tuple[str, str]]:

@@ -84,7 +84,7 @@ def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool)
     if project:
         in_place = [each for each in files if each.path in project.source.in_place.paths]
         files = [*in_place, *hand_written(tree, files, project.source, deliveries.contents.lock)]
-    texts = subjects_of(tree, project, files, faults)
+    texts = list(subjects_of(tree, deliveries.compiled, files, faults))
     with_records = project or load_project(as_if_set_up(tree), [])
     turned_off = () if everything else set(OPT_IN).difference(with_records.source.config.lint.enable)
     links = [] if "suspect-link" in turned_off else unconfirmed(with_records)

@@ -27,11 +27,9 @@ def spoken_of(subject: Subject, folders: Collection[str]) -> list[str]:
 
 def is_unseen(tree: Tree, path: str) -> bool:
     """Whether only some checkouts have a file or folder: it is in a submodule, or git ignores its files."""
-    if any(map(tree.is_repository, paths.chain(path))):
-        return True
     if not path:
         return False
-    if tree.is_ignored(path) or tree.is_ignored(f"{path}/x"):
+    if any(map(tree.is_repository, paths.chain(path))) or any(map(tree.is_ignored, (path, f"{path}/x"))):
         return True
     return not tree.kind(path) and any(
         re.search(

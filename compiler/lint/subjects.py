@@ -6,20 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from instructc.compiler.graph.project import Project
-from instructc.compiler.plan.layout import skill_folders
+from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.activation import ActivationReader, whole
 from instructc.compiler.source.finding import Found, real_file
 from instructc.compiler.source.imports import MARKDOWN
 from instructc.compiler.source.skills import files_in
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
-from instructc.schemas.output import COMMENTED_BANNER
 from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import cut_at_markers
-from instructc.targets.registry import READ_SKILL_FOLDERS, is_prompt_path
+from instructc.targets.registry import READ_SKILL_FOLDERS
 from instructc.targets.shared.rule_header import read_header
 
 
@@ -88,17 +87,21 @@ class Subject:
 
 
 def subjects_of(
-    tree: Tree, project: Project | None, files: Sequence[Found], faults: list[Diagnostic]
-) -> list[Subject]:
+    tree: Tree, compiled: Compiled, files: Sequence[Found], faults: list[Diagnostic]
+) -> Iterator[Subject]:
     """`files` are the hand-written ones."""
-    texts = [*(_of_documents(project) if project else ()), *_of_files(tree, files, faults)]
+    project = compiled.project
+    if project:
+        yield from _of_documents(project)
+    yield from _of_files(tree, files, faults)
     for path in project.source.imports.files if project else ():
-        is_prose = paths.extension(path) in MARKDOWN
-        texts.append(Subject(path, tree.read_leniently(path), is_live=is_prose))
-    return [
-        *texts,
-        *(Subject(path, tree.read_leniently(path), is_live=False) for path in _of_skills(tree, project)),
-    ]
+        yield Subject(path, tree.read_leniently(path), is_live=paths.extension(path) in MARKDOWN)
+    # Supporting files, and the skills that other tools installed, are checked only for what they may hide.
+    ours = {*compiled.outputs, *(project.source.ids.by_path if project else ())}
+    for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
+        for path in files_in(tree, top):
+            if paths.extension(path) in MARKDOWN and tree.kind(path) == "file" and path not in ours:
+                yield Subject(path, tree.read_leniently(path), is_live=False)
 
 
 def _of_documents(project: Project) -> Iterator[Subject]:
@@ -143,18 +146,3 @@ def _without_our_block(text: str, path: str) -> str:
     if marked.inside is None:
         return text
     return marked.before + "\n" * (marked.inside.count("\n") + 2) + marked.after
-
-
-def _of_skills(tree: Tree, project: Project | None) -> Iterator[str]:
-    """Supporting files, and the skills that other tools installed: checked only for what they may hide."""
-    generated = (
-        {each for skill in project.skills for each in skill_folders(project, skill)} if project else ()
-    )
-    for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
-        for path in files_in(tree, top):
-            if paths.extension(path) not in MARKDOWN or tree.kind(path) != "file":
-                continue
-            is_command = is_prompt_path(path) and COMMENTED_BANNER in tree.read_leniently(path)
-            is_document = project and path in project.source.ids.by_path
-            if not (is_command or is_document or "/".join(path.split("/")[:3]) in generated):
-                yield path

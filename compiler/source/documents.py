@@ -1,7 +1,7 @@
 """Reads one document."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from instructc.compiler.source import skills
 from instructc.compiler.source.validation import keys_of, top_level, unknown_agents, validate
@@ -63,12 +63,7 @@ def parse_document(
 
         model, parsed = PromptFrontMatter, prompts.without_misplaced_keys(parsed, written_type, path, faults)
     meta = validate(model, parsed, start, parts.header or "", faults)
-
-    def at(key: str) -> Location:
-        return Location(path, key_lines.get(key, 1))
-
     kind = meta.type or default_type
-    faults += _check_values(meta, kind, keys, at)
     body = parts.body
     if meta.template:
         body = _expand_template(body, Location(path, parts.body_line), config, faults)
@@ -78,12 +73,13 @@ def parse_document(
         path=path,
         type=kind,
         status=meta.status or STATUSES[kind][0],
-        scope=_scope(tree, meta, at("scope"), faults),
+        scope=_scope(tree, meta, Location(path, key_lines.get("scope", 1)), faults),
         meta=meta,
         body=Markdown(trim(body)),
         body_line=parts.body_line + body.count("\n", 0, leading_space),
         key_lines=key_lines,
     )
+    faults += _check_values(document, keys)
     if is_skill:
         return skills.complete(tree, document, keys, parts, faults)
     if isinstance(meta, PromptFrontMatter):
@@ -157,11 +153,10 @@ def _parse_header(parts: Parts, start: Location, faults: list[Diagnostic]) -> Pa
     return Parsed(None, {})
 
 
-def _check_values(
-    meta: FrontMatter, kind: DocumentType, keys: Mapping[str, object], at: Callable[[str], Location]
-) -> Iterator[Diagnostic]:
+def _check_values(document: Document, keys: Mapping[str, object]) -> Iterator[Diagnostic]:
     """The faults that the types of the model's fields cannot show."""
-    if meta.status is not None and meta.status not in STATUSES[kind]:
+    meta, kind, at = document.meta, document.type, document.at
+    if document.status not in STATUSES[kind]:
         message = f"a {kind} cannot have the status `{meta.status}`"
         yield error("invalid-value", at("status"), message, suggest("", STATUSES[kind]))
     if meta.agents:

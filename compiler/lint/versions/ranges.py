@@ -1,12 +1,11 @@
 """Ranges of versions, in the notations of npm, Python, Cargo and Bundler."""
 
 import re
+import sys
 from typing import NamedTuple
 
 Version = tuple[int, ...]
 
-_LOWEST: Version = ()
-_HIGHEST: Version = (10**9,)
 _CONDITION = re.compile(
     r"([<>=~^!]*+)\s*+v?(\d{1,6}+(?:\.\d{1,6}+){0,3})(?:[-+.]?[A-Za-z*][\w.*+-]*+)?[\s,]*+"
 )
@@ -15,8 +14,8 @@ _CONDITION = re.compile(
 class Range(NamedTuple):
     """From `low` up to, but without, `high`. `||` gives one range that spans all its choices."""
 
-    low: Version = _LOWEST
-    high: Version = _HIGHEST
+    low: Version = ()
+    high: Version = (sys.maxsize,)
 
     def overlaps(self, other: "Range") -> bool:
         return max(_bare(self.low), _bare(other.low)) < min(_bare(self.high), _bare(other.high))
