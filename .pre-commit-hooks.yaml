@@ -22,6 +22,7 @@
 - id: instructc-guard
   name: instructc guard
   description: Apply the rules' checks to the lines that the commit adds.
-  entry: instructc guard --diff HEAD --only-checks --
+  entry: instructc guard --diff HEAD --only-checks --tracked
   language: python
-  require_serial: true
+  pass_filenames: false
+  always_run: true

@@ -12,7 +12,7 @@ from instructc.compiler.hook.changes import ChangedFile
 from instructc.targets.shared.patches import edits_of
 from tests.guarding import claude, is_refused
 from tests.packs import Pack
-from tests.repo import by_name
+from tests.repo import Repo, by_name
 
 OLD = "import os\nprint(1)\nx = 1\n"
 NO_PRINT = {"deny_text": [r"\bprint\("]}
@@ -112,6 +112,8 @@ def test_every_way_of_writing_is_refused_with_the_line_the_rule_and_the_decision
         (OLD + "print(1)\n", [4]),
         (OLD + "print(2)  # instructc-allow logging: a banner\nprint(3)\n", [5]),
         (OLD + "# instructc-allow rules/logging: print( is right\nprint(2)\n", []),
+        (OLD + "# instructc-allow logging: a banner\n# instructc-allow other: too\nprint(2)\n", []),
+        (OLD + "print(2)  # instructc-allow other: one # instructc-allow logging: two\n", []),
         (OLD + "# instructc-allow logging: too far\n\nprint(2)\n", [6]),
         (OLD + "print(2)  # instructc-allow logging:\n", [4]),
         (OLD + "print(2)  /* instructc-allow logging: */\n", [4]),
@@ -171,10 +173,10 @@ def test_a_command_is_told_afterwards_of_what_it_wrote_and_not_of_a_persons_earl
     assert "mine.py" not in told
 
 
-def test_all_takes_in_old_lines_and_a_path_narrows_it(checked):
+def test_all_takes_in_old_lines_and_tracked_narrows_it(checked):
     checked.write({"src/b.py": "print(2)\n", "src/c.py": b"\0print(3)"})
     assert found(checked, "--all") == [("denied-text", "src/a.py", 2), ("denied-text", "src/b.py", 1)]
-    assert found(checked, "--all", "src/b.py") == [("denied-text", "src/b.py", 1)]
+    assert found(checked, "--all", "--tracked") == [("denied-text", "src/a.py", 2)]
     assert "::error file=src/b.py,line=1," in checked.run(
         "guard", "--diff", "HEAD", "--format", "github", status=1
     )
@@ -203,12 +205,20 @@ def test_run_counts_only_the_added_lines_that_it_names(repo):
 
 
 @pytest.mark.parametrize(
-    "command", ["echo No; exit 1", "echo src/a.py:1: crash; exit 2", "echo lint.py:1: x; exit 1"]
+    "command",
+    [
+        "echo No; exit 1",
+        "echo src/a.py:1: crash; exit 2",
+        "echo lint.py:1: x; exit 1",
+        "echo src/a.py:2: old && false",
+        "echo src/a.py:2: old; python3 -c 'crash'",
+        "yes src/a.py:2: | head -n 300000; false",
+    ],
 )
 def test_any_other_failure_of_run_is_a_violation(repo, command):
     with_rule(repo, {"run": command})
     assert found(repo) == []
-    assert found(repo.append("src/a.py", "y = 2\n")) == [("failed-check", "src/a.py", 0)]
+    assert found(repo.append("src/a.py", "y = 2\n")) == [("failed-check", "src/a.py", 1)]
 
 
 @pytest.mark.parametrize(
@@ -216,7 +226,7 @@ def test_any_other_failure_of_run_is_a_violation(repo, command):
 )
 def test_a_check_that_cannot_run_fails_ci_and_lets_the_agent_go_on(repo, enforce):
     with_rule(repo, enforce).append("src/a.py", "a" * 60 + "!\n")
-    assert found(repo) == [("check-not-run", "src/a.py", 0)]
+    assert found(repo) == [("check-not-run", "src/a.py", 1)]
     told = json.loads(after(repo, "Bash", command="make"))
     assert list(told) == ["systemMessage"]
     assert "could not be checked" in told["systemMessage"]
@@ -314,3 +324,52 @@ def test_a_packs_run_needs_leave_to_bring_hooks(repo):
     assert found(repo.write({"a.py": ""}), "--all") == []
     repo.config(packs={"acme": {"source": pack.root.as_uri(), "allow": ["hooks"]}}).run("pack", "update")
     assert [code for code, *_ in found(repo, "--all")] == ["failed-check"]
+
+
+def test_a_deleted_file_excuses_no_line_of_an_unrelated_one(checked):
+    checked.remove("src/a.py").write({"src/new.py": "print(1)\n"})
+    assert found(checked) == [("denied-text", "src/new.py", 1)]
+
+
+def test_a_merge_adds_no_line_of_the_other_side(checked):
+    checked.git("switch", "-c", "other")
+    checked.write({"src/theirs.py": "print(0)\n"}).commit().git("switch", "main")
+    checked.git("merge", "--no-ff", "--no-commit", "other")
+    assert (found(checked), after(checked, "Bash", command="git merge other")) == ([], "")
+
+
+def test_a_persons_lines_count_in_the_files_that_we_share(repo):
+    repo.write({"AGENTS.md": "Mine.\n"}).config(in_place=["AGENTS.md"])
+    repo.add("r", "Write no TODO.", enforce={"deny_text": "TODO|exit 0"}).build()
+    repo.replace(".claude/settings.json", "{", '{"env": {"A": "TODO"},').replace("AGENTS.md", "Mine", "TODO")
+    assert [(path, line) for _, path, line in found(repo.commit(), "--all")] == [
+        (".claude/settings.json", 1),
+        ("AGENTS.md", 1),
+    ]
+
+
+def test_the_last_check_cannot_be_lifted_in_a_shallow_clone(checked, tmp_path):
+    checked.add("rules/logging").append("src/a.py", "print(2)\n").build()
+    checked.commit().git("clone", "--depth=2", checked.root.as_uri(), str(tmp_path / "clone"))
+    assert "as the base has it" in Repo(tmp_path / "clone").run(
+        "guard", "--diff", "HEAD^", "--only-checks", status=1
+    )
+
+
+@pytest.mark.parametrize("command", ["sed -i s/a/b/ $(ls src/*)", "awk -f fix.awk", "echo x > $FILE"])
+def test_a_write_that_the_words_do_not_show_is_found_also_in_a_worktree_entered_later(checked, command):
+    checked.git("worktree", "add", "inner")
+    inner = Repo(checked.root / "inner").append("src/a.py", "print(2)\n")
+    call = claude(inner, "Bash", {"command": command}) | {"hook_event_name": "PostToolUse"}
+    told = checked.invoke("guard", input=json.dumps(call), env={"CLAUDE_PROJECT_DIR": str(checked.root)})
+    assert "src/a.py:4" in told.stdout
+
+
+def test_a_rule_file_in_place_can_have_a_check(repo):
+    rule = "---\nglobs: *.py\nenforce:\n  deny_text: TODO\nalwaysApply: false\n---\nFinish it.\n"
+    repo.write({".cursor/rules/a.mdc": rule, "a.py": "TODO\n", "a.txt": "TODO\n"}).config(
+        in_place=[".cursor/"]
+    ).build()
+    assert found(repo.commit(), "--all") == [("denied-text", "a.py", 1)]
+    assert is_refused(repo, "Write", file_path="b.py", content="TODO")
+    assert repo.replace(".cursor/rules/a.mdc", "deny_text", "deny_txt").error()["line"] == 4

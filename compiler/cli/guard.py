@@ -1,8 +1,6 @@
 """`guard`."""
 
 import sys
-from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
@@ -14,33 +12,26 @@ from instructc.schemas.outcome import Outcome
 
 
 @click.command("guard")
-@click.argument("given", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--diff", "base", metavar="BASE", help="Hold what has changed since this git revision to `enforce`."
 )
 @click.option("--all", "is_all", is_flag=True, help="Apply the rules' checks to every file.")
 @click.option("--only-checks", is_flag=True, help="Apply `deny_text` and `run`, and not `deny_edit`.")
+@click.option("--tracked", is_flag=True, help="Leave out the files that git does not track.")
 @click.option("--agent", metavar="NAME", default="", help="The agent that calls the hook.")
 @format_option("github", "sarif")
 @in_repository
 def guard_command(
-    place: Place,
-    given: Sequence[Path],
-    base: str | None,
-    is_all: bool,
-    only_checks: bool,
-    agent: str,
-    style: str,
+    place: Place, base: str | None, is_all: bool, only_checks: bool, tracked: bool, agent: str, style: str
 ) -> None:
     """Apply the rules' `enforce` with --diff or --all, or run as an agent's hook.
 
-    PATH narrows that to some files or folders. As a hook it reads a tool call from standard input, and
-    serves `enforce`, `inject` and `hooks`.
+    As a hook it reads a tool call from standard input, and serves `enforce`, `inject` and `hooks`.
     """
     if base is None and not is_all:
         from instructc.compiler.hook.entry import hook
 
-        if given or only_checks or sys.stdin.isatty():
+        if tracked or only_checks or sys.stdin.isatty():
             raise click.UsageError("give --diff or --all, or an agent's tool call on standard input")
         sys.exit(hook(str(place.start), agent))
     if base is not None and is_all:
@@ -52,14 +43,14 @@ def guard_command(
 
     tree = Checkout(place.workspace)
     compiled = compile_source(tree)
-    if only_checks and not has_checks(compiled) and tree.git.is_repository and tree.git.is_shallow():
-        base = "HEAD"  # With nothing to check, missing history is no fault.
     try:
         fork = "" if base is None else tree.git.base_of_change(base)
     except GitError as failure:
-        raise click.BadParameter(plain(f"{failure}. {failure.diagnostic.fix}"), param_hint="--diff") from None
-    only = [place.inside(path, "PATH") for path in given]
-    found = dict.fromkeys(violations(tree, compiled, fork, only, only_checks=only_checks))
-    outcome = Outcome([*compiled.errors, *in_order(found)])
+        if has_checks(compiled) or not (only_checks and tree.git.is_repository and tree.git.is_shallow()):
+            message = plain(f"{failure}. {failure.diagnostic.fix}")
+            raise click.BadParameter(message, param_hint="--diff") from None
+        fork = ""  # With nothing to check, missing history is no fault.
+    found = violations(tree, compiled, fork, only_checks=only_checks, only_tracked=tracked)
+    outcome = Outcome([*compiled.errors, *in_order({(d.path, d.line, d.message): d for d in found}.values())])
     summary = printing.tally(outcome) if outcome.fails() else "No rule is broken."
     printing.finish(place.root, outcome, style, summary=summary)

@@ -1,7 +1,7 @@
 """`guard --diff` and `guard --all`: the rules' `enforce`, outside any agent."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 
 from instructc.compiler.hook.changes import Changes
@@ -27,15 +27,14 @@ def has_checks(compiled: Compiled) -> bool:
 
 
 def violations(
-    tree: Checkout, compiled: Compiled, fork: str, only: Sequence[str], *, only_checks: bool
+    tree: Checkout, compiled: Compiled, fork: str, *, only_checks: bool, only_tracked: bool
 ) -> Iterator[Diagnostic]:
     """In what differs from the commit `fork`, or without one, in every file. Raises InputError."""
     changed = tree.git.changed_since(fork) if tree.git.is_repository else list(tree.walk())
     rules = list(enforced(compiled.readable_project(), []))
-    rules += _lifted_rules(tree, compiled, fork, changed, rules)
-    if only:
-        wanted = set(only)
-        changed = [path for path in changed if wanted.intersection(paths.chain(path))]
+    rules = [*_lifted_rules(tree, compiled, fork, changed, rules), *rules]
+    if only_tracked:
+        changed = sorted(set(changed) - set(tree.git.untracked()))
     if fork and not only_checks:
         yield from _denied_edits(tree, compiled, fork, changed, rules)
     root, index = str(tree.git.root), FileIndex(changed)
@@ -50,7 +49,9 @@ def violations(
 
 def _as_error(finding: Finding) -> Diagnostic:
     fix = " ".join(finding.rule.reason.split())
-    return error(finding.code, Location(finding.path, finding.line), finding.message, fix)
+    if finding.could_not_run:
+        fix = f"Mend the check, or leave the file out of the rule's scope with a `!` pattern. {fix}"
+    return error(finding.code, Location(finding.path, finding.line or 1), finding.message, fix)
 
 
 def _lifted_rules(
@@ -67,7 +68,7 @@ def _lifted_rules(
             )
         except InputError:  # It had no source tree.
             return []
-        rules = [rule._replace(run="") for rule in enforced(earlier, [])]
+        rules = [rule._replace(run="", is_lifted=True) for rule in enforced(earlier, [])]
     return [rule for rule in rules if _denials(rule) != _denials(current.get(rule.instruction.id))]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.hook.changes import ChangedFile
-from instructc.compiler.hook.waivers import MARK, waiver_in
+from instructc.compiler.hook.waivers import MARK, waivers_in
 from instructc.compiler.render.enforcement import enforced
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.repo import paths
@@ -45,6 +45,5 @@ def _in_file(tree: Tree, before: Tree | None, path: str, ids: list[str]) -> Iter
         return
     file = ChangedFile(path, text, lambda: [before.read_leniently(path)] if before else [])
     for index in file.added(lambda lines: {at for at, line in enumerate(lines) if MARK in line}):
-        waiver = waiver_in(file.lines[index])
-        if waiver:
+        for waiver in waivers_in(file.lines[index]):
             yield from (Waived(id, path, index + 1, waiver.reason) for id in ids if waiver.is_for(id))

@@ -82,7 +82,7 @@ class _Answering:
         from instructc.compiler.hook.written import note_the_time, objection_after
 
         if self._call.event == AFTER_TOOL:
-            return objection_after(self._call, self._effects, self._home)
+            return objection_after(self._call, self._effects, self._folders[0], self._home)
         note_the_time(self._call, self._home)
         return ""
 

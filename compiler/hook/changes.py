@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from instructc.schemas.syntax.encoding import decode
@@ -62,6 +63,11 @@ def _left_over(indexes: list[int], keys: list[str], pairs: "Counter[str]") -> It
             yield indexes[position]
 
 
+def _is_mostly_the_same(old: str, new: str) -> bool:
+    old_lines, new_lines = set(old.split("\n")) - {""}, set(new.split("\n")) - {""}
+    return 2 * len(old_lines & new_lines) >= max(len(old_lines), len(new_lines))
+
+
 def read_text(file: str) -> str:
     """Empty for a link, a binary file or a missing one. Raises OSError."""
     if os.path.islink(file) or not os.path.isfile(file):
@@ -92,15 +98,28 @@ class Changes:
         return ChangedFile(path, text, lambda: self._earlier(path, text))
 
     def _earlier(self, path: str, text: str) -> Iterable[str]:
-        return [text] if self._base and path not in self._origins else self.texts_at_base(path)
+        return [text] if self._base and path not in self._origins else self.texts_at_base(path, text)
 
-    def texts_at_base(self, path: str) -> Iterator[str]:
-        """For a new file, those of the deleted files: git sees no rename until both ends are staged."""
+    def texts_at_base(self, path: str, text: str) -> Iterator[str]:
+        """What the file with this text was at the base, and during a merge, on the other side."""
         if not self._commit:
             return
         origin = self._origins.get(path, path)
-        for each in [origin] if origin else self._deleted_like(path):
-            yield decode(self._git("cat-file", "blob", f"{self._commit}:./{each}"), "replace")
+        if origin:
+            yield self._text_at(self._commit, origin)
+        else:  # Git sees no rename until both ends are staged.
+            deleted = (self._text_at(self._commit, each) for each in self._deleted_like(path))
+            yield from (old for old in deleted if _is_mostly_the_same(old, text))
+        if self._is_merging:
+            with suppress(OSError):  # That side may lack the file.
+                yield self._text_at("MERGE_HEAD", path)
+
+    def _text_at(self, commit: str, path: str) -> str:
+        return decode(self._git("cat-file", "blob", f"{commit}:./{path}"), "replace")
+
+    @cached_property
+    def _is_merging(self) -> bool:
+        return bool(self._git("rev-parse", "--verify", "--quiet", "MERGE_HEAD", allowed=1))
 
     def is_ignored(self, path: str) -> bool:
         return bool(self._git("check-ignore", f"./{path}", allowed=1))

@@ -18,6 +18,10 @@ DENIED_TEXT, FAILED_CHECK, NOT_RUN = "denied-text", "failed-check", "check-not-r
 _CANNOT_START = (126, 127)
 _PLACE = r"(?m)^(?:.*\n {0,9}--> )?(\S[^:\n]{0,400}):(\d{1,9})\b.*"
 """In a linter's output: a line that starts with `path:line`, or a message above an arrow to that."""
+_CRASH = r"(?m)^Traceback \(most recent|^ {4}at .*:\d+:\d+\)?$"
+_COLOUR = r"\x1b\[[\d;]*m"
+_WHOLE, _ENTRIES = "whole", "entries"
+_START, _END = "<!-- instructc start -->", "<!-- instructc end -->"
 _MOST_QUOTED = 200
 _MOST_OUTPUT = 2000
 
@@ -59,7 +63,7 @@ class Checker:
             try:
                 file = self._read(path)
                 added = file.added(breaking)
-                for index in added if added and path not in self._outputs else ():
+                for index in self._without_ours(file, added) if added else ():
                     line = file.lines[index].strip()[:_MOST_QUOTED]
                     yield Finding(DENIED_TEXT, rule, path, (index + 1) * file.is_whole, line)
             except (OSError, re.error) as fault:
@@ -71,7 +75,7 @@ class Checker:
         """Runs the rule's command on the files in its scope. `until` is a time of `time.monotonic`."""
         files = _in_scope(rule, changed) if rule.run else []
         files = [path for path in files if os.path.isfile(os.path.join(self._root, path))]
-        files = [path for path in files if path not in self._outputs]
+        files = [path for path in files if self._outputs.get(path) != _WHOLE]
         if not files:
             return []
         from instructc.compiler.hook.process import run
@@ -79,10 +83,12 @@ class Checker:
         message = json.dumps({"event": "after-edit", "agent": agent, "paths": files, "command": ""})
         try:
             result = run(rule.run, rule.script, message, self._root, max(1, round(until - time.monotonic())))
-            said = f"{result.output}\n{result.errors}".strip()
+            said = re.sub(_COLOUR, "", f"{result.output}\n{result.errors}".strip())
             if result.status < 0 or result.status in _CANNOT_START:
                 raise OSError(f"it ended with status {result.status}: {said[-_MOST_QUOTED:]}")
-            places = self._places(said) if result.status == 1 else {}
+            # A command that stopped early has not seen every added line.
+            is_complete = not (result.is_cut or "&&" in rule.run or re.search(_CRASH, said))
+            places = self._places(said) if result.status == 1 and is_complete else {}
             if places and places.keys() <= set(files):
                 return list(self._on_added_lines(rule, places))
         except (OSError, ValueError) as fault:
@@ -92,13 +98,23 @@ class Checker:
         detail = f"`{rule.run[:_MOST_QUOTED]}` ended with status {result.status}. {said[-_MOST_OUTPUT:]}"
         return [Finding(FAILED_CHECK, rule, files[0], 0, detail.strip())]
 
+    def _without_ours(self, file: ChangedFile, indexes: list[int]) -> list[int]:
+        """What the build writes quotes the rules. In a file that it shares, the person's lines count."""
+        written = self._outputs.get(file.path)
+        if written == _ENTRIES:
+            return [index for index in indexes if "instructc guard" not in file.lines[index]]
+        if written and _START in file.lines and _END in file.lines:
+            ours = range(file.lines.index(_START), file.lines.index(_END) + 1)
+            return [index for index in indexes if index not in ours]
+        return [] if written else indexes
+
     @cached_property
-    def _outputs(self) -> set[str]:
-        """The files that the build writes, which quote the rules."""
+    def _outputs(self) -> dict[str, str]:
+        """The files in the lock, and how much of each the build writes."""
         with suppress(OSError):
-            lock = read_text(os.path.join(self._root, paths.LOCK))
-            return {entry.partition('":')[0] for entry in lock.split('\n  "')[1:]}
-        return set()
+            records = read_text(os.path.join(self._root, paths.LOCK)).split('\n  "')[1:]
+            return {each.partition('":')[0]: _ENTRIES if "- setting:" in each else _WHOLE for each in records}
+        return {}
 
     def _places(self, output: str) -> dict[str, dict[int, str]]:
         """What a command says of each line that it names, by file and index."""
@@ -107,9 +123,8 @@ class Checker:
             file = os.path.join(self._root, found[1])
             if os.path.isfile(file):
                 path = os.path.relpath(file, self._root).replace(os.sep, "/")
-                places.setdefault(path, {}).setdefault(
-                    int(found[2]) - 1, " ".join(found[0][:_MOST_OUTPUT].split())
-                )
+                message = " ".join(found[0][:_MOST_OUTPUT].split())
+                places.setdefault(path, {}).setdefault(int(found[2]) - 1, message)
         return places
 
     def _on_added_lines(self, rule: CompiledRule, places: dict[str, dict[int, str]]) -> Iterator[Finding]:

@@ -20,6 +20,8 @@ class Result(NamedTuple):
     status: int
     output: str
     errors: str
+    is_cut: bool
+    """Whether the middle of either is missing."""
 
 
 def run(command: str, script: str, input: str, folder: str, seconds: float) -> Result:
@@ -49,7 +51,8 @@ def run(command: str, script: str, input: str, folder: str, seconds: float) -> R
         except subprocess.TimeoutExpired:
             _kill_with_children(process)
             raise TimeoutError(f"it was stopped at its timeout of {seconds:g} s") from None
-        return Result(status, _text_of(output), _text_of(errors))
+        is_cut = any(file.seek(0, os.SEEK_END) > 2 * _MOST_BYTES for file in (output, errors))
+        return Result(status, _text_of(output), _text_of(errors), is_cut)
 
 
 def git(folder: str, arguments: tuple[str, ...], allowed_status: int = 0) -> bytes:

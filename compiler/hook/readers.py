@@ -37,6 +37,8 @@ def files_shown(arguments: Arguments, inputs: list[str]) -> list[str]:
 
 def writes_nothing_else(arguments: Arguments) -> bool:
     """Whether a command is known to write no file that its words do not name."""
+    if arguments.program in ("awk", "gawk", "yq") or arguments.flags & {"-i", "--in-place"}:
+        return False
     known = (*_PLAIN, *_PRINT_ALL, *_PRINT_SOME, *_TAKE_A_SCRIPT)
     return arguments.program in known or arguments.subcommand in _PLAIN_GIT
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from instructc.compiler.hook.effects import Effects
-from instructc.compiler.hook.tables import Tables, find_roots
+from instructc.compiler.hook.tables import Tables, find_roots, launch_root
 from instructc.targets.hook_call import CHECK_SECONDS, RUNNING, Call
 
 TYPE_CHECKING = False
@@ -62,36 +62,41 @@ def _as_edited(root: str, path: str, edits: "list[Edit]", folder: str) -> "Chang
         # What CI would pass, passes here too: a line that is put back, and a file that git ignores.
         changes = Changes(root, "HEAD")
         with suppress(OSError):
-            yield from [after] if changes.is_ignored(path) else changes.texts_at_base(path)
+            yield from [after] if changes.is_ignored(path) else changes.texts_at_base(path, after)
 
     file = ChangedFile(path, after, earlier)
     file.is_whole = is_whole
     return file
 
 
-def objection_after(call: Call, effects: Effects, home: Tables) -> str:
-    """What the agent must still mend after a tool. Only the launch repository's commands are run."""
+def objection_after(call: Call, effects: Effects, folder: str, home: Tables) -> str:
+    """What the agent must still mend after a tool, also in a worktree that it has entered since its start."""
+    findings = list(_in_changes(call, effects, home, may_run=not os.environ.get(RUNNING)))
+    entered = launch_root(os.path.realpath(folder))
+    if entered not in ("", home.root):  # Only the commands of the launch's repository are trusted.
+        findings += _in_changes(call, effects, Tables(entered, home.warnings), may_run=False)
+    return _worded("A change breaks a rule. If you made it, correct it now.", findings, home)
+
+
+def _in_changes(call: Call, effects: Effects, tables: Tables, *, may_run: bool) -> "Iterator[Finding]":
     try:
-        changed = _touched(call, effects, home)
+        changed = _touched(call, effects, tables)
     except OSError as fault:
-        home.warnings.append(f"the rules' checks did not run after a command: {fault}")
-        return ""
-    rules = _rules(home, call.agent, changed)
+        tables.warnings.append(f"the rules' checks did not run after a command: {fault}")
+        return
     unseen = [] if call.edits else changed
-    rules = [rule for rule in rules if unseen or rule.run]
+    rules = [rule for rule in _rules(tables, call.agent, changed) if unseen or rule.run]
     if not rules:
-        return ""
+        return
     from instructc.compiler.hook.changes import Changes
     from instructc.compiler.hook.checks import Checker
 
-    checker = Checker(home.root, Changes(home.root, "HEAD").file)
+    checker = Checker(tables.root, Changes(tables.root, "HEAD").file)
     until = time.monotonic() + CHECK_SECONDS
-    findings: list[Finding] = []
     for rule in rules:
-        findings += checker.denied_text(rule, unseen)
-        if not os.environ.get(RUNNING):
-            findings += checker.failed_run(rule, changed, call.agent, until)
-    return _worded("The change is made, but it breaks a rule. Correct it now.", findings, home)
+        yield from checker.denied_text(rule, unseen)
+        if may_run:
+            yield from checker.failed_run(rule, changed, call.agent, until)
 
 
 def note_the_time(call: Call, home: Tables) -> float:
@@ -109,16 +114,13 @@ def note_the_time(call: Call, home: Tables) -> float:
 
 def _touched(call: Call, effects: Effects, home: Tables) -> list[str]:
     """A program may write any file, so after one, git is asked. A person's earlier edits are left out."""
-    named = (
-        []
-        if call.has_failed and not call.script
-        else home.inside(list(map(os.path.realpath, effects.written)))
-    )
+    named = home.inside(list(map(os.path.realpath, effects.written)))
     if not call.script:
-        return named
+        return [] if call.has_failed else named
     from instructc.compiler.hook.readers import writes_nothing_else
 
-    if all(map(writes_nothing_else, effects.commands)):
+    has_unknown_words = "$" in call.script or "`" in call.script
+    if not has_unknown_words and all(map(writes_nothing_else, effects.commands)):
         return named
     from instructc.compiler.hook.changes import Changes
 

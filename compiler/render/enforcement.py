@@ -33,6 +33,8 @@ class Enforced(NamedTuple):
     """The files that its checks are for; none without a check."""
     patterns: tuple[str, ...]
     run: str
+    is_lifted: bool = False
+    """Whether it is the base's version of a rule that a branch has changed."""
 
     @property
     def reason(self) -> str:
@@ -41,7 +43,7 @@ class Enforced(NamedTuple):
         words = re.sub(r"\A#+ .*\n", "", document.body.text.strip()).strip()
         if len(words) > _MOST_CHARACTERS:
             words = document.summary
-        lines = [words, f"Rule: {document.path}"]
+        lines = [words, f"Rule: {document.path}" + (", as the base has it" if self.is_lifted else "")]
         for edge in self.instruction.notes:
             if edge.relation == "implements":
                 decision = edge.target

@@ -1,11 +1,13 @@
 """Documents in place: hand-written instruction files that `in_place` names, read where they stand."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from instructc.compiler.source.activation import ActivationReader, whole
 from instructc.compiler.source.documents import refuse_conflict_markers
 from instructc.compiler.source.finding import Finder, Found, real_file
+from instructc.compiler.source.validation import validate
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import DocumentType
@@ -15,7 +17,8 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import START, cut_at_markers
-from instructc.schemas.syntax.text import trim
+from instructc.schemas.syntax.text import split_front_matter, trim
+from instructc.schemas.syntax.yaml_text import read_yaml
 from instructc.targets.registry import AGENTS
 from instructc.targets.shared.rule_header import read_header
 
@@ -54,7 +57,7 @@ def load_in_place(tree: Tree, wanted: Scope, skipped: Scope, faults: list[Diagno
     for real, each in sorted(found.items()):
         try:
             own = changes[real] = cut_at_markers(tree.read_source(real), real).own
-            documents.append(_document(real, each, own, activations))
+            documents.append(_document(real, each, own, activations, faults))
         except InputError as fault:
             faults.append(fault.diagnostic)
     for each, real in files.items():
@@ -98,7 +101,9 @@ def _claim_to_stand_for_it(found: Found) -> tuple[bool, int, bool]:
     return found.kind != "entry", len(found.folder), bool(found.agent)
 
 
-def _document(path: str, found: Found, text: str, activations: ActivationReader) -> Document:
+def _document(
+    path: str, found: Found, text: str, activations: ActivationReader, faults: list[Diagnostic]
+) -> Document:
     """Raises InputError."""
     refuse_conflict_markers(text, path)
     activation, body = whole(found.folder), text
@@ -108,10 +113,18 @@ def _document(path: str, found: Found, text: str, activations: ActivationReader)
     meta = FrontMatter(
         scope=activation.patterns or None, when=activation.when or None, summary=activation.summary or None
     )
+    key_lines = {}
+    header = split_front_matter(text).header or ""
+    # Only this key is read strictly: the rest is the agent's, and need not be YAML.
+    block = re.search(r"(?m)^enforce:.*(?:\n(?:[ \t#].*|$))*", header) if found.kind == "rule" else None
+    if block:
+        at = Location(path, header.count("\n", 0, block.start()) + 2)
+        meta.enforce = validate(FrontMatter, read_yaml(block[0], at), at, block[0], faults).enforce
+        key_lines["enforce"] = at.line
     if not markdown.headings:
         meta.title = paths.name(found.name) or path
     kind: DocumentType = "rule" if found.kind == "rule" else "guide"
     body_line = text.count("\n", 0, len(text) - len(body.lstrip())) + 1
     return Document(
-        path, path, kind, "active", activation.scope, meta, markdown, body_line, {}, is_in_place=True
+        path, path, kind, "active", activation.scope, meta, markdown, body_line, key_lines, is_in_place=True
     )

@@ -5,4 +5,6 @@ import subprocess
 import sys
 
 paths = json.load(sys.stdin)["paths"]
-sys.exit(subprocess.call(["ruff", "check", "--no-cache", "--select=BLE", "--", *paths]))
+# Through `env`, a missing ruff gives status 127, which says that the check could not run.
+options = ["--no-cache", "--select=BLE", "--output-format=concise"]
+sys.exit(subprocess.call(["env", "ruff", "check", *options, "--", *paths]))
