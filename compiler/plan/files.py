@@ -9,6 +9,7 @@ from typing import Final, Literal, NamedTuple
 from instructc.compiler.graph.instruction import Instruction
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
+from instructc.targets.budget import Budget
 from instructc.targets.emitters import EntryFile, Trigger
 from instructc.targets.reader import Nested
 
@@ -40,9 +41,12 @@ class Pointer(NamedTuple):
     def to(cls, instruction: Instruction, group: Group) -> "Pointer":
         """A record's line has the group of its type."""
         group = RECORD_GROUPS.get(instruction.document.type, group)
-        return cls(
-            instruction, PointerKind(group, instruction.priority == "must", instruction.document.is_in_index)
-        )
+        kind = PointerKind(group, instruction.priority == "must", instruction.document.is_in_index)
+        return cls(instruction, kind)
+
+    @property
+    def is_of_record(self) -> bool:
+        return self.kind.group in RECORD_GROUPS.values()
 
 
 # These two are `Final` and not frozen, which would make each several times slower to create.
@@ -77,9 +81,13 @@ class Outline:
         """Whether no scope or situation of a rule holds it back."""
         return self.trigger is None or self.trigger.is_always
 
+    @property
+    def copies_root(self) -> bool:
+        return self.entry is not None and self.entry.copies_root
+
     def leaves_out(self, subject: "Instruction | Outline") -> bool:
         """Whether this is a copy of the root AGENTS.md for an agent that the subject is not for."""
-        if isinstance(subject, Outline) or not (self.agent and self.entry and self.entry.copies_root):
+        if isinstance(subject, Outline) or not (self.agent and self.copies_root):
             return False
         return not subject.is_for(self.agent.name)
 
@@ -88,7 +96,7 @@ class Outline:
         """The pointer that would stand for each body."""
         return [Pointer.to(instruction, "more") for instruction in self.bodies]
 
-    @cached_property
+    @property
     def always_folded(self) -> set[PointerKind]:
         if self.folder or not self.loads_at_launch:
             return set()
@@ -141,52 +149,50 @@ Move = Fold | StepDown
 class Moves:
     """The moves that have been made so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Outline) -> None:
+        self.causes: dict[Move, Budget] = {}
+        """Each move, with the limit that forced it."""
+        self.changed: set[Outline] = set()
+        """The files that have to be measured again."""
+        self.all_folders: Sequence[Pointer] = ()
+        self._root = root
         self._given_way: dict[Outline, set[Instruction | PointerKind]] = defaultdict(set)
         """For each file, the bodies that have stepped down and the kinds of pointer that are folded."""
-        self.all_folders: Sequence[Pointer] = ()
 
-    def __contains__(self, move: Move) -> bool:
-        outline, subject = move
-        return subject in self._given_way[outline]
-
-    def make(self, moves: Iterable[Move]) -> None:
-        for outline, subject in moves:
-            self._given_way[outline].add(subject)
+    def make(self, moves: Iterable[Move], cause: Budget) -> None:
+        for move in moves:
+            self.causes[move] = cause
+            self._given_way[move.outline].add(move[1])
+            self.changed.add(move.outline)
 
     def undo(self, moves: Iterable[Move]) -> None:
-        for outline, subject in moves:
-            self._given_way[outline].discard(subject)
+        for move in moves:
+            del self.causes[move]
+            self._given_way[move.outline].remove(move[1])
+            self.changed.add(move.outline)
 
-    def bodies_left_in(self, outline: Outline) -> Sequence[Instruction]:
-        given_way = self._given_way.get(outline)
-        return [each for each in outline.bodies if each not in given_way] if given_way else outline.bodies
-
-    def applied_to(self, outline: Outline, root: Outline) -> PlannedFile:
-        bodies, pointers = self.bodies_left_in(outline), outline.pointers
+    def applied_to(self, outline: Outline) -> PlannedFile:
+        bodies, pointers = outline.bodies, outline.pointers
         folded: dict[Group, list[Pointer]] = {}
         given_way = self._given_way.get(outline, set()) | outline.always_folded
         if given_way:
+            bodies = [each for each in bodies if each not in given_way]
             pointers = [*(each for each in outline.stand_ins if each.subject in given_way), *pointers]
             folded = _indexes(pointers, given_way)
             pointers = [
                 each for each in pointers if each.kind not in given_way or each.kind.group not in folded
             ]
-        if outline is root:
-            return PlannedFile(outline, bodies, pointers, folded, all_folders=self.all_folders)
-        if outline.entry and outline.entry.copies_root:
-            copy = _for_its_reader(self.applied_to(root, root), outline)
-            return PlannedFile(outline, bodies, pointers, folded, copy_of=copy)
-        return PlannedFile(outline, bodies, pointers, folded)
+        all_folders = self.all_folders if outline is self._root else ()
+        return PlannedFile(outline, bodies, pointers, folded, all_folders, self._copy_in(outline))
 
-
-def _for_its_reader(root: PlannedFile, entry: Outline) -> PlannedFile:
-    """The root AGENTS.md without what is only for other agents than the reader of its copy."""
-    return replace(
-        root,
-        bodies=[each for each in root.bodies if not entry.leaves_out(each)],
-        pointers=[each for each in root.pointers if not entry.leaves_out(each.subject)],
-    )
+    def _copy_in(self, outline: Outline) -> PlannedFile | None:
+        """The root AGENTS.md, if this file copies it, without what is only for other agents."""
+        if not outline.copies_root:
+            return None
+        root = self.applied_to(self._root)
+        bodies = [each for each in root.bodies if not outline.leaves_out(each)]
+        pointers = [each for each in root.pointers if not outline.leaves_out(each.subject)]
+        return replace(root, bodies=bodies, pointers=pointers)
 
 
 def _indexes(pointers: Sequence[Pointer], kinds: Container[object]) -> dict[Group, list[Pointer]]:

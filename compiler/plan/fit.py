@@ -11,17 +11,7 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from instructc.compiler.plan import overflow
-from instructc.compiler.plan.files import (
-    Fold,
-    Group,
-    Move,
-    Moves,
-    Outline,
-    PlannedFile,
-    Pointer,
-    PointerKind,
-    StepDown,
-)
+from instructc.compiler.plan.files import Fold, Group, Move, Moves, Outline, Pointer, PointerKind, StepDown
 from instructc.compiler.plan.layout import Layout
 from instructc.compiler.plan.measuring import Measurer
 from instructc.compiler.plan.search import longest
@@ -49,15 +39,13 @@ class _Size(NamedTuple):
     bytes: int
 
     def in_unit(self, unit: str) -> int:
-        if unit == "lines":
-            return self.lines
-        return self.bytes
+        return self.lines if unit == "lines" else self.bytes
 
 
 def _is_too_deep(layout: Layout, moves: Moves) -> bool:
     reads = {layout.root: 0}
     for outline in layout.shared.values():
-        file = moves.applied_to(outline, layout.root)
+        file = moves.applied_to(outline)
         through_index = [(2, hidden) for hidden in file.folded.values()]
         for distance, pointers in ((1, file.pointers), *through_index):
             if pointers and reads[outline] + distance > MAX_READS:
@@ -70,29 +58,25 @@ def _is_too_deep(layout: Layout, moves: Moves) -> bool:
 
 def _is_worth_a_try(size: _Size, misses: Sequence[_Size]) -> bool:
     """Whether a body may have room in a file where these had none."""
-    if len(misses) >= _MAX_MISSES:
-        return False
     smaller = [each for each in misses if each.lines <= size.lines and each.bytes <= size.bytes]
-    return len(smaller) < 2
+    return len(smaller) < 2 and len(misses) < _MAX_MISSES
 
 
 class Fitter:
     """Every budget is measured on rendered text, by the agent's own reader model."""
 
     def __init__(self, layout: Layout, moves: Moves, measurer: Measurer) -> None:
-        self.causes: dict[Move, Budget] = {}
         self._layout = layout
         self._source = layout.project.source
         self._moves = moves
         self._measurer = measurer
         self._outlines = {outline.path: outline for outline in layout.outlines}
-        self._copies = [each for each in layout.outlines if each.entry and each.entry.copies_root]
+        self._copies = [each for each in layout.outlines if each.copies_root]
         imported = {path: self._source.tree.read_leniently(path) for path in self._source.imports.files}
         in_place = self._source.in_place
         self._tree = Overlay(in_place.base if in_place else None, imported)
         self._size = cache(self._measure_size)
-        self._stale = set(layout.outlines)
-        self._render_stale()
+        moves.changed.update(layout.outlines)
         self._budgets = {
             _Limit(agent, folder, budget.key): budget
             for folder in layout.shared
@@ -106,62 +90,47 @@ class Fitter:
                 self._limits_on[outline].append(limit)
 
     def fit(self) -> None:
-        """Makes the moves. `causes` then has each, with the budget that forced it."""
+        """Makes the moves."""
         self._meet_limits()
         if _is_too_deep(self._layout, self._moves):
-            self._list_all_folders()
+            nested = [outline for outline in self._layout.shared.values() if outline.folder]
+            self._moves.all_folders = [Pointer(each, PointerKind("folders", False)) for each in nested]
+            self._moves.changed.add(self._layout.root)
+            self._measure_all()
             self._meet_limits()
 
-    def has_room_for(self, file: PlannedFile) -> bool:
+    def has_room_for(self, outline: Outline) -> bool:
         """Whether its reader's limits hold with this version of an agent's own file."""
-        self._render_stale()
-        self._tree.put(file.outline.path, self._measurer.whole(file).content)
-        own_limits = (limit for limit in self._budgets if limit.agent is file.outline.agent)
-        return not any(self._measure(limit).is_over for limit in own_limits)
-
-    def _list_all_folders(self) -> None:
-        nested = [outline for outline in self._layout.shared.values() if outline.folder]
-        self._moves.all_folders = [Pointer(each, PointerKind("folders", False)) for each in nested]
-        self._stale.add(self._layout.root)
-        self._measure_all()
-
-    def _meet_limits(self) -> None:
-        if self._source.config.overflow == "error" or not any(
-            each.is_over for each in self._budgets.values()
-        ):
-            return
-        earlier, count = set(self.causes), -1
-        while count != len(self.causes):  # A pointer can be longer than the body that it replaces.
-            count = len(self.causes)
-            for limit in self._budgets:
-                self._meet(limit)
-        self._measure_all()
-        self._undo_needless([move for move in reversed(self.causes) if move not in earlier])
+        self._render_changed()
+        self._moves.changed.add(outline)
+        return not any(
+            self._measure(limit).is_over for limit in self._budgets if limit.agent is outline.agent
+        )
 
     def overruns(self) -> Iterator[overflow.Overrun]:
         failed: set[tuple[Agent, str]] = set()
         for limit, budget in self._budgets.items():
             # A folder's chain holds that of its parent, so one error stands for both.
             is_reported = any((limit.agent, folder) in failed for folder in paths.chain(limit.folder))
-            if budget.is_over and not (budget.only_warns or is_reported or self._is_over_by_pointers(budget)):
+            if not budget.is_over or budget.only_warns or is_reported:
+                continue
+            costs = self._costs_within(budget)
+            # Beside a document in place, the few lines of folded pointers do not count against advice.
+            if costs or not (self._source.in_place and budget.is_advisory):
                 failed.add((limit.agent, limit.folder))
-                yield overflow.Overrun(budget, self._costs_within(budget))
-
-    def _is_over_by_pointers(self, budget: Budget) -> bool:
-        """Beside a document in place, the few lines of folded pointers do not count against advice."""
-        return bool(self._source.in_place) and budget.is_advisory and not self._costs_within(budget)
+                yield overflow.Overrun(budget, costs)
 
     def _costs_within(self, budget: Budget) -> list[overflow.Cost]:
         outlines = self._outlines_in(budget)
         costs = [
-            overflow.Cost(instruction, self._size(StepDown(outline, instruction)).in_unit(budget.unit))
-            for outline in outlines
-            for instruction in self._moves.bodies_left_in(outline)
-            if not any(each.leaves_out(instruction) for each in outlines)
+            overflow.Cost(step.instruction, self._size(step).in_unit(budget.unit))
+            for step in self._steps_left(outlines)
+            if not any(each.leaves_out(step.instruction) for each in outlines)
         ]
         return sorted(costs, key=lambda cost: (-cost.size, cost.instruction.id))
 
     def _launch_budgets(self, agent: Agent, folder: str) -> Iterator[Budget]:
+        self._render_changed()
         for budget in agent.reader.launch_budgets(self._tree, folder):
             yield budget._replace(used=budget.used + budget.reserved)
 
@@ -175,16 +144,15 @@ class Fitter:
         alone = AGENTS[budget.agent].reader.launch_budgets(in_place.base, folder)
         return any(each.key == budget.key and each.used > budget.limit for each in alone)
 
-    def _render_stale(self) -> None:
-        if self._layout.root in self._stale:
-            self._stale.update(self._copies)
-        for outline in self._stale:
-            file = self._moves.applied_to(outline, self._layout.root)
-            self._tree.put(outline.path, self._measurer.whole(file).content)
-        self._stale.clear()
+    def _render_changed(self) -> None:
+        changed = self._moves.changed
+        if self._layout.root in changed:
+            changed.update(self._copies)
+        while changed:
+            outline = changed.pop()
+            self._tree.put(outline.path, self._measurer.whole(self._moves.applied_to(outline)).content)
 
     def _measure(self, limit: _Limit) -> Budget:
-        self._render_stale()
         return next(each for each in self._launch_budgets(limit.agent, limit.folder) if each.key == limit.key)
 
     def _measure_all(self) -> None:
@@ -194,14 +162,6 @@ class Fitter:
         text = self._measurer.text_freed_by(step)
         return _Size(text.count("\n"), len(text.encode()))
 
-    def _make(self, moves: Sequence[Move]) -> None:
-        self._moves.make(moves)
-        self._stale.update(move.outline for move in moves)
-
-    def _unmake(self, moves: Sequence[Move]) -> None:
-        self._moves.undo(moves)
-        self._stale.update(move.outline for move in moves)
-
     def _outlines_in(self, budget: Budget) -> list[Outline]:
         real_paths = (self._tree.file(path) for path in budget.files)
         outlines = [self._outlines[path] for path in real_paths if path in self._outlines]
@@ -209,8 +169,25 @@ class Fitter:
             return [self._layout.root, *outlines]
         return outlines
 
+    def _meet_limits(self) -> None:
+        if self._source.config.overflow == "error":
+            return
+        causes, earlier = self._moves.causes, len(self._moves.causes)
+        is_moving = any(each.is_over for each in self._budgets.values())
+        while is_moving:  # A pointer can be longer than the body that it replaces.
+            count = len(causes)
+            for limit in self._budgets:
+                self._meet(limit)
+            is_moving = len(causes) > count
+        # What has room comes back: `must` pointers, then bodies, then other pointers.
+        latest_first = list(causes)[earlier:][::-1]
+        folds = [move for move in latest_first if isinstance(move, Fold)]
+        self._unfold([fold for fold in folds if fold.kind.is_must])
+        self._step_back_up([move for move in latest_first if isinstance(move, StepDown)])
+        self._unfold([fold for fold in folds if not fold.kind.is_must])
+
     def _meet(self, limit: _Limit) -> None:
-        budget = self._measure(limit)
+        budget = self._budgets[limit] = self._measure(limit)
         if not budget.is_over:
             return
         outlines = self._outlines_in(budget)
@@ -220,8 +197,8 @@ class Fitter:
 
         def excess_after(count: int) -> int:
             nonlocal made
-            self._make(ladder[made:count])
-            self._unmake(ladder[count:made])
+            self._moves.make(ladder[made:count], budget)
+            self._moves.undo(ladder[count:made])
             made = count
             measured = self._measure(limit)
             return measured.used - measured.limit
@@ -234,13 +211,12 @@ class Fitter:
             too_few = len(folds) + len(list(takewhile(lambda total: total < excess, freed)))
         too_few += longest(len(ladder) - too_few, lambda more: excess_after(too_few + more) > 0)
         excess_after(min(too_few + 1, len(ladder)))
-        self.causes |= dict.fromkeys(ladder[:made], budget)
 
     def _folds(self, outlines: list[Outline], *, is_must: bool) -> list[Fold]:
         folds = (
             Fold(each, PointerKind(group, is_must)) for group in _FOLD_ORDER for each in reversed(outlines)
         )
-        return [fold for fold in folds if fold not in self._moves]
+        return [fold for fold in folds if fold not in self._moves.causes]
 
     def _steps(self, outlines: list[Outline], budget: Budget) -> list[StepDown]:
         """The possible steps down, the least harmful first."""
@@ -249,20 +225,15 @@ class Fitter:
             each, size = step.instruction, self._size(step).in_unit(budget.unit)
             return PRIORITIES.index(each.priority), each.depth, -len(step.outline.folder), -size, each.id
 
-        possible = [
-            StepDown(outline, each)
-            for outline in outlines
-            for each in self._moves.bodies_left_in(outline)
-            if self._layout.project.may_step_down(each)
-        ]
-        return sorted(possible, key=harm)
+        may_step_down = self._layout.project.may_step_down
+        return sorted(
+            (step for step in self._steps_left(outlines) if may_step_down(step.instruction)), key=harm
+        )
 
-    def _undo_needless(self, moves: Sequence[Move]) -> None:
-        """Brings back what has room: `must` pointers, then bodies, then other pointers."""
-        folds = [move for move in moves if isinstance(move, Fold)]
-        self._unfold([fold for fold in folds if fold.kind.is_must])
-        self._step_back_up([move for move in moves if isinstance(move, StepDown)])
-        self._unfold([fold for fold in folds if not fold.kind.is_must])
+    def _steps_left(self, outlines: list[Outline]) -> list[StepDown]:
+        """One for each body that is still in these files."""
+        steps = (StepDown(outline, each) for outline in outlines for each in outline.bodies)
+        return [step for step in steps if step not in self._moves.causes]
 
     def _step_back_up(self, steps: list[StepDown]) -> None:
         steps.sort(key=lambda step: (-PRIORITIES.index(step.instruction.priority), -step.instruction.depth))
@@ -273,13 +244,13 @@ class Fitter:
             is_hopeful = step.instruction not in held_down and _is_worth_a_try(size, misses)
             if is_hopeful and self._may_have_room(step) and not self._try_to_undo(step):
                 misses.append(size)
-            if step in self._moves:  # What requires it stays down too.
+            if step in self._moves.causes:  # What requires it stays down too.
                 held_down.update(step.instruction.required_by)
 
     def _unfold(self, folds: Sequence[Fold]) -> None:
         @cache
         def hidden_counts(outline: Outline) -> Counter[PointerKind]:
-            folded = self._moves.applied_to(outline, self._layout.root).folded
+            folded = self._moves.applied_to(outline).folded
             return Counter(pointer.kind for pointers in folded.values() for pointer in pointers)
 
         for fold in folds:
@@ -287,7 +258,6 @@ class Fitter:
             budgets = [self._budgets[limit] for limit in self._limits_on[fold.outline]]
             if not count:
                 self._moves.undo([fold])
-                del self.causes[fold]
             elif all(count <= budget.limit for budget in budgets if budget.unit == "lines"):
                 self._try_to_undo(fold)
 
@@ -302,13 +272,12 @@ class Fitter:
         return True
 
     def _try_to_undo(self, move: Move) -> bool:
-        self._unmake([move])
-        measured = {}
+        cause, measured = self._moves.causes[move], {}
+        self._moves.undo([move])
         for limit in self._limits_on[move.outline]:
             measured[limit] = self._measure(limit)
             if measured[limit].is_over:
-                self._make([move])
+                self._moves.make([move], cause)
                 return False
         self._budgets |= measured
-        del self.causes[move]
         return True

@@ -13,7 +13,7 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.plan.files import Outline, PlannedFile
 from instructc.compiler.plan.layout import Layout
-from instructc.compiler.plan.measuring import Measurer
+from instructc.compiler.plan.measuring import Measurer, Oversize
 from instructc.compiler.plan.rule_files import free_path
 from instructc.compiler.source.activation import whole
 from instructc.compiler.source.lines import SHORTEST_REPEAT, lines_of
@@ -223,7 +223,10 @@ class GapFiller:
     def _put_if_it_fits(self, text: _Text, outline: Outline) -> PlannedFile | None:
         """A file that an earlier build wrote stays, so that text which outgrows a limit fails the build."""
         file = PlannedFile(outline, outline.bodies, ())
-        if outline.trigger and self._measurer.oversize_in(file):
+        try:
+            if outline.trigger:
+                self._measurer.parts(file)
+        except Oversize:
             return None
         self._put([file])
         if not self._source.tree.kind(outline.path) and any(

@@ -26,13 +26,13 @@ class Injection(NamedTuple):
     """The generated files that hold it."""
 
 
-def can_inject(agent: Agent) -> bool:
-    return agent.hooks is not None and agent.hooks.can_inject
-
-
 def own_loading(agent: Agent, holders: Sequence[Outline]) -> OwnLoading | None:
-    """`holders` are the files with a text that the agent may read. None if it has the text at launch."""
-    assert agent.hooks
+    """`holders` are the files with a text that the agent may read.
+
+    None if it has the text at launch, or if no hook can give it text.
+    """
+    if not (agent.hooks and agent.hooks.can_inject):
+        return None
     found = OwnLoading()
     for outline in holders:
         if outline.trigger and outline.trigger.scope:

@@ -1,18 +1,18 @@
 """What planning asks of rendering. Limits are measured on the text itself, and never estimated."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from instructc.compiler.plan.files import PlannedFile, StepDown
 from instructc.schemas.output import Output
 from instructc.targets.budget import Budget
 
 
-class Oversize(NamedTuple):
-    """One Markdown block that no part of a rule file can hold."""
+class Oversize(Exception):
+    """One Markdown block that no part of a rule file can hold. `id` is empty for a line of ours."""
 
-    id: str
-    """Of its document; empty for a line of ours."""
-    budget: Budget
+    def __init__(self, id: str, budget: Budget) -> None:
+        self.id, self.budget = id, budget
 
 
 class Measurer(Protocol):
@@ -22,4 +22,6 @@ class Measurer(Protocol):
     def text_freed_by(self, step: StepDown) -> str:
         """About the text that a step down takes out of its file."""
 
-    def oversize_in(self, rule: PlannedFile) -> Oversize | None: ...
+    @property
+    def parts(self) -> Callable[[PlannedFile], Sequence[Output]]:
+        """Cuts a rule file into parts that each fit. Raises Oversize."""

@@ -1,5 +1,6 @@
 """The plan: for each document and agent, where it goes, how it arrives, and why. Nothing changes it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
-from instructc.compiler.plan.files import Move, PlannedFile, StepDown
-from instructc.compiler.plan.injection import Injection, can_inject, own_loading
+from instructc.compiler.plan.files import Move, Outline, PlannedFile, StepDown
+from instructc.compiler.plan.injection import Injection, own_loading
 from instructc.compiler.plan.overflow import Overrun
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
@@ -78,12 +79,10 @@ class Plan:
         """The AGENTS.md files."""
         return [file for file in self.files.values() if file.outline.agent is None]
 
-    @cached_property
+    @property
     def injections(self) -> Mapping[Instruction, Injection]:
         """What the hook gives."""
-        if not self.project.source.config.inject:
-            return {}
-        return self._injectable
+        return self._injectable if self.project.source.config.inject else {}
 
     def servers_of(self, agent: str) -> dict[str, PlannedServer]:
         """By name."""
@@ -98,40 +97,6 @@ class Plan:
         ]
 
     def placement(self, document: Document, agent: Agent) -> Placement:
-        placement = self._without_hook(document, agent)
-        if placement.arrives != "pointer" or document.is_record:
-            return placement
-        instruction = self.project.live[document.id]
-        injection = self.injections.get(instruction.carrier or instruction)
-        if injection and _needs_hook(injection, agent):
-            return Placement("on-read", "hook", paths.injected_text(injection.instruction.id))
-        return placement
-
-    @cached_property
-    def _injectable(self) -> Mapping[Instruction, Injection]:
-        agents = list(filter(can_inject, self.project.source.agents))
-        found = {}
-        for instruction in self.project.sections:
-            if instruction.scope and not instruction.scope.is_everywhere:
-                injection = self._injection(instruction, agents)
-                if injection.agents:
-                    found[instruction] = injection
-        return found
-
-    def _injection(self, instruction: Instruction, agents: Sequence[Agent]) -> Injection:
-        files = self._holding.get(instruction, ())
-        if instruction.document.is_record:
-            files = self._listing.get(instruction, ())
-        loadings = {}
-        for agent in agents:
-            if instruction.is_for(agent.name):
-                holders = [file.outline for file in files if self._reaches(agent, file, instruction)]
-                loading = own_loading(agent, holders)
-                if loading is not None:
-                    loadings[agent.name] = loading
-        return Injection(instruction, loadings, [file.outline.path for file in files])
-
-    def _without_hook(self, document: Document, agent: Agent) -> Placement:
         instruction = self.project.live.get(document.id)
         if instruction is None:
             return Placement("never", "not-live")
@@ -139,43 +104,51 @@ class Plan:
             if agent.name in prompt.readers:
                 why: Why = "subagent" if document.type == "subagent" else "command"
                 return Placement("on-request", why, prompt.path)
-        instruction = instruction.carrier or instruction
-        found = self._as_skill(instruction, agent) or self._as_text(instruction, agent)
-        if found:
-            return found
-        for file in self._pointing_at.get(instruction, ()):
-            if self._reaches(agent, file, instruction):
-                return self._as_pointer(instruction, agent, file)
-        if not instruction.is_for(agent.name):
-            return Placement("never", "other-agents")
-        return Placement("never", "no-place")
-
-    def _reaches(self, agent: Agent, file: PlannedFile, instruction: Instruction) -> bool:
-        if file.outline.is_root:
-            copies = (each for each in self._copies if _may_read(agent, each))
-            return not any(copy.outline.leaves_out(instruction) for copy in copies)
-        return _may_read(agent, file)
+        section = instruction.carrier or instruction
+        found = (
+            self._as_skill(section, agent)
+            or self._as_text(section, agent)
+            or self._as_pointer(section, agent)
+        )
+        if found is None:
+            return Placement("never", "no-place" if section.is_for(agent.name) else "other-agents")
+        injection = found.arrives == "pointer" and not document.is_record and self.injections.get(section)
+        if injection and _needs_hook(injection, agent):
+            return Placement("on-read", "hook", paths.injected_text(section.id))
+        return found
 
     @cached_property
-    def _copies(self) -> list[PlannedFile]:
-        return [file for file in self.files.values() if file.copy_of]
+    def _injectable(self) -> Mapping[Instruction, Injection]:
+        found = {}
+        for section in self.project.sections:
+            if section.scope and not section.scope.is_everywhere:
+                files = self._holding[section]
+                loadings = {
+                    agent.name: loading
+                    for agent in self.project.audience(section)
+                    if (loading := own_loading(agent, self._read_by(agent, files, section)))
+                }
+                if loadings:
+                    found[section] = Injection(section, loadings, [each.path for each in files])
+        return found
+
+    def _read_by(self, agent: Agent, files: Iterable[Outline], section: Instruction) -> list[Outline]:
+        """The files in which the agent can find the section. A copy of the root may leave it out."""
+        is_left_out = any(each.leaves_out(section) for each in self._copies if _may_read(agent, each))
+        return [each for each in files if _may_read(agent, each) and not (each.is_root and is_left_out)]
 
     def _as_skill(self, instruction: Instruction, agent: Agent) -> Placement | None:
-        if not instruction.document.skill:
-            return None
-        for top in agent.reader.skill_folders:
+        for top in agent.reader.skill_folders if instruction.document.skill else ():
             folder = f"{self.project.source.tree.resolve(top) or top}/{paths.name_in_id(instruction.id)}"
             if self.skills.get(folder) is instruction:
                 return Placement("on-request", "skill", f"{folder}/{paths.SKILL_MD}")
         return None
 
-    def _as_text(self, instruction: Instruction, agent: Agent) -> Placement | None:
-        files = [
-            file for file in self._holding.get(instruction, ()) if self._reaches(agent, file, instruction)
-        ]
-        if not files:
+    def _as_text(self, section: Instruction, agent: Agent) -> Placement | None:
+        files = self._read_by(agent, self._holding[section], section)
+        if not files or section.document.is_record:
             return None
-        outline = files[-1].outline  # An agent's own files come after the shared ones.
+        outline = files[-1]  # An agent's own files come after the shared ones.
         if outline.trigger and outline.trigger.scope:
             return Placement("on-read", "scope", outline.path)
         if outline.trigger and outline.trigger.when:
@@ -188,40 +161,45 @@ class Plan:
             return Placement("on-read", "scope", outline.path)
         return Placement("pointer", "scope-not-loaded", outline.path)
 
-    def _as_pointer(self, instruction: Instruction, agent: Agent, file: PlannedFile) -> Placement:
-        path = file.outline.path
-        if instruction.document.is_record:
-            return Placement("pointer", "record", path)
-        if not instruction.scope:
-            return Placement("pointer", "situation", path)
-        for each in self._pointing_at[instruction]:
-            limit = self.moves.get(StepDown(each.outline, instruction))
-            if limit and _may_read(agent, each):
-                return Placement("pointer", "stepped-down", each.outline.path, limit)
-        return Placement("pointer", "scope-not-loaded", path)
+    def _as_pointer(self, section: Instruction, agent: Agent) -> Placement | None:
+        files = self._read_by(agent, self._pointing_at[section], section)
+        if not files:
+            return None
+        if section.document.is_record or not section.scope:
+            return Placement(
+                "pointer", "record" if section.document.is_record else "situation", files[0].path
+            )
+        for outline in files:
+            if StepDown(outline, section) in self.moves:
+                return Placement(
+                    "pointer", "stepped-down", outline.path, self.moves[StepDown(outline, section)]
+                )
+        return Placement("pointer", "scope-not-loaded", files[0].path)
 
     @cached_property
-    def _holding(self) -> Mapping[object, Sequence[PlannedFile]]:
-        return self._files_by(lambda file: file.bodies)
+    def _copies(self) -> list[Outline]:
+        return [file.outline for file in self.files.values() if file.copy_of]
 
     @cached_property
-    def _listing(self) -> Mapping[object, Sequence[PlannedFile]]:
-        """For each subject of a pointer, the files that have its line itself, not folded into an index."""
-        return self._files_by(lambda file: (each.subject for each in file.pointers))
+    def _holding(self) -> Mapping[object, Sequence[Outline]]:
+        """For each section, the files that have its text, or a record's line outside an index."""
+        return self._files_by(
+            lambda file: (*file.bodies, *(each.subject for each in file.pointers if each.is_of_record))
+        )
 
     @cached_property
-    def _pointing_at(self) -> Mapping[object, Sequence[PlannedFile]]:
+    def _pointing_at(self) -> Mapping[object, Sequence[Outline]]:
         return self._files_by(
             lambda file: (each.subject for each in chain(file.pointers, *file.folded.values()))
         )
 
     def _files_by(
         self, subjects_in: Callable[[PlannedFile], Iterable[object]]
-    ) -> dict[object, list[PlannedFile]]:
-        found: dict[object, list[PlannedFile]] = {}
+    ) -> dict[object, list[Outline]]:
+        found = defaultdict(list)
         for file in self.files.values():
             for subject in subjects_in(file):
-                found.setdefault(subject, []).append(file)
+                found[subject].append(file.outline)
         return found
 
 
@@ -230,6 +208,6 @@ def _needs_hook(injection: Injection, agent: Agent) -> bool:
     return agent.name in injection.agents and not injection.agents[agent.name].on
 
 
-def _may_read(agent: Agent, file: PlannedFile) -> bool:
-    owner = file.outline.agent
+def _may_read(agent: Agent, file: Outline) -> bool:
+    owner = file.agent
     return owner is None or owner.name == agent.name or owner.name in agent.reader.reads_rules_of

@@ -20,10 +20,11 @@ from instructc.targets.budget import Budget
 
 def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) -> Plan:
     """Raises InputError for a rule that cannot be made to fit, or for a faulty template."""
-    layout, moves = Layout(project), Moves()
+    layout = Layout(project)
+    moves = Moves(layout.root)
     fitter = Fitter(layout, moves, measurer)
     fitter.fit()
-    causes, overruns = fitter.causes, list(fitter.overruns())
+    causes, overruns = moves.causes, list(fitter.overruns())
     faults += (overflow.failure(project.source, overrun) for overrun in overruns)
     if not overruns:
         faults += (overflow.remark(move, budget) for move, budget in causes.items())
@@ -32,47 +33,41 @@ def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) ->
     if project.source.in_place:
         from instructc.compiler.plan.gaps import GapFiller  # Deferred: only documents in place need it.
 
-        filler = GapFiller(layout, measurer, [moves.applied_to(each, layout.root) for each in outlines])
+        filler = GapFiller(layout, measurer, list(map(moves.applied_to, outlines)))
         filler.add_links_and_imports()
     for agent in project.source.agents:
         own_file = _with_text_of_others_limits(layout, causes, agent)
-        if own_file and fitter.has_room_for(moves.applied_to(own_file, layout.root)):
+        if own_file and fitter.has_room_for(own_file):
             outlines = [*(each for each in outlines if each.path != own_file.path), own_file]
         outlines += rule_outlines(layout, moves, agent)
 
     def planned(outline: Outline) -> PlannedFile:
-        file = moves.applied_to(outline, layout.root)
-        if outline.trigger is None:
-            return file
-        oversize = measurer.oversize_in(file)
-        if oversize is None:
-            return file
-        step = _step_down(project, outline, oversize, faults)
-        moves.make([step])
-        causes[step] = oversize.budget
-        return planned(outline)
+        file = moves.applied_to(outline)
+        try:
+            if outline.trigger:
+                measurer.parts(file)
+        except Oversize as oversize:
+            moves.make([_step_down(project, outline, oversize, faults)], oversize.budget)
+            return planned(outline)
+        return file
 
     files = {outline.path: planned(outline) for outline in outlines}
     if filler:
         filler.add_copies(files)
         files |= filler.files
         faults += filler.remarks()
-    plan = Plan(project, files, _skills_by_folder(project), causes, overruns)
+    servers = []
     if project.source.config.servers:
         from instructc.compiler.plan.servers import plan_servers  # Deferred: few trees have any.
 
-        plan = replace(plan, servers=plan_servers(project, faults))
-    return plan
+        servers = plan_servers(project, faults)
+    return Plan(project, files, _skills_by_folder(project), causes, overruns, servers)
 
 
 def _with_text_of_others_limits(layout: Layout, causes: dict[Move, Budget], agent: Agent) -> Outline | None:
     """The agent's own file, with the texts that left the root AGENTS.md for another agent's limit."""
-    source = layout.project.source
-    if (
-        source.config.overflow != "low"
-        or not agent.private_file
-        or agent.private_file in source.in_place.paths
-    ):
+    source, path = layout.project.source, agent.private_file
+    if source.config.overflow != "low" or not path or path in source.in_place.paths:
         return None
     texts = [
         move.instruction

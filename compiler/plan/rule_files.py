@@ -22,12 +22,8 @@ def rule_outlines(layout: Layout, moves: Moves, agent: Agent) -> Iterator[Outlin
             trigger = Trigger(first.scope)
         else:
             trigger = Trigger(when="; or ".join(first.whens), name=paths.name(name))
-        bodies, pointers = [], []
-        for each in group:
-            if each.document.is_record:
-                pointers.append(Pointer.to(each, "scoped"))
-            else:
-                bodies.append(each)
+        bodies = [each for each in group if not each.document.is_record]
+        pointers = [Pointer.to(each, "scoped") for each in group if each.document.is_record]
         path, folder = free_path(agent.rules.files, name, taken), first.scope.folder or ""
         yield Outline(path, templates.RULE, folder, agent, layout.project.in_order(bodies), pointers, trigger)
 
@@ -56,7 +52,7 @@ def _needs_rule(layout: Layout, moves: Moves, instruction: Instruction, agent: A
         return True
     if instruction.document.is_in_index and not host.folder:
         return True
-    has_body = instruction.scope.folder == host.folder and StepDown(host, instruction) not in moves
+    has_body = instruction.scope.folder == host.folder and StepDown(host, instruction) not in moves.causes
     return not (has_body or instruction.document.is_record)
 
 
@@ -71,9 +67,7 @@ def _name(group: list[Instruction], files: RuleFiles) -> str:
     if len(group) > 1 or (first.scope.folder and first.document.type == "guide"):
         return first.scope.base.replace("/", "-").lstrip(".")
     name = paths.child(first.document.pack, first.document.id_in_tree.removeprefix("rules/"))
-    if files.has_subfolders:
-        return name
-    return name.replace("/", "-")
+    return name if files.has_subfolders else name.replace("/", "-")
 
 
 def free_path(files: RuleFiles, name: str, taken: set[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from instructc.compiler.graph.inliners import inliners
@@ -42,20 +42,19 @@ class Destination(NamedTuple):
     """Whether to inline even what a wider document inlines."""
 
 
-@dataclass
-class _Job:
+class _Job(NamedTuple):
     """The rendering of one body for one destination."""
 
     instruction: Instruction
     destination: Destination
-    inlined: set[str] = field(default_factory=set)
+    inlined: set[str]
     """The files whose text is in the body by now."""
-    kept: list[str] = field(default_factory=list)
+    kept: list[str]
     """The files that stay `@path` imports, for the agent to follow."""
 
 
 class Bodies:
-    """Renders the bodies of a project's documents, each once for a destination."""
+    """Renders the bodies of a project's documents."""
 
     def __init__(self, project: Project, locate: Callable[[Document], str], faults: list[Diagnostic]) -> None:
         self._project = project
@@ -63,36 +62,31 @@ class Bodies:
         self._locate = locate
         self._faults = faults
         self._guards_html = any(agent.reader.imports_from_html for agent in self._source.agents)
-        self._rendered: dict[tuple[Instruction, Destination], str] = {}
         self._inliners = {path: set(found) for path, found in inliners(project).items()}
 
     def render(self, instruction: Instruction, destination: Destination) -> str:
-        body = instruction.document.body
-        if body.is_plain and not _heading_shift(body, destination.top_level):
-            return body.text
-        key = instruction, destination
-        if key not in self._rendered:
-            job, document = _Job(instruction, destination), instruction.document
-            start = Location(document.path, document.body_line)
-            text = self._rewrite(job, start, body, destination.top_level)
-            for path in self._beyond_import_depth(job):
-                text += f"\n{self._import_of(path, job)}\n"
-            self._rendered[key] = text
-        return self._rendered[key]
+        document = instruction.document
+        if document.body.is_plain and not _heading_shift(document.body, destination.top_level):
+            return document.body.text
+        job = _Job(instruction, destination, set(), [])
+        text = self._rewrite(
+            job, Location(document.path, document.body_line), document.body, destination.top_level
+        )
+        return text + "".join(f"\n{_import_of(path, job)}\n" for path in self._beyond_import_depth(job))
 
     def differs_from_source(self, instruction: Instruction) -> bool:
         """Whether an agent that opened the source file would miss something."""
         document = instruction.document
         if document.meta.template or document.is_record:
             return document.meta.template
-        has_wikilink = not document.body.is_plain and any(
+        if instruction.notes or instruction.parts or document.path in self._source.imports.of:
+            return True
+        return any(
             self._wikilink_target(span, document.at(), []) or self._names_left_out(span, document.at())
-            for span in document.body.spans
             if span.kind == "wikilink"
+            else span.kind == "href" and document.pack
+            for span in document.body.references
         )
-        has_imports = document.path in self._source.imports.of
-        has_pack_link = document.pack and any(span.kind == "href" for span in document.body.references)
-        return bool(instruction.notes or instruction.parts or has_imports or has_wikilink or has_pack_link)
 
     def _rewrite(self, job: _Job, start: Location, body: Markdown, top_level: int) -> str:
         shift = _heading_shift(body, top_level)
@@ -104,11 +98,7 @@ class Bodies:
                 edits += self._span_edits(job, start, body, span)
         edits += self._end_open_block(start, body)
         text = apply_edits(body.text, edits)
-        if not shift:
-            return text
-        if text != body.text:
-            body = Markdown(text)
-        return shift_headings(body, shift)
+        return shift_headings(Markdown(text), shift) if shift else text
 
     def _end_open_block(self, start: Location, body: Markdown) -> Iterator[Edit]:
         """Keeps an open fence or comment from running on into the next document."""
@@ -121,62 +111,57 @@ class Bodies:
             self._faults.append(warning("unclosed-block", at, "this code fence is never closed", fix))
             yield Edit(len(body.text), len(body.text), f"{body.open_fence}\n")
         elif last.kind == "html_block" and re.match(r"(?s)\s*<!--(?!.*-->)", body.text[begin:]):
-            self._faults.append(
-                warning("unclosed-block", at, "this comment is never closed", "Close it with `-->`.")
-            )
+            fix = "Close it with `-->`."
+            self._faults.append(warning("unclosed-block", at, "this comment is never closed", fix))
             # Escaped, not closed: Claude Code drops the text of a closed comment.
             opening = body.text.index("<!--", begin)
             yield Edit(opening, opening, "\\")
 
     def _span_edits(self, job: _Job, start: Location, body: Markdown, span: Span) -> Iterator[Edit]:
-        folder = job.destination.folder
-        pack = self._source.pack_at(start.path)
-        confining = list(self._confining_edits(start, body, span, pack)) if pack else []
-        if confining:
-            yield from confining
-            return
-        if job.instruction.document.skill and _stays_in_skill(span, start.path):
-            return
-        if job.instruction.document.prompt and span.kind in ("mention", "comment"):
-            return  # What an `@word` does there depends on the agent's format.
-        tree = self._source.tree
-        if span.kind == "href" and tree.home:
-            yield Edit(span.start, span.end, links.from_anywhere(tree, span.text, paths.parent(start.path)))
-        elif span.kind == "href":
-            base = paths.parent(start.path)
-            if not pack:
-                base = links.base_of(tree, span.text, base)
-            yield Edit(span.start, span.end, links.rebase(span.text, base, folder))
+        at = Location(start.path, start.line + body.line_of(span.start))
+        if span.kind == "href":
+            yield Edit(span.start, span.end, self._href(job, span.text, at))
         elif span.kind == "wikilink":
-            at = Location(start.path, start.line + body.line_of(span.start))
-            yield from self._wikilink_edits(span, at, folder)
-        elif span.kind == "mention" and (self._guards_html or not span.in_html):
-            if _could_be_misread(body, span, job.destination.importer):
-                yield _as_code(body, span, span.text)
-        elif span.kind == "comment" and self._guards_html:
-            yield from (_as_code(body, word, word.text) for word in mentions_inside(span))
+            target, label = self._wikilink_target(span, at, self._faults), wikilink_label(span)
+            if target:
+                yield Edit(
+                    span.start, span.end, links.link(label, self._locate(target), job.destination.folder)
+                )
+            elif self._names_left_out(span, at):
+                yield Edit(span.start, span.end, f"*{one_line(label)}*")
+        else:
+            yield from (_as_code(body, word, word.text) for word in self._false_imports(job, at, body, span))
 
-    def _confining_edits(self, start: Location, body: Markdown, span: Span, pack: str) -> Iterator[Edit]:
-        """Keeps a link or an `@word` of a pack from leading an agent to a file outside it."""
-        if span.kind == "mention" and _could_be_misread(body, span, None):
-            yield _as_code(body, span, span.text)
-        elif span.kind == "comment":
-            yield from (_as_code(body, word, word.text) for word in mentions_inside(span))
-        elif span.kind == "href" and links.leaves(
-            span.text, paths.parent(start.path), paths.pack_folder(pack)
-        ):
-            at = Location(start.path, start.line + body.line_of(span.start))
+    def _href(self, job: _Job, href: str, at: Location) -> str:
+        tree, pack, base = self._source.tree, self._source.pack_at(at.path), paths.parent(at.path)
+        if pack and links.leaves(href, base, paths.pack_folder(pack)):
             message = f"this link leads out of the pack {pack}, so it is cut"
             fix = "Link to a file of the pack, or to a URL."
             self._faults.append(warning("outside-pack", at, message, fix))
-            yield Edit(span.start, span.end, "#")
+            return "#"
+        is_in_skill = job.instruction.document.skill and is_skill_file(at.path)
+        if is_in_skill and paths.within(links.target_of(href, base) or "", base):
+            return href  # The files of a skill move with it.
+        if tree.home:
+            return links.from_anywhere(tree, href, base)
+        return links.rebase(href, base if pack else links.base_of(tree, href, base), job.destination.folder)
 
-    def _wikilink_edits(self, span: Span, at: Location, folder: str) -> Iterator[Edit]:
-        target, label = self._wikilink_target(span, at, self._faults), wikilink_label(span)
-        if target:
-            yield Edit(span.start, span.end, links.link(label, self._locate(target), folder))
-        elif self._names_left_out(span, at):
-            yield Edit(span.start, span.end, f"*{one_line(label)}*")
+    def _false_imports(self, job: _Job, at: Location, body: Markdown, span: Span) -> list[Span]:
+        """The `@words` of a span that an agent could take for imports. Of a pack, none is left to chance."""
+        is_of_pack = self._source.pack_at(at.path)
+        # No agent expands one in a skill. What it does in a prompt depends on the agent's format.
+        is_harmless = job.instruction.document.is_called_by_name or (
+            (span.in_html or span.kind == "comment") and not self._guards_html
+        )
+        if span.kind == "code" or (is_harmless and not is_of_pack):
+            return []
+        if span.kind == "comment":
+            return mentions_inside(span)
+        importer = None if is_of_pack else job.destination.importer
+        if span.text.startswith("@~/") and importer and importer.reader.can_import(span.text):
+            return []  # The author means this personal file.
+        starts_a_word = not body.text[span.start - 1 : span.start].strip()
+        return [span] if starts_a_word or "." in span.text or "/" in span.text else []
 
     def _wikilink_target(self, span: Span, at: Location, faults: list[Diagnostic]) -> Document | None:
         """The live document that a `[[wikilink]]` names, or its successor."""
@@ -188,9 +173,8 @@ class Bodies:
         target = target and self._project.successors.get(target.id, target)
         if target and target.id not in self._project.live:
             message = f"{span.text} names {target.id}, which is {target.status}, so it stays text"
-            faults.append(
-                warning("dead-relation", at, message, "Remove the link, or make that document live.")
-            )
+            fix = "Remove the link, or make that document live."
+            faults.append(warning("dead-relation", at, message, fix))
             return None
         return target
 
@@ -209,17 +193,13 @@ class Bodies:
         if not imports:
             return
         starts = [body.offsets[block.line] for block in body.blocks]
-        by_block: dict[int, list[Import]] = {}
-        for each in imports:
-            by_block.setdefault(bisect_right(starts, each.span.start) - 1, []).append(each)
-        for index, block_imports in by_block.items():
-            block = body.blocks[index]
-            begin = starts[index]
+        for index, block_imports in groupby(imports, lambda each: bisect_right(starts, each.span.start) - 1):
+            block, begin = body.blocks[index], starts[index]
             end = begin + len(body.text[begin : body.offsets[block.end_line]].rstrip())
             above = [heading.level for heading in body.headings if heading.line <= block.line]
             # The importer's own shift is applied afterwards, to the inlined headings too.
             level = above[-1] + 1 if above else top - shift
-            yield from self._inline_at_block(job, body, block_imports, begin, end, level)
+            yield from self._inline_at_block(job, body, list(block_imports), begin, end, level)
 
     def _inline_at_block(
         self, job: _Job, body: Markdown, imports: list[Import], begin: int, end: int, level: int
@@ -230,9 +210,7 @@ class Bodies:
         removals = [Edit(each.span.start - begin, each.span.end - begin, "") for each in imports]
         holds_only_imports = not apply_edits(body.text[begin:end], removals).strip()
         if holds_only_imports and any(texts):
-            replacements = [
-                text or f"{mention.text}\n" for text, mention in zip(texts, mentions, strict=True)
-            ]
+            replacements = [text or f"{edit.text}\n" for text, edit in zip(texts, mentions, strict=True)]
             yield Edit(begin, end, "\n".join(replacements).rstrip("\n"))
         else:
             yield from mentions
@@ -257,14 +235,8 @@ class Bodies:
         """Rewrites an `@path` as an import from the destination, or else as code."""
         if self._keeps_import(job, each.path):
             job.kept.append(each.path)
-            return Edit(each.span.start, each.span.end, self._import_of(each.path, job))
+            return Edit(each.span.start, each.span.end, _import_of(each.path, job))
         return _as_code(body, each.span, links.for_reader(self._source.tree, each.path))
-
-    def _import_of(self, path: str, job: _Job) -> str:
-        relative = paths.relative(path, job.destination.folder).replace(" ", "\\ ")
-        if relative.startswith("../"):
-            return f"@{relative}"
-        return f"@./{relative}"
 
     def _inlined_text(self, job: _Job, path: str, top_level: int) -> str:
         """The text to put in place of an import, or "" if none is needed."""
@@ -314,23 +286,9 @@ def _heading_shift(body: Markdown, top_level: int) -> int:
     return max(0, top_level - min(body.headings).level)
 
 
-def _could_be_misread(body: Markdown, mention: Span, importer: Agent | None) -> bool:
-    """Whether an agent could take an `@word` for an import that the author did not mean."""
-    is_personal_import = (
-        mention.text.startswith("@~/") and importer and importer.reader.can_import(mention.text)
-    )
-    if is_personal_import:
-        return False
-    starts_a_word = not body.text[mention.start - 1 : mention.start].strip()
-    return starts_a_word or "." in mention.text or "/" in mention.text
-
-
-def _stays_in_skill(span: Span, path: str) -> bool:
-    """Whether a span of a skill needs no edit: its files move with it, and no agent expands `@word` there."""
-    if span.kind != "href":
-        return span.kind in ("mention", "comment")
-    target = links.target_of(span.text, paths.parent(path))
-    return target is not None and is_skill_file(path) and paths.within(target, paths.parent(path))
+def _import_of(path: str, job: _Job) -> str:
+    relative = paths.relative(path, job.destination.folder).replace(" ", "\\ ")
+    return f"@{relative}" if relative.startswith("../") else f"@./{relative}"
 
 
 def _as_code(body: Markdown, span: Span, text: str) -> Edit:

@@ -36,15 +36,15 @@ def defused(text: str, format: PromptFormat, tree: Tree) -> tuple[str, list[Resp
 
 def _file_mentions(text: str, tree: Tree) -> Iterator[re.Match[str]]:
     """Each `@word` in prose. In code, where most are decorators and packages, those that name a file."""
-    if "@" not in text:
-        return
     markdown = Markdown(text)
-    code_spans = [range(span.start, span.end) for span in markdown.spans if span.kind == "code"]
     for mention in _MENTION.finditer(text):
-        is_in_block = markdown.line_of(mention.start()) in markdown.code_lines
-        is_code = is_in_block or any(mention.start() in span for span in code_spans)
-        if not is_code or _names_a_file(mention["path"], tree):
+        if not _is_code(markdown, mention.start()) or _names_a_file(mention["path"], tree):
             yield mention
+
+
+def _is_code(markdown: Markdown, offset: int) -> bool:
+    is_in_span = any(span.start <= offset < span.end and span.kind == "code" for span in markdown.spans)
+    return is_in_span or markdown.line_of(offset) in markdown.code_lines
 
 
 def _names_a_file(written: str, tree: Tree) -> bool:
@@ -57,15 +57,11 @@ def _names_a_file(written: str, tree: Tree) -> bool:
 
 def with_escaped_arguments(text: str, skill: Skill) -> str:
     """A skill's text, in which a price and `$1` in code stay text, unless the skill declares arguments."""
-    if "$" not in text or re.search(r"(?m)^(argument-hint|arguments) *:", skill.header):
+    if re.search(r"(?m)^(argument-hint|arguments) *:", skill.header):
         return text
     markdown = Markdown(text)
-    code_spans = [range(span.start, span.end) for span in markdown.spans if span.kind == "code"]
 
     def escaped(found: re.Match[str]) -> str:
-        is_code = markdown.line_of(found.start()) in markdown.code_lines or any(
-            found.start() in span for span in code_spans
-        )
-        return f"\\{found[0]}" if is_code or found["cents"] else found[0]
+        return f"\\{found[0]}" if found["cents"] or _is_code(markdown, found.start()) else found[0]
 
     return re.sub(r"(?<!\\)\$[0-9]+(?P<cents>[.,][0-9])?", escaped, text)

@@ -24,17 +24,13 @@ class RelativeHref(NamedTuple):
 
 def link(label: str, path: str, folder: str) -> str:
     """A Markdown link for a file in `folder`."""
-    text = re.sub(r"`[^`]*`|\\.|([\[\]])", _escape_bracket, one_line(label))
+    # A bare bracket is escaped. A code span or an escape stays as it is.
+    text = re.sub(
+        r"`[^`]*`|\\.|([\[\]])", lambda found: f"\\{found[1]}" if found[1] else found[0], one_line(label)
+    )
     if not _ABSOLUTE.match(path):
         path = paths.relative(path, folder)
     return f"[{text}]({encoded(path)})"
-
-
-def _escape_bracket(match: re.Match[str]) -> str:
-    """Escapes a bare bracket. A code span or an escape stays as it is."""
-    if match[1]:
-        return f"\\{match[0]}"
-    return match[0]
 
 
 def encoded(path: str) -> str:
@@ -88,9 +84,7 @@ def from_anywhere(tree: Tree, href: str, folder: str) -> str:
 
 def for_reader(tree: Tree, path: str) -> str:
     """How an output names a file. A personal one is read in any repository, and needs the whole path."""
-    if tree.home:
-        return tree.home.place(path)
-    return path
+    return tree.home.place(path) if tree.home else path
 
 
 def base_of(tree: Tree, href: str, folder: str) -> str:
@@ -134,9 +128,7 @@ def rebase_all(text: str, old_folder: str, new_folder: str, *, with_folder: bool
 def target_of(href: str, folder: str) -> str | None:
     """The path from the root, if the link is a relative one."""
     parts = split_href(href)
-    if parts is None:
-        return None
-    return paths.join(folder, unquote(parts.path))
+    return paths.join(folder, unquote(parts.path)) if parts else None
 
 
 def leaves(href: str, folder: str, top: str) -> bool:
@@ -153,8 +145,5 @@ def leaves(href: str, folder: str, top: str) -> bool:
 
 def retarget(href: str, folder: str, path: str) -> str:
     """A link to another file, with the same fragment."""
-    new_href = encoded(paths.relative(path, folder))
     parts = split_href(href)
-    if parts is None:
-        return new_href
-    return new_href + parts.suffix
+    return encoded(paths.relative(path, folder)) + (parts.suffix if parts else "")

@@ -1,8 +1,6 @@
 """What goes into one output."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from instructc.compiler.render.wording import ListItem
@@ -11,58 +9,30 @@ from instructc.schemas.output import BANNER, Block, MarkdownOutput
 _FIRST_LINE = re.compile(r".*\n(?:(?:=+|-+)[ \t]*\n)?")
 
 
-class Passage(NamedTuple):
-    """One document's blocks, which a blank line parts."""
-
-    id: str
-    blocks: Sequence[Block]
-
-
 class Page(NamedTuple):
-    """All that goes into one output."""
+    """What a template lays out. Several agents' rule files can have the same page."""
 
-    path: str
     template: str
     title: str = ""
-    passages: Sequence[Passage] = ()
-    items: Sequence[ListItem] = ()
-    entry: Sequence[Block] = ()
+    blocks: tuple[Block, ...] = ()
+    """Those of the documents."""
+    items: tuple[ListItem, ...] = ()
+    entry: tuple[Block, ...] = ()
     note: str = ""
-    header: str = ""
-    title_first: bool = False
+
+
+class Head(NamedTuple):
+    """What stands above a page in one file."""
+
+    front_matter: str = ""
     banner: str = BANNER
+    title_first: bool = False
+    """Whether the banner must go under the title."""
 
-    @property
-    def sections(self) -> dict[str, list[Block | str]]:
-        """The items under each heading, with the blank lines between them."""
-        sections: dict[str, list[Block | str]] = {}
-        follows_body: dict[str, bool] = {}
-        for item in self.items:
-            lines = sections.setdefault(item.section, [])
-            # Git cannot merge changes to neighbouring lines, so a blank one parts those that follow a body.
-            if item.follows_body and follows_body.get(item.section):
-                lines.append("\n")
-            lines.append(item.block)
-            follows_body[item.section] = item.follows_body
-        return sections
-
-    def output(self, blocks: Sequence[Block]) -> MarkdownOutput:
-        """The file, from the blocks below its front matter."""
-        text = _with_banner("".join([block.text for block in blocks]), self)
-        if self.header:
-            return MarkdownOutput(self.path, self.header + text, (frame(self.header), *blocks))
-        return MarkdownOutput(self.path, text, tuple(blocks))
-
-
-def _with_banner(text: str, page: Page) -> str:
-    """The text with the banner at its top, or under a title that has to come first."""
-    if page.title_first:
-        title = _FIRST_LINE.match(text)
-        if title:
-            return f"{title[0]}{page.banner}{text[title.end() :]}"
-    return page.banner + text
-
-
-@lru_cache(maxsize=256)
-def frame(text: str) -> Block:
-    return Block("frame", "", text)
+    def above(self, blocks: tuple[Block, ...], path: str) -> MarkdownOutput:
+        text = "".join([block.text for block in blocks])
+        title = self.title_first and _FIRST_LINE.match(text)
+        start = title.end() if title else 0
+        if self.front_matter:
+            blocks = (Block("frame", "", self.front_matter), *blocks)
+        return MarkdownOutput(path, self.front_matter + text[:start] + self.banner + text[start:], blocks)

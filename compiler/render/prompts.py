@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.plan.prompts import PlannedPrompt
 from instructc.compiler.render.bodies import Destination
 from instructc.compiler.render.defusing import Respelling, defused
-from instructc.compiler.render.pages import Passage
 from instructc.schemas.diagnostic import Diagnostic, listing, warning
 from instructc.schemas.document import Document, PromptFrontMatter
 from instructc.schemas.output import Block, MarkdownOutput, with_commented_banner
@@ -19,7 +17,7 @@ from instructc.schemas.syntax.inline import code_span
 from instructc.targets.budget import utf16_length
 from instructc.targets.registry import AGENTS
 
-PassageOf = Callable[[Instruction, Destination], Passage]
+PassageOf = Callable[[Instruction, Destination], Sequence[Block]]
 
 _READ_ONLY = "Only read: change no file, and run no command that does.\n"
 _BLANK_LINE = Block("frame", "", "\n")
@@ -29,6 +27,7 @@ _CARRIED_TEXT = Destination("", top_level=2, stands_alone=True)
 
 
 def outputs(plan: Plan, passage_of: PassageOf, faults: list[Diagnostic]) -> Iterator[MarkdownOutput]:
+    tree = plan.project.source.tree
     for instruction, files in plan.prompts.items():
         agents_by_change: dict[Respelling, list[str]] = defaultdict(list)
         for file in files:
@@ -37,38 +36,29 @@ def outputs(plan: Plan, passage_of: PassageOf, faults: list[Diagnostic]) -> Iter
                 is_own = block.role == "body" and block.id == instruction.id
                 text = block.text
                 if not (is_own and file.keeps_syntax):
-                    text, changes = defused(text, file.format, plan.project.source.tree)
+                    text, changes = defused(text, file.format, tree)
                     for change in changes if is_own else ():
                         agents_by_change[change] += file.readers
                 blocks.append(block._replace(text=file.format.with_arguments(text)))
-            yield _file(_with_defused_description(file, plan.project.source.tree), blocks)
+            yield _file(file, blocks, tree)
             faults += _too_long(file, blocks)
-            yield from _companions(file)
+            for name, text in file.format.companions.items():
+                yield _with_banner(paths.child(paths.parent(file.path), name), [Block("frame", "", text)])
         for change, agents in agents_by_change.items():
             faults.append(_respelled(instruction.document, change, agents))
 
 
 def _body(file: PlannedPrompt, passage_of: PassageOf) -> list[Block]:
     """The prompt, then what it carries, then our own lines; with a blank line between each two."""
-    blocks = list(passage_of(file.instruction, _OWN_TEXT).blocks)
+    blocks = list(passage_of(file.instruction, _OWN_TEXT))
     for required in file.carried:
-        blocks += passage_of(required, _CARRIED_TEXT).blocks
+        blocks += passage_of(required, _CARRIED_TEXT)
     if file.content.is_read_only and not file.format.read_only_keys:
         blocks.append(Block("frame", "", _READ_ONLY))
     if file.format.reminder:
         blocks.append(Block("frame", "", f"{file.format.reminder}\n"))
     parted = [each for block in blocks for each in (_BLANK_LINE, block)]
     return parted[1:]
-
-
-def _with_defused_description(file: PlannedPrompt, tree: Tree) -> PlannedPrompt:
-    """One that is taken from the body says the same as the body."""
-    meta = file.instruction.document.meta
-    assert isinstance(meta, PromptFrontMatter)
-    if meta.description or meta.summary or file.keeps_syntax:
-        return file
-    description, _ = defused(file.content.description, file.format, tree)
-    return replace(file, content=file.content._replace(description=file.format.with_arguments(description)))
 
 
 def _too_long(file: PlannedPrompt, body: Sequence[Block]) -> Iterator[Diagnostic]:
@@ -78,26 +68,22 @@ def _too_long(file: PlannedPrompt, body: Sequence[Block]) -> Iterator[Diagnostic
         limit = prompts and prompts.format_of(document.type).max_characters
         if limit and used > limit:
             message = f"{file.path}: {used:,} characters, against a limit of {limit:,} for {agent}"
-            yield warning(
-                "over-limit",
-                document.at(),
-                message,
-                "Shorten it, or move a part into a file that it links to.",
-            )
+            fix = "Shorten it, or move a part into a file that it links to."
+            yield warning("over-limit", document.at(), message, fix)
 
 
-def _file(file: PlannedPrompt, body: Sequence[Block]) -> MarkdownOutput:
-    framed = file.format.syntax.frame(file.format.keys(file.content), [block.text for block in body])
+def _file(file: PlannedPrompt, body: Sequence[Block], tree: Tree) -> MarkdownOutput:
+    meta, content = file.instruction.document.meta, file.content
+    assert isinstance(meta, PromptFrontMatter)
+    if not (meta.description or meta.summary or file.keeps_syntax):  # The description comes from the body.
+        description, _ = defused(content.description, file.format, tree)
+        content = content._replace(description=file.format.with_arguments(description))
+    framed = file.format.syntax.frame(file.format.keys(content), [block.text for block in body])
     blocks = [Block("frame", "", framed.head)]
     blocks += [block._replace(text=text) for block, text in zip(body, framed.passages, strict=True)]
     if framed.tail:
         blocks.append(Block("frame", "", framed.tail))
     return _with_banner(file.path, blocks)
-
-
-def _companions(file: PlannedPrompt) -> Iterator[MarkdownOutput]:
-    for name, text in file.format.companions.items():
-        yield _with_banner(paths.child(paths.parent(file.path), name), [Block("frame", "", text)])
 
 
 def _with_banner(path: str, blocks: Sequence[Block]) -> MarkdownOutput:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from instructc.compiler.render.pages import Page, frame
+from instructc.compiler.render.pages import Page
+from instructc.compiler.render.wording import ListItem
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.output import Block
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
 from instructc.targets import templates
-from instructc.targets.templates import NAMES
 
 
 class _Document(NamedTuple):
@@ -33,28 +35,34 @@ class Templates:
     def __init__(self, tree: Tree, variables: Mapping[str, object], faults: list[Diagnostic]) -> None:
         self._variables = variables
         self._overrides = dict(_overrides(tree, faults))
+        self._laid_out: dict[tuple[Page, str], tuple[Block, ...]] = {}
 
-    def lay_out(self, page: Page) -> list[Block]:
+    def lay_out(self, page: Page, path: str) -> tuple[Block, ...]:
         """Raises InputError if the project's template is at fault."""
-        documents = [
-            _Document(passage.id, "\n".join([block.text for block in passage.blocks])[:-1])
-            for passage in page.passages
-        ]
+        key = page, path if page.template in self._overrides else ""  # Ours do not print the path.
+        if key not in self._laid_out:
+            self._laid_out[key] = _into_blocks(self._text(page, path).strip("\n") + "\n", page, path)
+        return self._laid_out[key]
+
+    def _text(self, page: Page, path: str) -> str:
         values = {
-            "path": page.path,
+            "path": path,
             "title": page.title,
-            "entry": _text_of(page.entry).rstrip("\n"),
+            "entry": "".join([block.text for block in page.entry]).rstrip("\n"),
             "note": page.note,
-            "documents": documents,
-            "sections": [_Group(title, _text_of(lines)[:-1]) for title, lines in page.sections.items()],
+            "documents": [
+                _Document(id, "\n".join([block.text for block in blocks])[:-1])
+                for id, blocks in groupby(page.blocks, attrgetter("id"))
+            ],
+            "sections": [
+                _Group(title, _list_of(list(items))[:-1])
+                for title, items in groupby(page.items, attrgetter("section"))
+            ],
             "vars": self._variables,
         }
-        render = self._overrides.get(page.template)
-        if render:
-            text = decode(render(values).encode(errors="replace"))
-        else:
-            text = _built_in(page.template)(values)
-        return _into_blocks(text.strip("\n") + "\n", _wanted(page), page)
+        if page.template in self._overrides:
+            return decode(self._overrides[page.template](values).encode(errors="replace"))
+        return _built_in(page.template)(values)
 
 
 @cache
@@ -75,7 +83,7 @@ def _built_in(name: str) -> _Render:
 def _overrides(tree: Tree, faults: list[Diagnostic]) -> Iterator[tuple[str, _Render]]:
     for name in sorted(tree.entries(paths.TEMPLATES)):
         path = paths.child(paths.TEMPLATES, name)
-        if name in NAMES:
+        if name in templates.NAMES:
             from instructc.schemas.syntax.sandbox import Template  # Deferred: few trees have any.
 
             try:
@@ -84,67 +92,55 @@ def _overrides(tree: Tree, faults: list[Diagnostic]) -> Iterator[tuple[str, _Ren
                 faults.append(fault.diagnostic)
         elif not name.startswith("."):
             message = "no output uses a template of this name"
-            faults.append(warning("skipped-file", Location(path), message, suggest(name, NAMES)))
+            faults.append(warning("skipped-file", Location(path), message, suggest(name, templates.NAMES)))
 
 
-def _text_of(pieces: Iterable[Block | str]) -> str:
-    return "".join(piece if isinstance(piece, str) else piece.text for piece in pieces)
+def _list_of(items: Sequence[ListItem]) -> str:
+    """Git cannot merge changes to neighbouring lines, so a blank one parts those that follow a body."""
+    gaps = ["", *("\n" if one.follows_body and other.follows_body else "" for one, other in pairwise(items))]
+    return "".join([gap + item.block.text for gap, item in zip(gaps, items, strict=True)])
 
 
-def _wanted(page: Page) -> list[Block]:
-    """The blocks that a template must print."""
+def _into_blocks(text: str, page: Page, path: str) -> tuple[Block, ...]:
+    """The text as the blocks that a template must print, with frames between them."""
     wanted = [block for block in page.entry if block.text.strip()]
-    for passage in page.passages:
-        wanted += passage.blocks
-    for lines in page.sections.values():
-        wanted += [line for line in lines if isinstance(line, Block)]
+    wanted += [*page.blocks, *(item.block for item in page.items)]
     if page.note:
-        wanted.append(frame(f"{page.note}\n"))
-    return wanted
+        wanted.append(Block("frame", "", f"{page.note}\n"))
+    blocks: list[Block] = []
+    done = 0
+    for start, block in sorted(_starts(text, wanted)):
+        if start < done:
+            raise _left_out_error(block, page.template, path)
+        if start > done:
+            blocks.append(Block("frame", "", text[done:start]))
+        blocks.append(block)
+        done = start + len(block.text)
+    if done < len(text):
+        blocks.append(Block("frame", "", text[done:]))
+    return tuple(blocks)
 
 
-def _find_blocks(text: str, wanted: Sequence[Block], page: Page) -> dict[int, Block]:
-    """The wanted blocks, by the offset at which each starts in the text."""
+def _starts(text: str, blocks: Sequence[Block]) -> Iterable[tuple[int, Block]]:
+    """The offset at which each block starts a line of the text. If one does not, only that one, at -1."""
     padded = f"\n{text}"
     places: dict[int, Block] = {}
     cursor = 0
-    for block in wanted:
-        start = cursor
-        if text.startswith("\n", start):
-            start += 1
-        if not text.startswith(block.text, start):
-            start = padded.find(f"\n{block.text}", cursor)
+    for block in blocks:
+        start = padded.find(f"\n{block.text}", cursor)
         if start < 0:  # A template may put them in another order.
             start = padded.find(f"\n{block.text}")
             while start in places:
                 start = padded.find(f"\n{block.text}", start + 1)
         if start < 0:
-            raise _left_out_error(block, page)
+            return [(start, block)]
         places[start] = block
         cursor = start + len(block.text)
-    return places
+    return places.items()
 
 
-def _into_blocks(text: str, wanted: Sequence[Block], page: Page) -> list[Block]:
-    """The text as the wanted blocks, with frames between them."""
-    places = _find_blocks(text, wanted, page)
-    blocks: list[Block] = []
-    done = 0
-    for start in sorted(places):
-        block = places[start]
-        if start < done:
-            raise _left_out_error(block, page)
-        if start > done:
-            blocks.append(frame(text[done:start]))
-        blocks.append(block)
-        done = start + len(block.text)
-    if done < len(text):
-        blocks.append(frame(text[done:]))
-    return blocks
-
-
-def _left_out_error(block: Block, page: Page) -> InputError:
+def _left_out_error(block: Block, template: str, path: str) -> InputError:
     what = f"the text of {block.id}" if block.id else f"the line `{block.text.splitlines()[0][:80]}`"
     fix = "Print `entry`, `note` and the `text` of all `documents` and `sections` on lines of their own."
-    at = Location(paths.child(paths.TEMPLATES, page.template))
-    return InputError(error("template-error", at, f"this template leaves {what} out of {page.path}", fix))
+    at = Location(paths.child(paths.TEMPLATES, template))
+    return InputError(error("template-error", at, f"this template leaves {what} out of {path}", fix))

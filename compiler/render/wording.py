@@ -1,11 +1,11 @@
 """The wording of every line that instructc adds: pointers, records, relations, and lines to an index."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
-from instructc.compiler.plan.files import Group, Outline, Pointer
+from instructc.compiler.plan.files import ALL_FOLDERS, Group, Outline, Pointer
 from instructc.compiler.render.links import link
 from instructc.schemas.diagnostic import listing
 from instructc.schemas.document import Document
@@ -64,52 +64,64 @@ class ListItem(NamedTuple):
     """Whether an edit of a document's body can change it."""
 
 
-def item_for(
-    pointer: Pointer, outline: Outline, folder: str, locate: Callable[[Instruction], str]
-) -> ListItem:
-    """The line as it stands in a file in `folder`."""
-    section, subject = SECTIONS[pointer.kind.group], pointer.subject
+def _leading_to(files: Sequence[str], occasion: str) -> ListItem:
+    """A line that tells an agent when to read other outputs."""
+    text = f"- Read {', '.join(map(code_span, files))} {occasion}\n"
+    return ListItem(POINTERS, Block("frame", "", text, tuple(files)))
+
+
+ALL_FOLDERS_ITEM = _leading_to([ALL_FOLDERS], "to find the instructions of a deep folder.")
+
+
+def item_for(pointer: Pointer, about: str, folder: str, locate: Callable[[Instruction], str]) -> ListItem:
+    """The line as it stands in a file in `folder`, all of whose text is for the folder `about`."""
+    group, subject = pointer.kind.group, pointer.subject
     if isinstance(subject, Outline):
-        return ListItem(section, Block("frame", "", _folder_pointer(subject), (subject.path,)))
+        summary = _folder_summary(subject)
+        ending = f": {summary}" if summary else "."
+        return _leading_to([subject.path], f"before working in {code_span(subject.folder + '/')}{ending}")
+    if subject.document.is_record:
+        text = _record(subject, about, locate(subject), folder)
+        follows_body = not {"title", "summary"} <= subject.document.key_lines.keys()
+        return ListItem(SECTIONS[group], Block("record", subject.id, text), follows_body)
+    words, follows_body = _when_and_why(subject, group, about)
+    text = f"- Read {code_span(locate(subject))}{words}\n"
+    return ListItem(POINTERS, Block("pointer", subject.id, text), follows_body)
+
+
+def _when_and_why(subject: Instruction, group: Group, about: str) -> tuple[str, bool]:
+    """What a pointer says after the name of its file, and whether that comes from the body."""
     document = subject.document
-    if document.is_record:
-        text = _record(subject, outline, locate(subject), folder)
-        follows_body = not {"title", "summary"} <= document.key_lines.keys()
-        return ListItem(section, Block("record", subject.id, text), follows_body)
-    has_summary, about = "summary" in document.key_lines, document.summary
-    start = f"- Read {code_span(locate(subject))}"
+    has_summary = "summary" in document.key_lines
     is_about_the_whole_file = subject.scope.is_everywhere or (
-        pointer.kind.group == "more" and subject.scope.folder == outline.folder
+        group == "more" and subject.scope.folder == about
     )
-    contents = ""
-    if not has_summary and (subject.parts or is_about_the_whole_file):
-        contents = _contents(subject)
-    if pointer.kind.group == "situations" and subject.whens == (document.meta.summary,):
-        return ListItem(
-            section, Block("pointer", subject.id, f"{start}: {about}\n")
-        )  # It names no situation.
-    if pointer.kind.group == "situations":
+    contents = _contents(subject) if not has_summary and (subject.parts or is_about_the_whole_file) else ""
+    has_only_first_sentence = not has_summary and not contents
+    if group == "situations":
+        if subject.whens == (document.meta.summary,):  # It names no situation.
+            return f": {document.summary}", False
         occasion = _situations(subject)
-        if len(occasion) > _TELLING_SITUATION and not has_summary and not contents:
-            return ListItem(section, Block("pointer", subject.id, f"{start} {occasion}.\n"))
+        if len(occasion) > _TELLING_SITUATION and has_only_first_sentence:
+            return f" {occasion}.", False
     elif is_about_the_whole_file:
         # A first sentence seldom says what a whole section is about.
         occasion = "before work that it covers"
-        if not has_summary and not contents and document.body.starts_with_heading and about != document.title:
+        if (
+            has_only_first_sentence
+            and document.body.starts_with_heading
+            and document.summary != document.title
+        ):
             occasion += f" ({document.title})"
     else:
         occasion = f"before working on {subject.scope.describe()}"
-    text = f"{start} {occasion}: {contents or about}\n"
-    return ListItem(section, Block("pointer", subject.id, text), not has_summary)
+    return f" {occasion}: {contents or document.summary}", not has_summary
 
 
 def _contents(section: Instruction) -> str:
     """A sentence that names a section and its subsections; empty if it has fewer than two headings."""
     headings = [heading for each in (section, *section.parts) for heading in each.document.body.headings]
-    if section.document.body.starts_with_heading:
-        own_level = headings.pop(0).level
-    else:
-        own_level = 0
+    own_level = headings.pop(0).level if section.document.body.starts_with_heading else 0
     top = max(own_level + 1, min((heading.level for heading in headings), default=0))
     names = [one_line(heading.text) for heading in headings if heading.level <= top]
     names += [part.document.title for part in section.parts if not part.document.body.headings]
@@ -120,24 +132,11 @@ def _contents(section: Instruction) -> str:
 
 def _enumeration(names: Sequence[str]) -> str:
     """The names as words of a sentence. Of too many for one line, the rest are counted."""
-    unique = list(dict.fromkeys(names))
-    named = unique[:_MOST_NAMED_SUBJECTS]
-    if len(unique) > len(named) + 1:
-        named.append(f"{len(unique) - len(named):,} others that it lists")
-    else:
-        named = unique
-    if len(named) == 1:
-        return named[0]
-    return f"{', '.join(named[:-1])} and {named[-1]}"
-
-
-def _folder_pointer(outline: Outline) -> str:
-    """The line that leads to a folder's own instructions."""
-    start = f"- Read {code_span(outline.path)} before working in {code_span(outline.folder + '/')}"
-    about = _folder_summary(outline)
-    if about:
-        return f"{start}: {about}\n"
-    return f"{start}.\n"
+    named = list(dict.fromkeys(names))
+    if len(named) > _MOST_NAMED_SUBJECTS + 1:
+        named[_MOST_NAMED_SUBJECTS:] = [f"{len(named) - _MOST_NAMED_SUBJECTS:,} others that it lists"]
+    *others, last = named
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _folder_summary(outline: Outline) -> str:
@@ -173,43 +172,36 @@ def _situation_clause(when: str) -> str:
     return f"when {lowered}"
 
 
-def _record(instruction: Instruction, outline: Outline, path: str, folder: str) -> str:
+def _record(instruction: Instruction, about: str, path: str, folder: str) -> str:
     """The line that lists a decision, a spec or a memory."""
     document, scope = instruction.document, instruction.scope
     conditions = []
     if document.members and document.meta.scope:  # A feature names too many files for one line.
         conditions.append(f"for {listing(map(code_span, document.meta.scope), 3)}")
-    elif scope and scope.folder != outline.folder:
+    elif scope and scope.folder != about:
         conditions.append(f"for {scope.describe()}")
     if instruction.whens:
         conditions.append(_situations(instruction))
     start = f"- {link(document.title, path, folder)}"
     if conditions:
         start += f" ({'; '.join(conditions)})"
-    if document.type == "memory" and len(start) > _MEMORY_LINE:
-        start = _shortened_link_item(document.title, path, folder)
-    text = start
-    if document.summary != document.title:
-        text += f": {document.summary}"
-    if document.type == "memory" and len(text) > _MEMORY_LINE:
-        text = _with_shortened_summary(start, document.summary)
-    return f"{text}\n"
+    summary = "" if document.summary == document.title else f": {document.summary}"
+    if document.type == "memory":
+        return _within_one_line(document, start, summary, path, folder) + "\n"
+    return f"{start}{summary}\n"
 
 
-def _shortened_link_item(title: str, path: str, folder: str) -> str:
-    room = _MEMORY_LINE - len(f"- {link('', path, folder)}") - 8
-    if len(title) > room:
-        title = f"{title[: max(0, room)]}…"
-    return f"- {link(title, path, folder)}"
-
-
-def _with_shortened_summary(start: str, summary: str) -> str:
-    """The start of a memory's line, with as many whole words of the summary as fit."""
+def _within_one_line(memory: Document, start: str, summary: str, path: str, folder: str) -> str:
+    """A memory's line loses the end of its summary first, then its conditions and the end of its title."""
+    if len(start) > _MEMORY_LINE:
+        room = _MEMORY_LINE - len(f"- {link('', path, folder)}") - 8
+        title = f"{memory.title[: max(0, room)]}…" if len(memory.title) > room else memory.title
+        start = f"- {link(title, path, folder)}"
+    if len(start + summary) <= _MEMORY_LINE:
+        return start + summary
     room = _MEMORY_LINE - len(start) - 3
-    words = one_line(summary[: max(0, room - 4)].rpartition(" ")[0])
-    if words and len(words) <= room:
-        return f"{start}: {words}…"
-    return start
+    words = one_line(memory.summary[: max(0, room - 4)].rpartition(" ")[0])
+    return f"{start}: {words}…" if 0 < len(words) <= room else start
 
 
 def _subject_name(group: Group, subject: Instruction | Outline) -> str:
@@ -220,18 +212,10 @@ def _subject_name(group: Group, subject: Instruction | Outline) -> str:
     return subject.document.topic
 
 
-def index_item(group: Group, pages: Collection[str], hidden: Sequence[Pointer]) -> ListItem:
+def index_item(group: Group, pages: Sequence[str], hidden: Sequence[Pointer]) -> ListItem:
     """The line that leads to an index. It names the subjects by what no edit of a body changes."""
     subjects = _enumeration([_subject_name(group, pointer.subject) for pointer in hidden])
-    text = f"- Read {', '.join(map(code_span, pages))} {_INDEX_LINES[group].format(subjects)}.\n"
-    return ListItem(POINTERS, Block("frame", "", text, tuple(pages)))
-
-
-def all_folders_item(page: str) -> ListItem:
-    return ListItem(
-        POINTERS,
-        Block("frame", "", f"- Read {code_span(page)} to find the instructions of a deep folder.\n", (page,)),
-    )
+    return _leading_to(pages, f"{_INDEX_LINES[group].format(subjects)}.")
 
 
 def notes(instruction: Instruction, folder: str, locate: Callable[[Document], str]) -> str:

@@ -49,6 +49,8 @@ _KIND_OF_GROUP: dict[str, SpanKind] = {
 }
 _MAY_HAVE_SPANS = r"[@`<]|\][(:\]]"
 _MAY_HAVE_REFERENCES = r"@|\][(:\]]|(?:href|src)="
+# It ends one line after the last that could make a heading, as that next line could make it a table's row.
+_UP_TO_LAST_HEADING = r"(?ms).*^ {0,3}(?:#[^\n]*|[=-]+[ \t]*$)\n?[^\n]*"
 _LINK_ATTRIBUTE = r"""\s(?:href|src)=["'](?P<target>[^"'<>]+)"""
 _DEFINITION = (
     r"(?s)\[(?!\^).*?\]:\s*"  # `[label]:`, but not a footnote's `[^1]:`.
@@ -187,11 +189,16 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """The top-level headings. One in a quote or a list is part of that block."""
+        start = re.match(_UP_TO_LAST_HEADING, self.text)
+        if not start:
+            return []
+        # A build needs nothing else of a plain text, so the rest of that is not parsed.
+        tokens = _parse(start[0]) if self.is_plain else self._tokens
         headings = []
-        for index, token in enumerate(self._tokens):
+        for index, token in enumerate(tokens):
             if token.type == "heading_open" and token.level == 0:
                 level = int(token.tag.removeprefix("h"))
-                text = self._tokens[index + 1].content
+                text = tokens[index + 1].content
                 headings.append(Heading(level, text, token.line, token.end_line))
         return headings
 
