@@ -50,7 +50,7 @@ _KIND_OF_GROUP: dict[str, SpanKind] = {
 _MAY_HAVE_SPANS = r"[@`<]|\][(:\]]"
 _MAY_HAVE_REFERENCES = r"@|\][(:\]]|(?:href|src)="
 # It ends one line after the last that could make a heading, as that next line could make it a table's row.
-_UP_TO_LAST_HEADING = r"(?ms).*^ {0,3}(?:#[^\n]*|[=-]+[ \t]*$)\n?[^\n]*"
+_UP_TO_LAST_HEADING = r"(?s)(?:.*\n)? {0,3}(?:#[^\n]*|[=-]+[ \t]*(?![^\n]))\n?[^\n]*"
 _LINK_ATTRIBUTE = r"""\s(?:href|src)=["'](?P<target>[^"'<>]+)"""
 _DEFINITION = (
     r"(?s)\[(?!\^).*?\]:\s*"  # `[label]:`, but not a footnote's `[^1]:`.
@@ -192,13 +192,13 @@ class Markdown:
         start = re.match(_UP_TO_LAST_HEADING, self.text)
         if not start:
             return []
-        # A build needs nothing else of a plain text, so the rest of that is not parsed.
-        tokens = _parse(start[0]) if self.is_plain else self._tokens
+        if self.is_plain and start.end() < len(self.text):  # A build needs nothing else of such a text.
+            return Markdown(start[0]).headings
         headings = []
-        for index, token in enumerate(tokens):
+        for index, token in enumerate(self._tokens):
             if token.type == "heading_open" and token.level == 0:
                 level = int(token.tag.removeprefix("h"))
-                text = tokens[index + 1].content
+                text = self._tokens[index + 1].content
                 headings.append(Heading(level, text, token.line, token.end_line))
         return headings
 
@@ -297,7 +297,7 @@ class Markdown:
     @property
     def references(self) -> list[Span]:
         """The spans, if any could be a link or an `@word`. Most texts have none, and need no parsing."""
-        if re.search(_MAY_HAVE_REFERENCES, self.text):
+        if not self.is_plain and re.search(_MAY_HAVE_REFERENCES, self.text):
             return self.spans
         return []
 
