@@ -1,133 +1,70 @@
 """bench.py [RULES...]: times whole processes on the same rules. `tools/bench` installs the programs."""
 
-import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
-PACKAGES = 20
-SCOPES = [None, "**", "**/*.py", "src/**/*.{ts,tsx}", "tests/**"]
-COMMANDS = {
-    "instructc": {"build": "instructc build", "check": "instructc check"},
-    "features": {"build": "instructc build", "check": "instructc check"},
-    "release": {"build": "instructc-release build", "check": "instructc-release check"},
-    "rulesync": {"build": "rulesync generate", "check": "rulesync generate --check"},
-    "ruler": {"build": "ruler apply"},
-}
-FEATURES = """\
-version: 2
-overflow: fit
-inject: true
-servers: {docs: {command: docs-server}}
-hooks: {format: {event: after-edit, scope: "*.py", run: tools/format}}
-packs: {acme: {source: ./acme}}
-"""
-CONFIGS = {
-    "instructc": {".instructions/config.yaml": "version: 1\n"},
-    "features": {
-        ".instructions/config.yaml": FEATURES,
-        ".instructions/subagents/reviewer.md": "---\ndescription: Reviews a change.\n---\nReview it.\n",
-        ".instructions/commands/release.md": "---\ndescription: Cuts a release.\n---\nTag $ARGUMENTS.\n",
-        "acme/rules/secrets.md": "# Secrets\n\nCommit no secret.\n",
-    },
-    "release": {".instructions/config.yaml": "version: 1\n"},
-    "rulesync": {
-        "rulesync.jsonc": '{"targets": ["claudecode", "codexcli", "cursor"], '
-        '"features": ["rules"], "delete": true}',
-        ".rulesync/rules/root.md": "---\nroot: true\n---\n# Bench\n",
-    },
-    "ruler": {
-        ".ruler/ruler.toml": 'default_agents = ["claude", "codex", "cursor"]\nmcp.enabled = false\n'
-        "gitignore.enabled = false\n"
-    },
+import bench_trees as trees
+
+# Each tool's tree, its build and its check.
+TOOLS = {
+    "instructc": (trees.instructc, "instructc build", "instructc check"),
+    "0.2.0": (trees.instructc, "instructc-release build", "instructc-release check"),
+    "rulesync": (trees.rulesync, "rulesync generate", "rulesync generate --check"),
+    "Ruler": (trees.ruler, "ruler apply", ""),
 }
 
 
-def rule(tool, number):
-    """One in five has no scope. The rest are spread over the packages."""
-    tail = SCOPES[number % len(SCOPES)]
-    scope = json.dumps([f"packages/p{number // len(SCOPES) % PACKAGES}/{tail}"]) if tail else ""
-    points = (
-        f"- Point {number}.{n}: check the arguments first, and report what is wrong.\n" for n in range(4)
-    )
-    body = f"## Rule {number}\n\n{''.join(points)}"
-    if tool == "ruler":
-        return f".ruler/r{number}.md", f"{scope}\n\n{body}"
-    if tool == "rulesync":
-        reach = f"globs: {scope}" if scope else "cursor: {alwaysApply: true}"
-        return f".rulesync/rules/r{number}.md", f"---\ndescription: Rule {number}\n{reach}\n---\n{body}"
-    reach = f"scope: {scope}\n" if scope else ""
-    return f".instructions/rules/r{number}.md", f"---\nsummary: Rule {number}\n{reach}---\n{body}"
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
 
-
-def write_tree(tool, rules, folder):
-    code = {
-        f"packages/p{n}/{name}": "" for n in range(PACKAGES) for name in ("a.py", "src/a.ts", "tests/a.py")
-    }
-    shutil.rmtree(folder, ignore_errors=True)
-    for name, text in (code | CONFIGS[tool] | dict(rule(tool, number) for number in range(rules))).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    if tool == "features":
-        fetch_packs(folder)
-
-
-def fetch_packs(folder):
-    """`pack update` also builds, so it runs apart: the first build must find no outputs."""
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = shutil.copytree(folder, Path(scratch, "copy"), ignore=shutil.ignore_patterns("r[0-9]*.md"))
-        timed("instructc pack update", copy)
-        shutil.copytree(copy / ".instructions/packs", folder / ".instructions/packs")
-        shutil.copy(copy / ".instructions/packs.lock", folder / ".instructions")
+    def __str__(self):
+        return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
 
 
 def timed(command, folder):
-    """Seconds, and peak megabytes."""
+    """The lesser of wall and processor time, so that neither other programs nor a tool's threads count."""
     start = time.perf_counter()
     process = subprocess.Popen(command.split(), cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    seconds = min(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+    if process.returncode:
         sys.exit(f"`{command}` failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    return Cost(seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
 
 
 def measure(tool, rules, folder):
-    write_tree(tool, rules, folder)
-    yield "first build", timed(COMMANDS[tool]["build"], folder)
-    if "check" in COMMANDS[tool]:
-        if rules <= 1000:
-            yield "build, nothing changed", timed(COMMANDS[tool]["build"], folder)
+    tree, build, check = TOOLS[tool]
+    trees.create(tree(rules), folder)
+    yield "First build", timed(build, folder)
+    if check:
+        if rules == 1000:
+            yield "Build, nothing changed", timed(build, folder)
         shutil.rmtree(folder / ".instructions/.state", ignore_errors=True)
-        yield "check, fresh clone", timed(COMMANDS[tool]["check"], folder)
+        yield "Check, fresh clone", timed(check, folder)
 
 
-def cell(results):
-    if not results:
-        return ""
-    seconds, megabytes = map(statistics.median, zip(*results, strict=True))
-    return f"{seconds:.3g} s, {megabytes:.0f} MB"
-
-
-def main(sizes):
-    print("| Work | Rules | instructc | With every feature | 0.1.0 | rulesync | Ruler |")
-    print("|---|--:|---|---|---|---|---|")
+def main(sizes, folder):
+    print(f"| Work | Rules | {' | '.join(TOOLS)} |\n|---|--:|{'---|' * len(TOOLS)}")
     for rules in sizes:
-        runs = {}
-        with tempfile.TemporaryDirectory() as scratch:
-            for _ in range(5 if rules <= 1000 else 3):
-                for tool in COMMANDS:
-                    for work, result in measure(tool, rules, Path(scratch, "tree")):
-                        runs.setdefault(work, {}).setdefault(tool, []).append(result)
-        for work, tools in runs.items():
-            cells = " | ".join(cell(tools.get(tool)) for tool in COMMANDS)
+        runs = defaultdict(lambda: defaultdict(list))
+        for turn in range(15 if rules <= 1000 else 5):
+            # The peers take far longer, and so get a fifth of the turns.
+            for tool in TOOLS if turn % 5 == 0 else list(TOOLS)[:2]:
+                for work, cost in measure(tool, rules, folder):
+                    runs[work][tool].append(cost)
+        for work, costs in runs.items():
+            cells = " | ".join(str(min(costs[tool], default="")) for tool in TOOLS)
             print(f"| {work} | {rules:,} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [50, 1000, 10_000])
+    with tempfile.TemporaryDirectory() as scratch:
+        main([int(size) for size in sys.argv[1:]] or [50, 1000, 10_000], Path(scratch, "tree"))

@@ -1,53 +1,109 @@
-"""How `check` grows with packs and with servers. `tools/bench` runs it."""
+"""bench_growth.py [COLUMN...]: how each command grows with ten times as much of one thing."""
 
-import json
+import shutil
+import sys
 import tempfile
+from multiprocessing import Pool
 from pathlib import Path
 
-from bench import cell, timed
+import bench_trees as trees
+from bench import timed
 
-RUNS = 5
-DOCUMENTS_A_PACK = 50
-
-
-def write_rules(folder, group):
-    folder.mkdir(parents=True)
-    for number in range(DOCUMENTS_A_PACK):
-        header = f"---\nscope: p{group}/m{number}/*.ts\n---\n"
-        (folder / f"r{number}.md").write_text(f"{header}# Rule {group}.{number}\n\nCheck the arguments.\n")
-
-
-def repository(top, *, packs=0, own_groups=0, servers=0):
-    root = top / "repository"
-    (root / ".instructions").mkdir(parents=True)
-    for group in range(packs):
-        write_rules(top / f"p{group}/rules", group)
-    for group in range(own_groups):
-        write_rules(root / f".instructions/rules/p{group}", group)
-    config = {
-        "version": 2,
-        "packs": {f"p{group}": {"source": f"../p{group}"} for group in range(packs)},
-        "servers": {f"s{number}": {"command": "serve", "args": [str(number)]} for number in range(servers)},
-    }
-    (root / ".instructions/config.yaml").write_text(json.dumps(config, indent=1))
-    if packs:
-        timed("instructc pack update", root)
-    timed("instructc build", root)
-    return root
+COMMANDS = [
+    "check",
+    "lint",
+    f"explain {trees.FILE}",
+    "list",
+    "show r1",
+    "graph",
+    "diff",
+    "affected",
+    "guard --diff HEAD",
+    "report -o ../report.html",
+    "absorb --dry-run",
+    "slim --dry-run",
+    "mv r1 moved",
+    "eject --dry-run",
+]
+_CHECKED = trees.document("Use the logger.\n", scope="'*.ts'", enforce="{deny_text: ['console[.]log']}")
+_BASE = trees.instructc(20) | {".instructions/rules/log.md": _CHECKED}
 
 
-def main(top):
-    roots = {"1,000 documents of its own": repository(top / "own", own_groups=20)}
-    for count in (2, 10, 20, 100):
-        roots[f"{count} packs of {DOCUMENTS_A_PACK}"] = repository(top / f"packs{count}", packs=count)
-    for count in (50, 500):
-        roots[f"{count} servers"] = repository(top / f"servers{count}", servers=count)
-    runs = [{name: timed("instructc check", root) for name, root in roots.items()} for _ in range(RUNS)]
-    print("\n| `check`, with | Time, memory |\n|---|---|")
-    for name in roots:
-        print(f"| {name} | {cell([run[name] for run in runs])} |")
+def files(count):
+    """Twenty to a folder."""
+    folders = (f"packages/p{n % trees.PACKAGES}/src/m{n // 100}/d{n}" for n in range(count // 20))
+    return {f"{folder}/f{number}.ts": "" for folder in folders for number in range(20)}
+
+
+def nested(count):
+    found = {}
+    for number in range(count):
+        folder = f"apps/g{number // 10}/a{number}"
+        found[f"{folder}/main.py"] = ""
+        text = trees.document(f"# App {number}\n\nStart app {number} with make.\n", scope=f"{folder}/**")
+        found[f".instructions/rules/app{number}.md"] = text
+    return found
+
+
+def records(count):
+    """Each cites the one before it, and names a file."""
+    found = trees.config(sources=[{"path": "docs/adr", "type": "decision"}])
+    for number in range(1, count + 1):
+        text = (
+            f"# Choice {number}\n\nStatus: accepted\n\nAfter ADR-{number - 1:04}, `{trees.FILE}` retries.\n"
+        )
+        found[f"docs/adr/{number:04}-choice.md"] = text
+    return found
+
+
+def servers(count, version=1):
+    return trees.config(
+        servers={f"s{n}": {"command": "serve", "args": [f"{n}.{version}"]} for n in range(count)}
+    )
+
+
+# Each column's files, and the smaller of its two sizes.
+COLUMNS = {
+    "Rules": (trees.instructc, 500),
+    "Files": (files, 20_000),
+    "Nested AGENTS.md": (nested, 100),
+    "Records": (records, 200),
+    "Servers": (servers, 40),
+}
+
+
+def create(make, count, folder):
+    trees.create(_BASE | make(count), folder)
+
+
+def costs(make, count, folder):
+    with Pool(1) as pool:  # A child starts with the peak memory of its parent, which must stay small.
+        pool.apply(create, (make, count, folder))
+    found = {"`build`": timed("instructc build", folder)}
+    trees.commit(folder)
+    trees.write({trees.FILE: "edited\n", ".instructions/rules/r2.md": "Edited.\n"}, folder)
+    if make is servers:
+        trees.write(servers(count, version=2), folder)
+    shutil.rmtree(folder / ".instructions/.state")
+    found["`build`, after an edit"] = timed("instructc build", folder)
+    return found | {f"`{each.split()[0]}`": timed(f"instructc {each}", folder) for each in COMMANDS}
+
+
+def main(names, folder):
+    rows = {}
+    for make, count in map(COLUMNS.get, names):
+        small, large = costs(make, count, folder), costs(make, 10 * count, folder)
+        for work in small:
+            seconds, megabytes = (
+                after / before for before, after in zip(small[work], large[work], strict=True)
+            )
+            rows.setdefault(work, []).append(f"{seconds:.1f}, {megabytes:.1f}")
+    heads = (f"{name}, from {COLUMNS[name][1]:,}" for name in names)
+    print(f"\n| Command | {' | '.join(heads)} |\n|---|{'---|' * len(names)}")
+    for work, cells in rows.items():
+        print(f"| {work} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(sys.argv[1:] or list(COLUMNS), Path(scratch, "tree"))
