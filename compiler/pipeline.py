@@ -71,10 +71,6 @@ def compile_source(tree: Tree) -> Compiled:
     try:
         renderer = Renderer(project, faults)
         plan = make_plan(project, renderer, faults)
-        if project.prompts:
-            from instructc.compiler.plan.prompts import with_prompts  # Deferred: many trees have none.
-
-            plan = with_prompts(plan, faults)
         overruns = plan.overruns
         # The hook's texts come first: the pages that they link to are among the other outputs.
         outputs = [*hook_tables.outputs(plan, renderer, faults), *renderer.outputs(plan)]

@@ -16,20 +16,11 @@ _NAMES = re.compile(
     r"|\.?(changesets?|changes|changelogs?|news|newsfragments|release[_-]?notes|unreleased)"
     r"|.*\.(d|xcassets|bundle|docc|lproj)|.*\{\{.*"
 )
-_SITE_ROOTS = frozenset(
-    (
-        *(
-            "_config.yml",
-            "_quarto.yml",
-            "_toc.yml",
-            ".vitepress",
-            ".vuepress",
-            ".eleventy.js",
-            "eleventy.config.js",
-        ),
-        *("antora.yml", "docfx.json", "docs.json", "mint.json", ".gitbook.yaml", ".nojekyll"),
-    )
-)
+_SITE_ROOTS = {
+    *("_config.yml", "_quarto.yml", "_toc.yml", ".vitepress", ".vuepress", ".eleventy.js"),
+    *("eleventy.config.js", "antora.yml", "docfx.json", "docs.json", "mint.json", ".gitbook.yaml"),
+    ".nojekyll",
+}
 """Beside one of these, every Markdown file at any depth is a page."""
 _PAGE_ROOTS = frozenset(("conf.py", "SUMMARY.md", "index.md", "_index.md", "index.mdx", "index.rst"))
 """The same, but not at the repository's root."""
@@ -77,16 +68,7 @@ def _named_in_configs(tree: Tree, folder: str) -> Iterator[str]:
 
 def _is_mostly_pages(tree: Tree, folder: str) -> bool:
     """README.md and its like, in capitals, stand in any folder."""
-    files = [
-        name
-        for name, kind in tree.entries(folder).items()
-        if kind == "file" and not paths.stem(name).isupper()
-    ]
-    pages = [
-        name
-        for name in files
-        if paths.extension(name) in _PAGES and not tree.is_private(paths.child(folder, name))
-    ]
-    return len(pages) > 1 and 2 * len(pages) > sum(
-        not tree.is_private(paths.child(folder, name)) for name in files
-    )
+    names = (name for name, kind in tree.entries(folder).items() if kind == "file")
+    files = [paths.child(folder, name) for name in names if not paths.stem(name).isupper()]
+    pages = [path for path in files if paths.extension(path) in _PAGES and not tree.is_private(path)]
+    return len(pages) > 1 and 2 * len(pages) > sum(not tree.is_private(path) for path in files)

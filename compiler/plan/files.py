@@ -10,7 +10,7 @@ from instructc.compiler.graph.instruction import Instruction
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
-from instructc.targets.emitters import EntryFile, Trigger
+from instructc.targets.emitters import EntryFile, Rules, Trigger
 from instructc.targets.reader import Nested
 
 Group = Literal["more", "folders", "scoped", "situations", "decisions", "specs", "memory"]
@@ -71,6 +71,10 @@ class Outline:
     @property
     def is_root(self) -> bool:
         return self.agent is None and not self.folder
+
+    @property
+    def rules(self) -> Rules | None:
+        return self.agent.rules if self.agent else None
 
     def nested_for(self, agent: Agent) -> Nested:
         """When an agent gets this AGENTS.md of a folder."""

@@ -53,32 +53,27 @@ class GapFiller:
         self._layout = layout
         self._source = layout.project.source
         self._measurer = measurer
-        self._tree = Overlay(self._source.in_place.base)
+        in_place = self._source.in_place
+        self._tree = Overlay(in_place.base)
         self._copied: dict[str, str] = {}
         """By the path of each copy, that of its text."""
         self._put(planned)
         self._texts = list(self._shared_texts(planned))
-        folders = [
-            *(text.folder or "" for text in self._texts),
-            *(each.folder for each in self._source.in_place.found.values()),
-        ]
-        self._folders = sorted({"", *folders})
-        self._lines = {text.path: self._telling_lines(text.path) for text in self._texts}
-        self._scopes = {each.path: each.scope for each in self._source.in_place.documents}
+        led = {text.folder for text in self._texts if text.folder}
+        self._folders = sorted({"", *led, *(each.folder for each in in_place.found.values())})
+        self._scopes = {each.path: each.scope for each in in_place.documents}
         self._scopes |= {text.path: text.scope for text in self._texts}
+        self._lines = {path: self._telling_lines(path) for path in self._scopes}
         self._holders: dict[str, list[str]] = defaultdict(list)
-        for path in self._scopes:
-            for line in self._telling_lines(path):
+        for path, lines in self._lines.items():
+            for line in lines:
                 self._holders[line].append(path)
         self._times = self._times_loaded()
 
     def add_links_and_imports(self) -> None:
         """Comes before the rules are outlined, as an agent that loads an AGENTS.md needs no rule for it."""
-        leading = [text for text in self._texts if text.folder is not None]
-        for texts in (
-            [each for each in leading if not each.folder],
-            [each for each in leading if each.folder],
-        ):
+        at_the_root = [text for text in self._texts if text.folder == ""]
+        for texts in (at_the_root, [text for text in self._texts if text.folder]):
             for agent in self._source.agents:
                 self._try(agent, texts, partial(self._link, paths.AGENTS_MD))
             for agent in self._source.agents:
@@ -128,11 +123,9 @@ class GapFiller:
                 yield _Text(id, instruction.scope, found.folder, instruction)
 
     def _link(self, name: str, agent: Agent, text: _Text) -> Outline | None:
-        if text.instruction is None:
-            return None
         path = paths.child(text.folder or "", name)
         entry = EntryFile(path, link=paths.relative(text.path, text.folder or ""))
-        return self._entry(agent, text, entry)
+        return self._entry(agent, text, entry) if text.instruction else None
 
     def _import(self, name: str, agent: Agent, text: _Text) -> Outline | None:
         path = paths.child(text.folder or "", name)
@@ -148,9 +141,8 @@ class GapFiller:
         rules, instruction = agent.rules, text.instruction
         if rules is None or instruction is None:
             return None
-        name = self._source.in_place.found[text.path].name or (text.folder or "root").lstrip(".").replace(
-            "/", "-"
-        )
+        found = self._source.in_place.found[text.path]
+        name = found.name or (text.folder or "root").lstrip(".").replace("/", "-")
         if text.scope.is_everywhere:
             trigger = Trigger()
         elif text.scope and rules.has_scopes:
@@ -160,19 +152,14 @@ class GapFiller:
         else:
             return None
         if text.folder is None:
-            name = paths.child(self._source.in_place.found[text.path].folder, name)
+            name = paths.child(found.folder, name)
         path = free_path(rules.files, name if rules.files.has_subfolders else name.replace("/", "-"), set())
         if path in self._source.in_place.paths:
             return None  # The person keeps a version of this rule for this agent.
-        folder = text.scope.folder or ""
-        return Outline(
-            self._beside_our_rules(path), templates.RULE, folder, agent, [instruction], (), trigger
-        )
-
-    def _beside_our_rules(self, path: str) -> str:
-        """The path, with a number if a rule of the source tree has it."""
-        start, dot, suffix = paths.name(path).partition(".")
-        return paths.child(paths.parent(path), f"{start}-2{dot}{suffix}") if self._tree.kind(path) else path
+        if self._tree.kind(path):  # A rule of the source tree has the name.
+            start, dot, suffix = paths.name(path).partition(".")
+            path = paths.child(paths.parent(path), f"{start}-2{dot}{suffix}")
+        return Outline(path, templates.RULE, text.scope.folder or "", agent, [instruction], (), trigger)
 
     def _try(
         self, agent: Agent, texts: Iterable[_Text], outline_for: Callable[[Agent, _Text], Outline | None]
@@ -182,14 +169,10 @@ class GapFiller:
         tried: set[str] = set()
         for text in texts:
             outline = None if self._times[agent][text.path] else outline_for(agent, text)
-            if (
-                outline is None
-                or not self._is_free(outline.path)
-                or self._would_repeat(agent, text, outline.path, tried)
-            ):
+            if outline is None or not self._is_free(outline.path):
                 continue
-            file = self._put_if_it_fits(text, outline)
-            if file:
+            file = PlannedFile(outline, outline.bodies, ())
+            if not self._would_repeat(agent, text, outline.path, tried) and self._put_if_it_fits(text, file):
                 trials[text] = file
                 tried.add(text.path)
         if not trials:
@@ -220,23 +203,22 @@ class GapFiller:
             if span.kind == "mention":
                 yield from (each for each in self._texts if paths.name(each.path) in span.text)
 
-    def _put_if_it_fits(self, text: _Text, outline: Outline) -> PlannedFile | None:
+    def _put_if_it_fits(self, text: _Text, file: PlannedFile) -> bool:
         """A file that an earlier build wrote stays, so that text which outgrows a limit fails the build."""
-        file = PlannedFile(outline, outline.bodies, ())
+        outline = file.outline
         try:
             if outline.trigger:
                 self._measurer.parts(file)
         except Oversize:
-            return None
+            return False
         self._put([file])
-        if not self._source.tree.kind(outline.path) and any(
-            self._crowds_out(each, text, outline) for each in self._source.agents
-        ):
+        is_new = not self._source.tree.kind(outline.path)
+        if is_new and any(self._crowds_out(each, text, outline) for each in self._source.agents):
             self._tree.put(outline.path, None)
-            return None
+            return False
         if outline.bodies:
             self._copied[outline.path] = text.path
-        return file
+        return True
 
     def _crowds_out(self, agent: Agent, text: _Text, outline: Outline) -> bool:
         """Whether a copy takes the launch past its advised size, or a file makes the agent cut another."""
@@ -276,9 +258,8 @@ class GapFiller:
             for session in sessions:
                 loads = list(agent.reader.load(self._tree, session))
                 times[agent] |= self._count(load for load in loads if load.arrives != "never")
-                times[agent] |= Counter(
-                    set(self._count(load for load in loads if load.reason == ALREADY_LOADED))
-                )
+                repeats = self._count(load for load in loads if load.reason == ALREADY_LOADED)
+                times[agent] |= Counter(repeats.keys())
         return times
 
     def _count(self, loads: Iterable[Load]) -> Counter[str]:
@@ -291,16 +272,9 @@ class GapFiller:
     def _shared_lines(self, agent: Agent, text: _Text, also: Container[str] = ()) -> Counter[str]:
         """For each other file that the agent gets for the same files, how many lines of the text it has."""
         holders = (path for line in self._lines[text.path] for path in self._holders[line][:_MOST_HOLDERS])
-        shared = Counter(
-            path for path in holders if path != text.path and (self._times[agent][path] or path in also)
-        )
-        return Counter(
-            {
-                path: count
-                for path, count in shared.items()
-                if _one_holds_the_other(self._scopes[path], text.scope)
-            }
-        )
+        shared = Counter(path for path in holders if self._times[agent][path] or path in also)
+        overlapping = (path for path in shared if _one_holds_the_other(self._scopes[path], text.scope))
+        return Counter({path: shared[path] for path in overlapping if path != text.path})
 
     def _would_repeat(self, agent: Agent, text: _Text, new_path: str, also: Container[str] = ()) -> bool:
         """One shared line keeps a new file out. It does not take a whole text from an agent that has it."""

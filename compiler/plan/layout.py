@@ -27,17 +27,9 @@ class Layout:
         self.takes_agents_md = cache(self._takes_agents_md)
         self._bodies: dict[str, list[Instruction]] = defaultdict(list)
         self._pointers: dict[str, list[Pointer]] = defaultdict(list)
-        self.shared = {
-            folder: Outline(
-                self._real(paths.child(folder, paths.AGENTS_MD)),
-                templates.SHARED,
-                folder,
-                imported_by=self._importers(folder),
-            )
-            for folder in self._shared_folders()
-        }
+        self.shared = {folder: self._shared_outline(folder) for folder in self._shared_folders()}
         """Each AGENTS.md, by folder."""
-        self._own = self._entry_outlines()
+        self._own = {outline.path: outline for outline in self._entry_outlines()}
         for instruction in project.sections:
             self._place(instruction)
         for agent in project.source.agents:
@@ -76,35 +68,23 @@ class Layout:
 
     def private_outline(self, agent: Agent) -> Outline:
         """The file for this agent alone. It is among `outlines` only if it has something to hold."""
-        for outline in self.outlines:
-            if outline.path == agent.private_file:
-                return outline
-        return self._private_outline(agent)
+        finished = (outline for outline in self.outlines if outline.path == agent.private_file)
+        return next(finished, None) or self._private_outline(agent)
 
     def _is_shared(self, instruction: Instruction) -> bool:
         """Whether it stands in an AGENTS.md, where every agent can read it."""
-        if not self._has_agents_md:
-            return False
-        if instruction.agents is None:
-            return True
-        return any(not agent.private_file for agent in self.project.audience(instruction))
+        is_for_all = instruction.agents is None
+        audience = self.project.audience(instruction)
+        return self._has_agents_md and (is_for_all or any(not agent.private_file for agent in audience))
 
     def _shared_folders(self) -> list[str]:
-        folders = {""}
-        if self._writes_nested():
-            for instruction in filter(self._is_shared, self.project.sections):
-                if instruction.scope.folder and self.takes_agents_md(instruction.scope.folder):
-                    folders.add(instruction.scope.folder)
-        return sorted(folders)
-
-    def _writes_nested(self) -> bool:
-        """Whether folders get an AGENTS.md. Beside an agent that loads all, only if another needs them."""
+        """Beside an agent that loads every AGENTS.md, folders get one only if another agent needs it."""
         source = self.project.source
-        if not source.config.nested:
-            return False
-        if any(agent.reader.nested == "everywhere" for agent in source.agents):
-            return any(agent.needs_nested for agent in source.agents)
-        return True
+        loads_all = any(agent.reader.nested == "everywhere" for agent in source.agents)
+        if not source.config.nested or (loads_all and not any(agent.needs_nested for agent in source.agents)):
+            return [""]
+        folders = {each.scope.folder for each in self.project.sections if self._is_shared(each)}
+        return ["", *sorted(folder for folder in folders if folder and self.takes_agents_md(folder))]
 
     def _takes_agents_md(self, folder: str) -> bool:
         """Whether a folder below the root can have an AGENTS.md of ours."""
@@ -122,28 +102,24 @@ class Layout:
         # On macOS and Windows, `agents.md` would be the same file.
         return all(name == paths.AGENTS_MD for name in tree.entries(folder) if name.lower() == "agents.md")
 
-    def _importers(self, folder: str) -> set[str]:
-        """The agents that load this AGENTS.md only by an import beside it, such as Next.js writes."""
-        source = self.project.source
-        agents = [agent for agent in source.agents if folder and agent.reader.nested == "never"]
-        tree = self._in_place.base
-        return {
+    def _shared_outline(self, folder: str) -> Outline:
+        """An agent may load it only by an import beside it, such as Next.js writes."""
+        importers = {
             agent.name
-            for agent in agents
-            if any(_imports_agents_md(tree, agent, folder, name) for name in agent.own_files.entry_paths)
+            for agent in self.project.source.agents
+            if folder and agent.reader.nested == "never"
+            for name in agent.own_files.entry_paths
+            if _imports_agents_md(self._in_place.base, agent, folder, name)
         }
+        path = self._real(paths.child(folder, paths.AGENTS_MD))
+        return Outline(path, templates.SHARED, folder, imported_by=importers)
 
-    def _entry_outlines(self) -> dict[str, Outline]:
-        outlines = {}
+    def _entry_outlines(self) -> Iterator[Outline]:
         for agent in self.project.source.agents:
-            if agent.entries:
-                for entry in agent.entries.for_folders(list(self.shared)):
-                    if not (
-                        entry.is_optional
-                        and (agent.entries.name in self._in_place.paths or self._is_a_persons(entry))
-                    ):
-                        outlines[entry.path] = Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
-        return outlines
+            is_in_place = agent.entries and agent.entries.name in self._in_place.paths
+            for entry in agent.entries.for_folders(list(self.shared)) if agent.entries else ():
+                if not (entry.is_optional and (is_in_place or self._is_a_persons(entry))):
+                    yield Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
 
     def _is_a_persons(self, entry: EntryFile) -> bool:
         """Whether something that is not ours stands at a link's path, or on the way there."""
@@ -158,9 +134,9 @@ class Layout:
     def _private_outline(self, agent: Agent) -> Outline:
         path = agent.private_file or ""
         if path not in self._own:
-            self._own[path] = Outline(path, templates.RULE, agent=agent)
-            if agent.rules and paths.within(path, agent.rules.files.folder):
-                self._own[path] = replace(self._own[path], trigger=Trigger())
+            is_rule = agent.rules and paths.within(path, agent.rules.files.folder)
+            trigger = Trigger() if is_rule else None
+            self._own[path] = Outline(path, templates.RULE, agent=agent, trigger=trigger)
         return self._own[path]
 
     def _host_above(self, folder: str) -> Outline:
@@ -217,9 +193,7 @@ def _imports_agents_md(tree: Tree, agent: Agent, folder: str, name: str) -> bool
 
 
 def _folder_pointed_at(pointer: Pointer) -> str:
-    if isinstance(pointer.subject, Outline):
-        return pointer.subject.folder
-    return ""
+    return pointer.subject.folder if isinstance(pointer.subject, Outline) else ""
 
 
 def has_when_rule(instruction: Instruction, agent: Agent) -> bool:

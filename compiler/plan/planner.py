@@ -61,7 +61,12 @@ def make_plan(project: Project, measurer: Measurer, faults: list[Diagnostic]) ->
         from instructc.compiler.plan.servers import plan_servers  # Deferred: few trees have any.
 
         servers = plan_servers(project, faults)
-    return Plan(project, files, _skills_by_folder(project), causes, overruns, servers)
+    plan = Plan(project, files, _skills_by_folder(project), causes, overruns, servers)
+    if project.prompts:
+        from instructc.compiler.plan.prompts import with_prompts  # Deferred: many trees have none.
+
+        return with_prompts(plan, faults)
+    return plan
 
 
 def _with_text_of_others_limits(layout: Layout, causes: dict[Move, Budget], agent: Agent) -> Outline | None:

@@ -45,54 +45,37 @@ def with_prompts(plan: Plan, faults: list[Diagnostic]) -> Plan:
     faults += _name_clashes(plan)
     planned = {}
     for instruction in plan.project.prompts:
-        own_files = []
-        for agent in plan.project.audience(instruction):
-            if agent.prompts:
-                own_files.append(_own_file(plan, instruction, agent))
+        agents = [agent for agent in plan.project.audience(instruction) if agent.prompts]
+        own_files = [_own_file(plan, instruction, agent, faults) for agent in agents]
         faults += _rejected_names(instruction.document, own_files)
         for file in own_files:
             faults += _check_keys(file)
-            faults += _unnameable_servers(plan, file)
-        files = _shared_where_possible(own_files)
-        faults += _check_readers(plan, instruction, files)
-        planned[instruction] = files
+        planned[instruction] = _shared_where_possible(own_files)
+        faults += _check_readers(plan, instruction, planned[instruction])
     return replace(plan, prompts=planned)
 
 
-def _own_file(plan: Plan, instruction: Instruction, agent: Agent) -> PlannedPrompt:
-    document, prompt = instruction.document, instruction.document.prompt
+def _own_file(plan: Plan, instruction: Instruction, agent: Agent, faults: list[Diagnostic]) -> PlannedPrompt:
+    document, prompt, source = instruction.document, instruction.document.prompt, plan.project.source
     assert prompt and agent.prompts
-    native = prompt.native.get(agent.name, {})
-    content = PromptFile(prompt.name, prompt.description, is_read_only=prompt.is_read_only, native=native)
     place, format = agent.prompts.folders[document.type], agent.prompts.format_of(document.type)
-    servers = _servers_to_keep(plan, document, agent.name)
-    content = content._replace(
-        servers=[name for name in servers if re.fullmatch(format.server_name_pattern, name)]
-    )
-    carried = []
-    for required in _required_texts(plan, instruction):
-        if plan.placement(required.document, agent).arrives != "launch":
-            carried.append(required)
-    return PlannedPrompt(instruction, place, format, content, (agent.name,), plan.project.in_order(carried))
-
-
-def _servers_to_keep(plan: Plan, document: Document, agent: str) -> list[str]:
-    """Those whose tools a read-only subagent needs."""
-    source = plan.project.source
-    if not (document.prompt and document.prompt.is_read_only):
-        return []
-    return [name for name in required_servers(source, document) if source.config.servers[name].is_for(agent)]
-
-
-def _unnameable_servers(plan: Plan, file: PlannedPrompt) -> Iterator[Diagnostic]:
-    document, agent = file.instruction.document, file.readers[0]
-    for name in _servers_to_keep(plan, document, agent):
-        if name not in file.content.servers:
-            message = (
-                f"{agent} cannot name the tools of `{name}` in a subagent, so there {document.id} lacks them"
-            )
+    servers = []  # Those whose tools a read-only subagent keeps.
+    needed = required_servers(source, document) if prompt.is_read_only else []
+    for name in (each for each in needed if source.config.servers[each].is_for(agent.name)):
+        if re.fullmatch(format.server_name_pattern, name):
+            servers.append(name)
+        else:
+            lack = f"{agent.name} cannot name the tools of `{name}` in a subagent"
+            message = f"{lack}, so there {document.id} lacks them"
             fix = f"Rename the server to `{name.replace('_', '-')}`."
-            yield warning("missing-server", document.at("requires"), message, fix)
+            faults.append(warning("missing-server", document.at("requires"), message, fix))
+    native = prompt.native.get(agent.name, {})
+    content = PromptFile(
+        prompt.name, prompt.description, is_read_only=prompt.is_read_only, native=native, servers=servers
+    )
+    required = _required_texts(plan, instruction)
+    carried = [each for each in required if plan.placement(each.document, agent).arrives != "launch"]
+    return PlannedPrompt(instruction, place, format, content, (agent.name,), plan.project.in_order(carried))
 
 
 def _required_texts(plan: Plan, prompt: Instruction) -> list[Instruction]:
@@ -197,10 +180,8 @@ def _hiding_skills(plan: Plan, file: PlannedPrompt) -> Iterator[Diagnostic]:
     document, source = file.instruction.document, plan.project.source
     if document.type != "command":
         return
-    tops = {
-        top for agent in source.agents if agent.name in file.readers for top in agent.reader.skill_folders
-    }
-    for top in sorted(tops):
+    readers = (agent for agent in source.agents if agent.name in file.readers)
+    for top in (top for agent in readers for top in agent.reader.skill_folders):
         path = f"{top}/{file.content.name}/{paths.SKILL_MD}"
         text = source.tree.read_leniently(path)
         if text and path != file.path and not ANY_BANNER.search(text):

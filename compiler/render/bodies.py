@@ -18,6 +18,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.syntax.inline import code_span, one_line
 from instructc.schemas.syntax.markdown import (
     Markdown,
+    MarkdownBlock,
     Span,
     mentions_inside,
     shift_headings,
@@ -68,10 +69,8 @@ class Bodies:
         document = instruction.document
         if document.body.is_plain and not _heading_shift(document.body, destination.top_level):
             return document.body.text
-        job = _Job(instruction, destination, set(), [])
-        text = self._rewrite(
-            job, Location(document.path, document.body_line), document.body, destination.top_level
-        )
+        job, start = _Job(instruction, destination, set(), []), Location(document.path, document.body_line)
+        text = self._rewrite(job, start, document.body, destination.top_level)
         return text + "".join(f"\n{_import_of(path, job)}\n" for path in self._beyond_import_depth(job))
 
     def differs_from_source(self, instruction: Instruction) -> bool:
@@ -91,7 +90,7 @@ class Bodies:
     def _rewrite(self, job: _Job, start: Location, body: Markdown, top_level: int) -> str:
         shift = _heading_shift(body, top_level)
         imports = self._source.imports.of.get(start.path, [])
-        edits = list(self._import_edits(job, body, imports, shift, top_level))
+        edits = list(self._import_edits(job, body, imports, top_level - shift))
         imported = {each.span.start for each in imports}
         for span in body.references:
             if span.start not in imported:
@@ -124,9 +123,8 @@ class Bodies:
         elif span.kind == "wikilink":
             target, label = self._wikilink_target(span, at, self._faults), wikilink_label(span)
             if target:
-                yield Edit(
-                    span.start, span.end, links.link(label, self._locate(target), job.destination.folder)
-                )
+                link = links.link(label, self._locate(target), job.destination.folder)
+                yield Edit(span.start, span.end, link)
             elif self._names_left_out(span, at):
                 yield Edit(span.start, span.end, f"*{one_line(label)}*")
         else:
@@ -187,24 +185,23 @@ class Bodies:
         except InputError:  # It could mean several of them.
             return True
 
-    def _import_edits(
-        self, job: _Job, body: Markdown, imports: list[Import], shift: int, top: int
-    ) -> Iterator[Edit]:
-        if not imports:
-            return
-        starts = [body.offsets[block.line] for block in body.blocks]
-        for index, block_imports in groupby(imports, lambda each: bisect_right(starts, each.span.start) - 1):
-            block, begin = body.blocks[index], starts[index]
-            end = begin + len(body.text[begin : body.offsets[block.end_line]].rstrip())
-            above = [heading.level for heading in body.headings if heading.line <= block.line]
-            # The importer's own shift is applied afterwards, to the inlined headings too.
-            level = above[-1] + 1 if above else top - shift
-            yield from self._inline_at_block(job, body, list(block_imports), begin, end, level)
+    def _import_edits(self, job: _Job, body: Markdown, imports: list[Import], top: int) -> Iterator[Edit]:
+        """`top` is the level for an import above all headings. The body's own shift comes afterwards."""
+
+        def block_of(each: Import) -> MarkdownBlock:
+            line = body.line_of(each.span.start)
+            return body.blocks[bisect_right(body.blocks, line, key=lambda block: block.line) - 1]
+
+        for block, in_block in groupby(imports, block_of):
+            above = [heading.level + 1 for heading in body.headings if heading.line <= block.line]
+            yield from self._inline_at_block(job, body, list(in_block), block, above[-1] if above else top)
 
     def _inline_at_block(
-        self, job: _Job, body: Markdown, imports: list[Import], begin: int, end: int, level: int
+        self, job: _Job, body: Markdown, imports: list[Import], block: MarkdownBlock, level: int
     ) -> Iterator[Edit]:
         """Puts the imported texts after their Markdown block, or in its place if it holds only imports."""
+        begin = body.offsets[block.line]
+        end = begin + len(body.text[begin : body.offsets[block.end_line]].rstrip())
         texts = [self._inlined_text(job, each.path, level) for each in imports]
         mentions = [self._mention_edit(job, body, each) for each in imports]
         removals = [Edit(each.span.start - begin, each.span.end - begin, "") for each in imports]
@@ -251,32 +248,24 @@ class Bodies:
         name = code_span(links.for_reader(self._source.tree, path))
         return f"{name}:\n\n{fence}{language}\n{file.text.rstrip()}\n{fence}\n"
 
-    def _beyond_import_depth(self, job: _Job) -> list[str]:
+    def _beyond_import_depth(self, job: _Job) -> Iterator[str]:
         """The files that the kept imports would not reach, walked depth first as the agent does."""
-        importer = job.destination.importer
-        if importer is None or not job.kept:
-            return []
-        most_hops = min(importer.limits.get("import_depth", _MOST_IMPORT_HOPS), _MOST_IMPORT_HOPS)
-        loaded: set[str] = set()
-        beyond: list[str] = []
+        limits = job.destination.importer.limits if job.destination.importer else {}
+        most_hops = min(limits.get("import_depth", _MOST_IMPORT_HOPS), _MOST_IMPORT_HOPS)
+        starts, loaded = list(job.kept), set[str]()
 
         def follow(path: str, hop: int) -> None:
             if hop > most_hops:
-                beyond.append(path)
+                starts.append(path)
             elif path not in loaded:
                 loaded.add(path)
                 for each in self._source.imports.of.get(path, ()):
                     follow(each.path, hop + 1)
 
-        for path in job.kept:
+        for number, path in enumerate(starts):
+            if number >= len(job.kept) and path not in loaded:
+                yield path
             follow(path, 1)
-        direct = []
-        while beyond:
-            path = beyond.pop(0)
-            if path not in loaded:
-                direct.append(path)
-                follow(path, 1)
-        return direct
 
 
 def _heading_shift(body: Markdown, top_level: int) -> int:

@@ -7,15 +7,15 @@ from instructc.compiler.graph.instruction import Instruction
 _DEEPEST = 6
 
 
-def headings_above(instructions: Sequence[Instruction], title: str, level: int) -> Iterator[tuple[str, int]]:
-    """For each document of a file: the headings to add above it, and the highest level that it may use.
+def headed(texts: Sequence[Instruction], title: str, level: int) -> Iterator[tuple[Instruction, str, int]]:
+    """Each document of a file, the headings to add above it, and the highest level that it may use.
 
     A body is asked for its own headings last, as that parses it.
     """
-    sections = {section for each in instructions if each.parent for section in each.parent.lineage}
+    sections = {section for each in texts if each.parent for section in each.parent.lineage}
     levels: dict[Instruction, int] = {}  # Of the heading under which each section stands.
     is_after_heading, previous = False, None
-    for instruction in instructions:
+    for instruction in texts:
         added, document = [], instruction.document
         # A part without its section in this file still stands under that one's heading.
         for section in instruction.parent.lineage if instruction.parent else ():
@@ -33,7 +33,7 @@ def headings_above(instructions: Sequence[Instruction], title: str, level: int) 
         levels[instruction] = level - 1
         if instruction in sections and document.body.starts_with_heading:
             levels[instruction] = max(level, document.body.headings[0].level)
-        yield "\n".join(added), min(level, _DEEPEST)
+        yield instruction, "\n".join(added), min(level, _DEEPEST)
         is_after_heading, previous, level = is_after_heading or bool(added), instruction, 2
 
 

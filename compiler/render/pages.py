@@ -6,6 +6,8 @@ from typing import NamedTuple
 from instructc.compiler.render.wording import ListItem
 from instructc.schemas.output import BANNER, Block, MarkdownOutput
 
+Blocks = tuple[Block, ...]
+
 _FIRST_LINE = re.compile(r".*\n(?:(?:=+|-+)[ \t]*\n)?")
 
 
@@ -14,10 +16,10 @@ class Page(NamedTuple):
 
     template: str
     title: str = ""
-    blocks: tuple[Block, ...] = ()
+    blocks: Blocks = ()
     """Those of the documents."""
     items: tuple[ListItem, ...] = ()
-    entry: tuple[Block, ...] = ()
+    entry: Blocks = ()
     note: str = ""
 
 
@@ -29,7 +31,7 @@ class Head(NamedTuple):
     title_first: bool = False
     """Whether the banner must go under the title."""
 
-    def above(self, blocks: tuple[Block, ...], path: str) -> MarkdownOutput:
+    def above(self, blocks: Blocks, path: str) -> MarkdownOutput:
         text = "".join([block.text for block in blocks])
         title = self.title_first and _FIRST_LINE.match(text)
         start = title.end() if title else 0

@@ -16,8 +16,8 @@ from instructc.compiler.plan.files import (
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render import links, parts, wording
 from instructc.compiler.render.bodies import Bodies, Destination
-from instructc.compiler.render.headings import headings_above
-from instructc.compiler.render.pages import Head, Page
+from instructc.compiler.render.headings import headed
+from instructc.compiler.render.pages import Blocks, Head, Page
 from instructc.compiler.render.templates import Templates
 from instructc.compiler.render.wording import ListItem
 from instructc.compiler.source.lines import SHORTEST_REPEAT
@@ -120,9 +120,9 @@ class Renderer:
             message = "this code fence is never closed, so it would take in the text that instructc adds"
             raise InputError(error("broken-block", at, message, "Close it."))
         blocks = self._templates.lay_out(page, path)
-        for block in blocks:
+        for block in (each for each in blocks if each.role == "body" and len(each.text) > SHORTEST_REPEAT):
             start = marked.own.find(block.text.strip())
-            if block.role == "body" and len(block.text) > SHORTEST_REPEAT and start >= 0:
+            if start >= 0:
                 at = Location(path, marked.own.count("\n", 0, start) + 1)
                 message = f"{path} has the text of {block.id} outside instructc's block too"
                 fix = "Remove it here, or remove that document."
@@ -168,8 +168,8 @@ class Renderer:
         assert skill
         blocks = self._passage(instruction, Destination(folder))
         if self._escapes_arguments(paths.parent(folder), instruction):
-            blocks = [each._replace(text=with_escaped_arguments(each.text, skill)) for each in blocks]
-        page, head = Page(templates.RULE, blocks=tuple(blocks)), Head(f"---\n{skill.header}---\n")
+            blocks = tuple(each._replace(text=with_escaped_arguments(each.text, skill)) for each in blocks)
+        page, head = Page(templates.RULE, blocks=blocks), Head(f"---\n{skill.header}---\n")
         yield self._output(f"{folder}/{paths.SKILL_MD}", page, head)
         for name, content in skill.files.items():
             yield FileOutput(f"{folder}/{name}", content)
@@ -197,12 +197,10 @@ class Renderer:
     def _body_page(self, instruction: Instruction) -> Output:
         path = self.pointer_target(instruction)
         place = Destination(paths.parent(path), stands_alone=True)
-        blocks = (
-            self._passages((instruction,), place, "")
-            if instruction.parts
-            else self._passage(instruction, place)
-        )
-        return self._output(path, Page(templates.RULE, blocks=tuple(blocks)))
+        blocks = self._passage(instruction, place)
+        if instruction.parts:
+            blocks = self._passages((instruction,), place, "")
+        return self._output(path, Page(templates.RULE, blocks=blocks))
 
     def _link_target(self, document: Document) -> str:
         """A link can do with the source file, unless that is a template."""
@@ -216,32 +214,27 @@ class Renderer:
         return links.for_reader(self._tree, self.pointer_target(instruction))
 
     def _head(self, file: PlannedFile) -> Head:
-        trigger, agent = file.outline.trigger, file.outline.agent
-        if not (trigger and agent and agent.rules):
+        trigger, rules = file.outline.trigger, file.outline.rules
+        if not (trigger and rules):
             return _BANNER_ALONE
         is_copy = file.bodies and file.bodies[0].document.is_in_place
         banner = banner_of_copy(file.bodies[0].document.path) if is_copy else BANNER
-        return Head(self._header(agent.rules, trigger).text, banner, agent.rules.title_first)
+        return Head(self._header(rules, trigger).text, banner, rules.title_first)
 
     def _page(self, file: PlannedFile, path: str) -> Page:
         """`path` is not the file's own where another file copies it."""
-        outline, folder, agent = file.outline, paths.parent(path), file.outline.agent
+        outline, folder = file.outline, paths.parent(path)
         title = self._title(outline, file.bodies)
         top_level = 2 if title or outline.entry or path in self._in_place else 1
-        start = Destination(folder, top_level, agent if outline.loads_at_launch else None)
+        start = Destination(folder, top_level, outline.agent if outline.loads_at_launch else None)
         blocks, items = self._passages(tuple(file.bodies), start, title), tuple(self._items_of(file, folder))
-        entry: tuple[Block, ...] = ()
+        entry: Blocks = ()
         if file.copy_of:
             entry = self._templates.lay_out(self._page(file.copy_of, path), path)
         elif outline.entry:
             entry = (Block("frame", "", outline.entry.lines),)
         note = ""
-        if (
-            outline.trigger
-            and agent
-            and agent.rules
-            and not self._header(agent.rules, outline.trigger).is_exact
-        ):
+        if outline.trigger and outline.rules and not self._header(outline.rules, outline.trigger).is_exact:
             note = f"This applies only to {outline.trigger.scope.describe()}."
         return Page(outline.template, title, blocks, items, entry, note)
 
@@ -267,7 +260,7 @@ class Renderer:
         if self._config.title and (outline.is_root or (self._tree.home and outline.trigger is None)):
             title = one_line(self._config.title)
             return "" if bodies and _starts_with_title(bodies[0].document.body, title) else title
-        needs_title = outline.agent and outline.agent.rules and outline.agent.rules.title_first
+        needs_title = outline.rules and outline.rules.title_first
         if outline.entry or (outline.agent and not needs_title and not outline.folder):
             return ""
         if bodies and (bodies[0].document.type == "guide" or (len(bodies) == 1 and not outline.is_root)):
@@ -275,29 +268,25 @@ class Renderer:
             return leader.topic if needs_title and not leader.body.starts_with_heading else ""
         return code_span(outline.folder + "/") if outline.folder else "Instructions for agents"
 
-    def _make_passages(
-        self, sections: Sequence[Instruction], start: Destination, title: str
-    ) -> tuple[Block, ...]:
+    def _make_passages(self, sections: Sequence[Instruction], start: Destination, title: str) -> Blocks:
         """The blocks of these sections and their parts, as they follow each other in one file."""
-        instructions = self._project.with_parts(sections)
-        headings = headings_above(instructions, title, start.top_level)
         blocks = []
-        for instruction, (heading, level) in zip(instructions, headings, strict=True):
+        for each, heading, level in headed(self._project.with_parts(sections), title, start.top_level):
             if heading:
-                blocks.append(Block("note", instruction.id, heading))
+                blocks.append(Block("note", each.id, heading))
             blocks += self._passage(
-                instruction, start if level == start.top_level else start._replace(top_level=level)
+                each, Destination(start.folder, level, start.importer, start.stands_alone)
             )
         return tuple(blocks)
 
-    def _make_passage(self, instruction: Instruction, destination: Destination) -> list[Block]:
+    def _make_passage(self, instruction: Instruction, destination: Destination) -> Blocks:
         """One document's body, and the relations that it states."""
         body = self._bodies.render(instruction, destination)
         blocks = [Block("body", instruction.id, body)] if body.strip() else []
         if instruction.notes:
             notes = wording.notes(instruction, destination.folder, self._link_target)
             blocks.append(Block("note", instruction.id, notes))
-        return blocks
+        return tuple(blocks)
 
 
 def _header(rules: Rules, trigger: Trigger) -> Header:

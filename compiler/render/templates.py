@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from instructc.compiler.render.pages import Page
+from instructc.compiler.render.pages import Blocks, Page
 from instructc.compiler.render.wording import ListItem
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.output import Block
@@ -35,9 +35,9 @@ class Templates:
     def __init__(self, tree: Tree, variables: Mapping[str, object], faults: list[Diagnostic]) -> None:
         self._variables = variables
         self._overrides = dict(_overrides(tree, faults))
-        self._laid_out: dict[tuple[Page, str], tuple[Block, ...]] = {}
+        self._laid_out: dict[tuple[Page, str], Blocks] = {}
 
-    def lay_out(self, page: Page, path: str) -> tuple[Block, ...]:
+    def lay_out(self, page: Page, path: str) -> Blocks:
         """Raises InputError if the project's template is at fault."""
         key = page, path if page.template in self._overrides else ""  # Ours do not print the path.
         if key not in self._laid_out:
@@ -101,7 +101,7 @@ def _list_of(items: Sequence[ListItem]) -> str:
     return "".join([gap + item.block.text for gap, item in zip(gaps, items, strict=True)])
 
 
-def _into_blocks(text: str, page: Page, path: str) -> tuple[Block, ...]:
+def _into_blocks(text: str, page: Page, path: str) -> Blocks:
     """The text as the blocks that a template must print, with frames between them."""
     wanted = [block for block in page.entry if block.text.strip()]
     wanted += [*page.blocks, *(item.block for item in page.items)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.source.built_in_names import taken_names
 from instructc.compiler.source.loading import Source
+from instructc.compiler.verify.pack_imports import imports_from_outside
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.output import Output, blocks_of
 from instructc.schemas.repo import paths
@@ -24,23 +25,17 @@ def check_delivery(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagno
     yield from _lost_scopes(plan)
     for output in outputs.values():
         yield from _label_clashes(source, output)
-    if source.config.packs:
-        from instructc.compiler.verify.pack_imports import imports_from_outside  # Only packs need it.
-
-        for output in outputs.values():
+        if source.config.packs:
             yield from imports_from_outside(source, output)
     for file in plan.shared:
         yield from _misread_mentions(source, outputs[file.outline.path], file.outline.folder)
 
 
 def _misread_mentions(source: Source, output: Output, folder: str) -> Iterator[Diagnostic]:
-    for block in blocks_of(output):
-        if not block.id or "@" not in block.text:
-            continue
-        document = source.ids.exact[block.id]
+    for block in (each for each in blocks_of(output) if each.id and "@" in each.text):
         for agent in source.agents:
             for mention in agent.reader.mentions(block.text):
-                at = document.at_text(f"@{mention.path}")
+                at = source.ids.exact[block.id].at_text(f"@{mention.path}")
                 yield from misread_mention(source.tree, agent, mention, folder, at)
 
 
@@ -76,10 +71,8 @@ def _label_clashes(source: Source, output: Output) -> Iterator[Diagnostic]:
 
 def _label_location(source: Source, id: str, label: str) -> Location:
     document = source.ids.exact[id]
-    definition = document.body.definitions.get(label)
-    if definition is None:  # An imported file has it.
-        return Location(document.path, document.body_line)
-    return Location(document.path, document.body_line + definition.line)
+    definition = document.body.definitions.get(label)  # None if an imported file has it.
+    return Location(document.path, document.body_line + (definition.line if definition else 0))
 
 
 def _lost_scopes(plan: Plan) -> Iterator[Diagnostic]:
@@ -99,11 +92,8 @@ def _lost_scopes(plan: Plan) -> Iterator[Diagnostic]:
 
 def _leaks(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
     """A warning for each document that reaches an agent which its `agents` key leaves out."""
-    restricted = {
-        each.id: each
-        for each in (*plan.project.instructions, *plan.project.skills)
-        if each.agents is not None
-    }
+    texts = (*plan.project.instructions, *plan.project.skills)
+    restricted = {each.id: each for each in texts if each.agents is not None}
     if not restricted:
         return
     tree = Overlay(None, {path: output.content for path, output in outputs.items()})
@@ -111,11 +101,8 @@ def _leaks(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
     behind_pointers = [file.outline.path for file in plan.shared if file.outline.folder]
     unintended_readers: dict[str, dict[str, str]] = {}
     for agent in plan.project.source.agents:
-        loaded = {
-            load.path
-            for load in (*agent.reader.load(tree, session), *agent.reader.skills(tree, session))
-            if load.arrives != "never"
-        }
+        loads = (*agent.reader.load(tree, session), *agent.reader.skills(tree, session))
+        loaded = {load.path for load in loads if load.arrives != "never"}
         for path in sorted(loaded.union(behind_pointers).intersection(outputs)):
             for block in blocks_of(outputs[path]):
                 if block.id in restricted and not restricted[block.id].is_for(agent.name):

@@ -9,47 +9,34 @@ from itertools import accumulate
 
 from instructc.compiler.source.loading import Source
 from instructc.schemas.diagnostic import Diagnostic, error
-from instructc.schemas.document import Document
 from instructc.schemas.output import Output, blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 
+_FIX = "Leave this document out with `exclude`, until the pack starts a code span with the `@`."
+
 
 def imports_from_outside(source: Source, output: Output) -> Iterator[Diagnostic]:
     blocks = blocks_of(output)
-    suspects = {
-        number: source.ids.exact[block.id]
-        for number, block in enumerate(blocks)
-        if "@" in block.text and block.id and _is_loaded_text_of_a_pack(source.ids.exact[block.id])
-    }
-    if not suspects:
+    if not any("@" in block.text for block in blocks):
         return
     # The whole file is read, as a stray backtick of one document changes what is code in the next.
     text = "".join(block.text for block in blocks)
     ends = list(accumulate(len(block.text) for block in blocks))
     for agent in source.agents:
         for mention in agent.reader.mentions(text):
-            document = suspects.get(bisect_right(ends, mention.start))
-            if document and _leads_outside(source.tree, mention.path, paths.parent(output.path)):
-                at = document.at_text(f"@{mention.path}")
-                message = (
-                    f"{agent.name} would import `@{mention.path}`, from outside the pack {document.pack}"
-                )
-                fix = (
-                    "Leave this document out with `exclude`, until the pack starts a code span with the `@`."
-                )
-                yield error("outside-pack", at, message, fix)
+            document = source.ids.exact.get(blocks[bisect_right(ends, mention.start)].id)
+            is_loaded_from_a_pack = document and document.pack and not document.is_called_by_name
+            if document and is_loaded_from_a_pack and _leads_outside(source.tree, mention.path, output.path):
+                written = f"@{mention.path}"
+                message = f"{agent.name} would import `{written}`, from outside the pack {document.pack}"
+                yield error("outside-pack", document.at_text(written), message, _FIX)
 
 
-def _is_loaded_text_of_a_pack(document: Document) -> bool:
-    return bool(document.pack) and not document.is_called_by_name
-
-
-def _leads_outside(tree: Tree, written: str, folder: str) -> bool:
-    if written.startswith(("/", "~")):
-        return True
+def _leads_outside(tree: Tree, written: str, importer: str) -> bool:
+    folder = paths.parent(importer)
     path = paths.join(folder, written)
-    if paths.escapes(path):
+    if written.startswith("~") or paths.escapes(path):
         return True
     if tree.home:
         return tree.home.find(written, folder) is not None
