@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import tempfile
 
@@ -6,7 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from tests.confinement import writes_only_in
 from tests.home import Home
-from tests.repo import Repo
+from tests.repo import PROJECT, Repo
 
 settings.register_profile(
     "seeded",
@@ -17,6 +19,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """Where Python may write no bytecode, each process that a test starts would compile the sources again."""
+    if not hasattr(session.config, "workerinput"):
+        for folder in ("instructc", "compiler", "schemas", "targets"):
+            compileall.compile_dir(PROJECT / folder, quiet=1)
+
+
+def pytest_collection_finish():
+    """Spares the collector from going over the modules and the tests again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +47,7 @@ def confined(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setattr(tempfile, "tempdir", os.environ["TMPDIR"])
+    monkeypatch.setattr(os, "fsync", os.fstat)  # No test cuts the power. A bad descriptor still fails.
     monkeypatch.chdir(tmp_path)
     with writes_only_in(tmp_path.parent):
         yield

@@ -10,6 +10,10 @@ from click.testing import CliRunner
 from instructc.compiler.cli.group import main
 
 PROJECT = Path(__file__).parent.parent
+_GIT_SETTINGS = (
+    *("user.name=test", "user.email=test@example.com", "core.autocrlf=false"),
+    *("core.fsync=none", "maintenance.auto=false"),  # These two only save time.
+)
 
 
 def document(body="Text.", **keys):
@@ -24,6 +28,19 @@ def bullets(marker, count, width=0):
 def by_name(hooks):
     """A team's hooks as config.yaml lists them."""
     return {f"hook-{number}": hook for number, hook in enumerate(hooks)}
+
+
+def _files_below(folder, prefix):
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        name = prefix + entry.name
+        if name in (".git", ".instructions/.state"):
+            continue
+        if entry.is_symlink():
+            yield name, os.readlink(entry)
+        elif entry.is_dir():
+            yield from _files_below(entry, f"{name}/")
+        elif entry.is_file():
+            yield name, Path(entry).read_bytes()
 
 
 class Repo:
@@ -70,13 +87,7 @@ class Repo:
 
     def files(self):
         """Every file's bytes or link target, but for git's and the ignored state."""
-        found = {path.relative_to(self.root).as_posix(): path for path in sorted(self.root.rglob("*"))}
-        return {
-            name: os.readlink(path) if path.is_symlink() else path.read_bytes()
-            for name, path in found.items()
-            if (path.is_symlink() or path.is_file())
-            and not f"{name}/".startswith((".git/", ".instructions/.state/"))
-        }
+        return dict(_files_below(self.root, ""))
 
     def holding(self, text):
         """The files that hold a text, outside the hand-written part of the source tree."""
@@ -122,8 +133,7 @@ class Repo:
         return errors[0]
 
     def git(self, *args, check=True):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"]
-        command = ["git", *identity, *args]
+        command = ["git", *(word for each in _GIT_SETTINGS for word in ("-c", each)), *args]
         return subprocess.run(command, cwd=self.root, check=check, capture_output=True, text=True)
 
     def commit(self):

@@ -20,6 +20,7 @@ from instructc.schemas.patterns.parsing import ScopeError, parse_scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
 from instructc.schemas.syntax import json_text
+from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.registry import AGENTS
 from instructc.targets.shared import patches
 from instructc.targets.shared.rule_header import read_header
@@ -237,3 +238,15 @@ def test_json_settings(text):
 @given(damaged_settings("a.toml", TOML))
 def test_toml_settings(text):
     assert_servers_come_and_go("a.toml", text)
+
+
+@fuzz
+@given(
+    made_of(["\n", "\n", "\n\n", "# a", "## a | b", "===", "---", "-|-", "- ", "> ", " ", "    ", "\t", "a"])
+)
+@example("# a | b\n-|-\nrest\n")
+def test_parsing_only_up_to_the_last_heading_finds_what_the_whole_text_has(text):
+    assume("\r" not in text)
+    whole = Markdown(text)
+    found = [heading.line for heading in whole.headings]
+    assert found == [block.line for block in whole.blocks if block.kind == "heading"]
