@@ -227,6 +227,8 @@ class Renderer:
         title = self._title(outline, file.bodies)
         top_level = 2 if title or outline.entry or path in self._in_place else 1
         start = Destination(folder, top_level, outline.agent if outline.loads_at_launch else None)
+        if all(map(_reads_the_same_anywhere, file.bodies)):
+            start = Destination("", top_level)  # So that the agents' rule files share the work.
         blocks, items = self._passages(tuple(file.bodies), start, title), tuple(self._items_of(file, folder))
         entry: Blocks = ()
         if file.copy_of:
@@ -287,6 +289,10 @@ class Renderer:
             notes = wording.notes(instruction, destination.folder, self._link_target)
             blocks.append(Block("note", instruction.id, notes))
         return tuple(blocks)
+
+
+def _reads_the_same_anywhere(section: Instruction) -> bool:
+    return section.document.body.is_plain and not (section.notes or section.parts)
 
 
 def _header(rules: Rules, trigger: Trigger) -> Header:

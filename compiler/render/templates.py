@@ -75,6 +75,7 @@ def _built_in(name: str) -> _Render:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # They have no constants to fold.
     )
     environment.globals.clear()  # Each rendering copies them.
     return environment.get_template(name).render

@@ -194,6 +194,7 @@ def _expand_braces(pattern: str) -> list[str]:
         raise _too_many_expansions() from None
 
 
+@lru_cache(maxsize=4096)
 def likely_mistake(pattern: str) -> ScopeError | None:
     """What is probably wrong with a pattern that can be read."""
     for mistake, problem, fix in _LIKELY_MISTAKES:
