@@ -96,16 +96,15 @@ class Fitter:
             nested = [outline for outline in self._layout.shared.values() if outline.folder]
             self._moves.all_folders = [Pointer(each, PointerKind("folders", False)) for each in nested]
             self._moves.changed.add(self._layout.root)
-            self._measure_all()
+            self._budgets = {limit: self._measure(limit) for limit in self._budgets}
             self._meet_limits()
 
     def has_room_for(self, outline: Outline) -> bool:
         """Whether its reader's limits hold with this version of an agent's own file."""
         self._render_changed()
         self._moves.changed.add(outline)
-        return not any(
-            self._measure(limit).is_over for limit in self._budgets if limit.agent is outline.agent
-        )
+        own_limits = (limit for limit in self._budgets if limit.agent is outline.agent)
+        return not any(self._measure(limit).is_over for limit in own_limits)
 
     def overruns(self) -> Iterator[overflow.Overrun]:
         failed: set[tuple[Agent, str]] = set()
@@ -155,9 +154,6 @@ class Fitter:
     def _measure(self, limit: _Limit) -> Budget:
         return next(each for each in self._launch_budgets(limit.agent, limit.folder) if each.key == limit.key)
 
-    def _measure_all(self) -> None:
-        self._budgets = {limit: self._measure(limit) for limit in self._budgets}
-
     def _measure_size(self, step: StepDown) -> _Size:
         text = self._measurer.text_freed_by(step)
         return _Size(text.count("\n"), len(text.encode()))
@@ -165,9 +161,7 @@ class Fitter:
     def _outlines_in(self, budget: Budget) -> list[Outline]:
         real_paths = (self._tree.file(path) for path in budget.files)
         outlines = [self._outlines[path] for path in real_paths if path in self._outlines]
-        if any(outline in self._copies for outline in outlines):
-            return [self._layout.root, *outlines]
-        return outlines
+        return [self._layout.root, *outlines] if any(each.copies_root for each in outlines) else outlines
 
     def _meet_limits(self) -> None:
         if self._source.config.overflow == "error":
@@ -226,9 +220,8 @@ class Fitter:
             return PRIORITIES.index(each.priority), each.depth, -len(step.outline.folder), -size, each.id
 
         may_step_down = self._layout.project.may_step_down
-        return sorted(
-            (step for step in self._steps_left(outlines) if may_step_down(step.instruction)), key=harm
-        )
+        possible = [step for step in self._steps_left(outlines) if may_step_down(step.instruction)]
+        return sorted(possible, key=harm)
 
     def _steps_left(self, outlines: list[Outline]) -> list[StepDown]:
         """One for each body that is still in these files."""
