@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import subprocess
 from pathlib import Path
 
@@ -10,10 +11,7 @@ from click.testing import CliRunner
 from instructc.compiler.cli.group import main
 
 PROJECT = Path(__file__).parent.parent
-_GIT_SETTINGS = (
-    *("user.name=test", "user.email=test@example.com", "core.autocrlf=false"),
-    *("core.fsync=none", "maintenance.auto=false"),  # These two only save time.
-)
+_NOT_LISTED = (".git", ".instructions/.state")
 
 
 def document(body="Text.", **keys):
@@ -28,19 +26,6 @@ def bullets(marker, count, width=0):
 def by_name(hooks):
     """A team's hooks as config.yaml lists them."""
     return {f"hook-{number}": hook for number, hook in enumerate(hooks)}
-
-
-def _files_below(folder, prefix):
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        name = prefix + entry.name
-        if name in (".git", ".instructions/.state"):
-            continue
-        if entry.is_symlink():
-            yield name, os.readlink(entry)
-        elif entry.is_dir():
-            yield from _files_below(entry, f"{name}/")
-        elif entry.is_file():
-            yield name, Path(entry).read_bytes()
 
 
 class Repo:
@@ -87,7 +72,17 @@ class Repo:
 
     def files(self):
         """Every file's bytes or link target, but for git's and the ignored state."""
-        return dict(_files_below(self.root, ""))
+        found = {}
+        for folder, folders, files in os.walk(self.root):
+            start = folder[len(str(self.root)) + 1 :].replace(os.sep, "/")
+            folders[:] = [name for name in folders if posixpath.join(start, name) not in _NOT_LISTED]
+            for entry in (*folders, *files):
+                path, name = os.path.join(folder, entry), posixpath.join(start, entry)
+                if os.path.islink(path):
+                    found[name] = os.readlink(path)
+                elif os.path.isfile(path) and name not in _NOT_LISTED:
+                    found[name] = Path(path).read_bytes()
+        return dict(sorted(found.items(), key=lambda each: each[0].split("/")))
 
     def holding(self, text):
         """The files that hold a text, outside the hand-written part of the source tree."""
@@ -133,7 +128,9 @@ class Repo:
         return errors[0]
 
     def git(self, *args, check=True):
-        command = ["git", *(word for each in _GIT_SETTINGS for word in ("-c", each)), *args]
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"]
+        for_speed = ["-c", "core.fsync=none", "-c", "maintenance.auto=false"]
+        command = ["git", *identity, *for_speed, *args]
         return subprocess.run(command, cwd=self.root, check=check, capture_output=True, text=True)
 
     def commit(self):
