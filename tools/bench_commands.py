@@ -10,7 +10,6 @@ from pathlib import Path
 import bench_hook
 import bench_trees as trees
 from bench import timed
-from mcp import Client, StdioServerParameters
 
 RUNS = 5
 CHANGED = [f"packages/p{number % trees.PACKAGES}/src/m{number}.py" for number in range(100)]
@@ -51,6 +50,9 @@ def commands(folder):
 
 
 async def server(folder):
+    # Deferred: a command's peak memory starts at that of this process.
+    from mcp import Client, StdioServerParameters
+
     async def call(tool, **arguments):
         start = time.perf_counter()
         if (await client.call_tool(tool, arguments)).is_error:
