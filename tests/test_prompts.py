@@ -69,8 +69,9 @@ def test_each_arrives_once_in_every_subset_of_agents():
             compiled = compile_source(Overlay(None, {**SOURCES, ".instructions/config.yaml": config}))
             tree = Overlay(None, {path: output.content for path, output in compiled.outputs.items()})
             for agent in compiled.project.source.agents:
-                planned = [compiled.plan.placement(each.document, agent) for each in compiled.project.prompts]
-                assert [each.path for each in found_by(agent, tree)] == [each.path for each in planned]
+                files = compiled.plan.prompts.values()
+                planned = [next(file.path for file in each if agent.name in file.readers) for each in files]
+                assert [each.path for each in found_by(agent, tree)] == planned
 
 
 def test_native_keys_keep_their_types_and_reach_one_agent(team):

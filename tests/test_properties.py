@@ -86,11 +86,10 @@ def test_the_plan_says_what_each_agents_reader_model_finds(tree):
     explainer = Deliveries(built, result)
     for agent in result.project.source.agents:
         found = {row.id: row.arrives for row in explainer.deliver(agent, Session()).rows}
-        for document in result.project.source.documents:
-            assert result.plan.placement(document, agent).arrives == found[document.id], (
-                agent.name,
-                document.id,
-            )
+        for each in result.project.instructions:
+            arrives = found[each.id]
+            assert (arrives == "launch") == result.plan.has_at_launch(each, agent), (agent.name, each.id)
+            assert arrives != "never" or not each.is_for(agent.name), (agent.name, each.id)
 
 
 @given(trees(), st.integers())

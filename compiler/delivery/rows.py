@@ -267,7 +267,7 @@ class Rows:
             return f"a {instruction.document.type} is one line with a link"
         if not instruction.scope:
             return f"when {', or '.join(instruction.whens)}"
-        limit = self._plan and self._plan.placement(instruction.document, self._agent).limit
+        limit = self._plan and self._plan.limit_on(instruction, self._agent)
         if limit:
             return f"{STEPPED_DOWN} for {limit.agent}'s limit of {limit.limit:,} {limit.unit}"
         return f"scope {instruction.scope.describe()}, which this agent does not load by itself"

@@ -74,7 +74,7 @@ def _own_file(plan: Plan, instruction: Instruction, agent: Agent, faults: list[D
         prompt.name, prompt.description, is_read_only=prompt.is_read_only, native=native, servers=servers
     )
     required = _required_texts(plan, instruction)
-    carried = [each for each in required if plan.placement(each.document, agent).arrives != "launch"]
+    carried = [each for each in required if not plan.has_at_launch(each, agent)]
     return PlannedPrompt(instruction, place, format, content, (agent.name,), plan.project.in_order(carried))
 
 
