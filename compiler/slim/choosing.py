@@ -20,8 +20,6 @@ Excess = dict[tuple[str, str], int]
 
 _POINTER = Counter(lines=1, bytes=POINTER_SIZE["bytes"])
 _LIST_HEADING = Counter(lines=3, bytes=20)
-_SKILL_CHARACTERS = 300
-"""About the most that one of our skills adds to an agent's list."""
 _LEAST_SAVING = _LIST_HEADING["lines"]
 _SHORT_TEXT = Counter(lines=8, bytes=200)
 """A text below both is no longer than its pointer."""
@@ -40,12 +38,7 @@ class Chooser:
     """Makes the moves with the least loss first, until no agent has an excess."""
 
     def __init__(
-        self,
-        plan: Plan,
-        tops: Sequence[LaunchSection],
-        excess: Excess,
-        room_for_skills: int,
-        scoper: Scoper | None,
+        self, plan: Plan, tops: Sequence[LaunchSection], excess: Excess, scoper: Scoper | None
     ) -> None:
         self.excess = dict(excess)
         self.repeats: list[tuple[Repeat, int]] = []
@@ -56,10 +49,10 @@ class Chooser:
         """The other agents keep their text, unless a hard limit leaves no choice."""
         if any(amount > 0 for (_, unit), amount in excess.items() if unit == "bytes"):
             self._over_at_first = {agent for agent, _ in excess}
-        self._departures: dict[LaunchSection, Departure] = {}
+        self.departures: dict[LaunchSection, Departure] = {}
+        """In the order in which they were chosen."""
         self._sections = [section for top in tops for section in top.walk()]
         self._scoper = scoper
-        self._skills_left = room_for_skills // _SKILL_CHARACTERS
         self._own_need = cache(need_of)
         self._files_with_list = {
             path
@@ -76,26 +69,15 @@ class Chooser:
     def _agents_over(self) -> set[str]:
         return {agent for (agent, _), amount in self._due.items() if amount > 0}
 
-    @property
-    def is_done(self) -> bool:
-        return not self._agents_over
-
-    @property
-    def departures(self) -> dict[LaunchSection, Departure]:
-        """In the order in which they were chosen, without those that a section above has taken along."""
-        return {
-            section: each for section, each in self._departures.items() if not self._is_taken_along(section)
-        }
-
     def choose(self) -> None:
         """An agent whose target is out of reach gets only harmless moves, and those that others need."""
         self._drop_repeats()
         self._take(self._as_scope, Need.CAUTION)
-        harmless = dict(self.excess), dict(self._departures), set(self._files_with_list), self._skills_left
+        harmless = dict(self.excess), dict(self.departures), set(self._files_with_list)
         self._make_lossy_moves()
-        if not self.is_done:
+        if self._agents_over:
             self.short = {agent: max(1, self.excess[agent, "lines"]) for agent in sorted(self._agents_over)}
-            self.excess, self._departures, self._files_with_list, self._skills_left = harmless
+            self.excess, self.departures, self._files_with_list = harmless
             self._make_lossy_moves()
         self._undo_needless()
 
@@ -113,7 +95,7 @@ class Chooser:
         """Itself, and the sections below it that have no scope or skill of their own."""
         found = [section]
         for child in section.children:
-            departure = self._departures.get(child)
+            departure = self.departures.get(child)
             if departure is None or departure.kind == "when":
                 found += self.parts(child)
         return found
@@ -133,8 +115,6 @@ class Chooser:
             saving = _size_of([section])
             for number in repeat.lines:
                 del section.lines[number]
-            if repeat.replacement:
-                section.lines[repeat.lines[0]] = repeat.replacement
             saving.subtract(_size_of([section]))
             repeat.original.stands_for.append(section)
             self.repeats.append((repeat, saving["lines"]))
@@ -142,11 +122,8 @@ class Chooser:
 
     def _take(self, way: Callable[[LaunchSection], Departure | None], most: Need) -> None:
         """Moves sections of up to this need: the largest first, and last the smallest that is enough."""
-        if self.is_done:
-            return
         movable = [each for each in self._movable(most) if each.readers <= self._over_at_first]
-        offers = {section: way(section) for section in movable}
-        departures = {section: departure for section, departure in offers.items() if departure}
+        departures = {section: departure for section in movable if (departure := way(section))}
         gains = {section: self._gain(section, departure) for section, departure in departures.items()}
         waiting = [section for section in departures if gains[section]["lines"] >= _LEAST_SAVING]
         waiting.sort(key=lambda section: -gains[section]["lines"])
@@ -156,10 +133,7 @@ class Chooser:
             if self._is_enough(section, gains[section]):
                 enough = (each for each in reversed(waiting) if self._is_enough(each, gains[each]))
                 section = next(each for each in enough if not self._has_left(each))
-            if departures[section].kind != "skill" or self._skills_left > 0:
-                self._move(section, departures[section])
-            if self.is_done:
-                return
+            self._move(section, departures[section])
 
     def _movable(self, most: Need) -> Iterator[LaunchSection]:
         for section in self._sections:
@@ -186,12 +160,11 @@ class Chooser:
         return Departure("scope", scope) if scope else None
 
     def _as_skill(self, section: LaunchSection) -> Departure | None:
-        if self._skills_left <= 0 or not is_procedure(section):
-            return None
-        if section.instruction.agents is not None:  # Agents share their folders of skills.
+        # Agents share their folders of skills, so a skill is for all.
+        if not is_procedure(section) or section.instruction.agents is not None:
             return None
         for part in section.walk():  # A skill imports nothing, and takes the place of its documents.
-            if part in self._departures or part.has_imports or part.is_referred_to or part.stands_for:
+            if part in self.departures or part.has_imports or part.is_referred_to or part.stands_for:
                 return None
         return Departure("skill")
 
@@ -204,34 +177,30 @@ class Chooser:
         """What the move saves beyond the moves below it that it takes along."""
         gain = self.saving(section, departure)
         for part in self.parts(section)[1:]:
-            if part in self._departures and not self._is_taken_along(part, below=section):
-                gain.subtract(self.saving(part, self._departures[part]))
+            if part in self.departures:
+                gain.subtract(self.saving(part, self.departures[part]))
         return gain
 
     def _move(self, section: LaunchSection, departure: Departure) -> None:
         gain = self._gain(section, departure)
-        if departure.kind == "skill":
-            self._skills_left -= 1
-        elif section.file not in self._files_with_list:
+        if departure.kind != "skill" and section.file not in self._files_with_list:
             self._files_with_list.add(section.file)
             gain.subtract(_LIST_HEADING)
-        self._departures[section] = departure
+        for part in self.parts(section):  # It takes along those that had a `when`.
+            self.departures.pop(part, None)
+        self.departures[section] = departure
         self._count(section, gain)
 
     def _undo_needless(self) -> None:
         """Takes back each move that later ones have made needless, the most harmful first."""
-        # A section was chosen after those below it, so these get their turn if it stays.
-        for section, departure in reversed(list(self._departures.items())):
+        for section, departure in reversed(list(self.departures.items())):
             is_harmless = departure.kind == "scope" and not section.readers.isdisjoint(self.short)
-            if is_harmless or any(each in self._departures for each in section.ancestors()):
+            if is_harmless or any(each in self.departures for each in section.ancestors()):
                 continue
             gain = self._gain(section, departure)
-            if all(
-                amount + gain[unit] <= 0
-                for (agent, unit), amount in self._due.items()
-                if agent in section.readers
-            ):
-                del self._departures[section]
+            due = ((unit, amount) for (agent, unit), amount in self._due.items() if agent in section.readers)
+            if all(amount + gain[unit] <= 0 for unit, amount in due):
+                del self.departures[section]
                 self._count(section, Counter({unit: -amount for unit, amount in gain.items()}))
 
     def _count(self, section: LaunchSection, saving: Mapping[str, int]) -> None:
@@ -250,18 +219,7 @@ class Chooser:
         )
 
     def _has_left(self, section: LaunchSection) -> bool:
-        return any(each in self._departures for each in (section, *section.ancestors()))
-
-    def _is_taken_along(self, section: LaunchSection, below: LaunchSection | None = None) -> bool:
-        """Whether its `when` has given way to the move of a section above it, and under `below`."""
-        if self._departures[section].kind != "when":
-            return False
-        for above in section.ancestors():
-            if above is below:
-                return False
-            if above in self._departures:
-                return True
-        return False
+        return any(each in self.departures for each in (section, *section.ancestors()))
 
 
 def _size_of(sections: Sequence[LaunchSection]) -> Size:

@@ -100,9 +100,8 @@ class Scoper:
             endings = [ending for word in words for ending in _FILE_TYPES[word]]
         else:
             return ""
-        if count_commands(body) * 3 > len(
-            sentences
-        ):  # How to install or run it is needed before any file is open.
+        # How to install or run it is needed before any file is open.
+        if count_commands(body) * 3 > len(sentences):
             return ""
         languages = set(re.findall(r"(?m)^\s*```(\w+)", body.text)) & {*_FILE_TYPES, "bash", "sh", "shell"}
         if languages - set(words):
@@ -117,9 +116,7 @@ class Scoper:
     ) -> str:
         if not self._has_folders:
             return ""
-        named = set()
-        if "/" in body.text:  # Others need no parsing.
-            named = {path for _, path in prose.named_paths(body) if self._tree.kind(path)}
+        named = {path for _, path in prose.named_paths(body) if self._tree.kind(path)}
         folder = (
             self._stated_folder(section.title, sentences[0])
             or self._part_named(words, bool(named))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from instructc.schemas.patterns.globs import Glob
+from instructc.schemas.repo import paths
 
 _UNESCAPED_TRAILING_SPACES = r"(?<![\\ ]) +$"
 # What may not stand for itself: an escape, a class, a wildcard, a slash, `!` or a space.
@@ -72,6 +73,10 @@ class IgnoreRules:
         if (path, is_folder) not in self._verdicts:
             self._verdicts[path, is_folder] = self._verdict_of_last_match(path, is_folder)
         return self._verdicts[path, is_folder]
+
+    def hides(self, file: str) -> bool:
+        """Whether it hides a file, or a folder above that."""
+        return any(self.verdict(step, step != file) for step in paths.chain(file)[1:])
 
     def _verdict_of_last_match(self, path: str, is_folder: bool) -> bool | None:
         for pattern in self._patterns:  # They are in reverse order.

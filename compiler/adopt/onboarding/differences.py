@@ -1,11 +1,12 @@
 """What each agent gets before and after `init`, in the sessions that can tell a difference."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from instructc.compiler.adopt.onboarding.trial import Start, Trial
+from instructc.compiler.adopt.onboarding.start import Start
+from instructc.compiler.adopt.onboarding.trial import Trial
 from instructc.compiler.delivery.comparison import Difference, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import Preview
@@ -61,24 +62,16 @@ class Differences:
         """Only lines that a person wrote count, and not our pointers or titles."""
         comparison = compare(self._before, Deliveries(preview.after))
         uncounted = _uncounted_lines(trial, self._start.before.compiled, preview.compiled)
-        found = (
-            comparison.lines(agent, session)
-            for agent in agents_in(self._start.tree).values()
-            for session in self._sessions(agent)
-        )
-        return [
-            each._replace(
-                lost=each.lost - uncounted,
-                gained=each.gained - uncounted,
-                doubled=each.doubled - uncounted,
-                moved=each.moved - uncounted,
-            )
-            for each in found
-        ]
+        differences = []
+        for agent in agents_in(self._start.tree).values():
+            for session in self._sessions(agent):
+                _, _, *lines = comparison.lines(agent, session)
+                differences.append(Difference(agent, session, *(each - uncounted for each in lines)))
+        return differences
 
-    def rows(self, differences: Sequence[Difference], after: Tree) -> Iterator[AgentRow]:
-        now = Deliveries(after)
-        for agent, group in groupby(differences, key=lambda each: each.agent):
+    def rows(self, trial: Trial, preview: Preview) -> Iterator[AgentRow]:
+        now = Deliveries(preview.after)
+        for agent, group in groupby(self.after(trial, preview), key=lambda each: each.agent):
             launch, *later = group
             lost = set().union(*(each.lost for each in later)) - launch.lost
             gained = set().union(*(each.gained for each in later)) - launch.gained
@@ -87,7 +80,7 @@ class Differences:
                 set().union(*(each.doubled for each in later if not each.session.any_file)) - launch.doubled
             )
             sizes = self._before.lines_at_launch(agent), now.lines_at_launch(agent)
-            is_configured = agent.name in self._start.settings.agents
+            is_configured = agent.name in self._start.agent_names
             if is_configured or any(sizes) or lost or gained:
                 at_launch = len(launch.lost), len(launch.doubled), len(launch.gained)
                 yield AgentRow(
@@ -101,7 +94,7 @@ class Differences:
             folders = dict.fromkeys(paths.parent(file) for file in self._files if paths.name(file) == "*")
             yield from (Session(cwd=folder) for folder in folders)
             return
-        if agent.name in (*COMMON_AGENTS, *self._start.settings.agents):
+        if agent.name in (*COMMON_AGENTS, *self._start.agent_names):
             yield from (Session(files=(file,)) for file in self._files[:_MOST_FILES_TRIED])
         yield Session(files=tuple(self._files), any_file=True)
 
@@ -114,7 +107,7 @@ def _uncounted_lines(trial: Trial, *builds: Compiled) -> set[str]:
     files = [path for path in start.left_alone if not ANY_BANNER.search(start.tree.read_leniently(path))]
     for original in originals:
         path = original.found.path
-        if original.is_generated or original.real != path or path in start.kept_out or start.tree.home:
+        if original.is_generated or original.real != path or path in start.kept_out or start.is_home:
             files.append(path)
     lines.update(line for path in files for line in lines_of(start.tree.read_leniently(path)))
     texts = (text for each in originals for text in (each.written, *(marker.text for marker in each.markers)))
