@@ -129,7 +129,8 @@ class Repo:
 
     def git(self, *args, check=True):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"]
-        command = ["git", *identity, *args]
+        for_speed = ["-c", "core.fsync=none", "-c", "maintenance.auto=false"]
+        command = ["git", *identity, *for_speed, *args]
         return subprocess.run(command, cwd=self.root, check=check, capture_output=True, text=True)
 
     def commit(self):

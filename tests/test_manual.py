@@ -67,14 +67,45 @@ def test_the_manual_takes_a_long_file_to_a_slim_one_with_a_pack(repo):
     assert "term 149" in repo.read(".instructions/guides/glossary.md")
 
 
+def replay(repo, session):
+    """Runs each command of a `console` block, and compares its output. `...` stands for any text."""
+    commands = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", session)
+    for command, shown in commands:
+        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+        printed = shell(repo, f"({command}) 2>&1 || [ $? = 1 ]")
+        assert re.fullmatch(pattern, printed.strip(), re.DOTALL), f"{command}\n{printed}"
+    return [command for command, _ in commands]
+
+
+def test_the_page_on_lint_shows_real_output(repo):
+    repo.write(
+        {"AGENTS.md": "The routes are in `src/routes.py`.\n", "src/routes.py": "ROUTES = []\n"}
+    ).commit()
+    assert len(replay(repo, "".join(blocks("docs/lint.md", "console")))) == 3
+
+
+def test_one_decision_goes_from_proposal_to_reversal_and_ends_as_in_the_example(repo):
+    repo.write({".instructions/config.yaml": ""}).commit()
+    repo.git("config", "user.name", "test")
+    repo.git("config", "user.email", "test@example.com")
+    page = (PROJECT / "docs/decisions.md").read_text("utf-8")
+    for language, path, text in re.findall(r"(?ms)^```(\w+)(?: title=(\S+))?\n(.*?)^```", page):
+        if path:
+            repo.write({path: text})
+        elif language == "console":
+            replay(repo, text)
+
+    repo.run("check")
+    example, old = Repo(PROJECT / "examples/monorepo"), ".instructions/decisions/0001-decimal-amounts.md"
+    assert repo.read(old) == example.read(old)
+    for path in (".instructions/decisions/0002-integer-cents.md", ".instructions/rules/money.md"):
+        assert repo.read(path).split("---\n")[2] == example.read(path).split("---\n")[2]
+
+
 @pytest.mark.parametrize(("example", "part"), [("checks", slice(3)), ("onboarding/before", slice(3, None))])
 def test_the_readme_shows_real_output(tmp_path, example, part):
     repo = Repo(shutil.copytree(PROJECT / "examples" / example, tmp_path / "repo")).commit()
-    sessions = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", "".join(blocks("README.md", "console")[part]))
-    assert sessions
-    for command, shown in sessions:
-        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert re.fullmatch(pattern, shell(repo, f"{command} || [ $? = 1 ]").strip(), re.DOTALL), command
+    assert replay(repo, "".join(blocks("README.md", "console")[part]))
 
 
 @pytest.mark.skipif(not Path(sys.executable).with_name("ruff").exists(), reason="ruff is not installed")

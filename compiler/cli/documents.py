@@ -133,17 +133,13 @@ def _labelled_fields(details: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 def graph_command(run: Invocation, id: str | None, depth: int, with_delivery: bool) -> None:
     """Print the graph of relations, whole or around one document."""
     from instructc.compiler.commands import graph as diagrams
-    from instructc.compiler.graph.relations import SERVER
 
     compiled, project = run.read()
-    graph = diagrams.diagram(
-        compiled, with_delivery=with_delivery, with_names=bool(id) or run.style == "json"
-    )
-    if id and id.startswith(SERVER) and id in graph:
-        graph = diagrams.around(graph, id, depth)
-    elif id:
-        centre = project.source.ids.require(id, Location(paths.SOURCE))
-        graph = diagrams.around(graph, centre.id, depth)
+    with_names = bool(id) or run.style == "json"
+    graph = diagrams.diagram(compiled, with_delivery=with_delivery, with_names=with_names)
+    if id:
+        centre = id if id in graph else project.source.ids.require(id, Location(paths.SOURCE)).id
+        graph = diagrams.around(graph, centre, depth)
     if run.style == "json":
         run.finish(Outcome(compiled.errors), more=diagrams.as_json(graph))
     echo_text(diagrams.as_dot(graph) if run.style == "dot" else diagrams.as_mermaid(graph))

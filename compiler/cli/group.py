@@ -32,7 +32,7 @@ _COMMANDS = {
     "show": "documents",
     "graph": "documents",
     "report": "documents",
-    "guard": "lint",
+    "guard": "guard",
     "memory": "edit",
     "mcp": "documents",
 }

@@ -1,16 +1,14 @@
-"""`lint` and `guard`: the checks of the instructions, and of the code against them."""
+"""`lint`."""
 
 import sys
-from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from instructc.compiler.cli import printing
-from instructc.compiler.cli.options import FOR_CI, TYPED_PATH, Invocation, command
+from instructc.compiler.cli.options import FOR_CI, Invocation, command
 from instructc.compiler.cli.terminal import echo, plain
-from instructc.schemas.diagnostic import count, in_order
+from instructc.schemas.diagnostic import count
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.secrets import masked
@@ -58,47 +56,3 @@ def _finish_preview(run: Invocation, outcome: Outcome, diff: str) -> NoReturn:
         shown = Outcome([each for each in outcome.diagnostics if each.is_error or each.code == "git-failed"])
     run.show(shown, summary, more={"diff": masked(diff)})
     sys.exit(int(outcome.fails(strict=run.strict)))
-
-
-@command("guard", formats=FOR_CI)
-@click.argument("given", metavar="[PATH]...", nargs=-1, type=TYPED_PATH)
-@click.option(
-    "--diff", "base", metavar="BASE", help="Hold what has changed since this git revision to `enforce`."
-)
-@click.option("--all", "is_all", is_flag=True, help="Apply the rules' checks to every file.")
-@click.option("--only-checks", is_flag=True, help="Apply `deny_text` and `run`, and not `deny_edit`.")
-@click.option("--agent", metavar="NAME", default="", help="The agent that calls the hook.")
-def guard_command(
-    run: Invocation, given: Sequence[Path], base: str | None, is_all: bool, only_checks: bool, agent: str
-) -> None:
-    """Apply the rules' `enforce` with --diff or --all, or run as an agent's hook.
-
-    PATH narrows that to some files or folders. As a hook it reads a tool call from standard input, and
-    serves `enforce`, `inject` and `hooks`.
-    """
-    if base is None and not is_all:
-        from instructc.compiler.hook.entry import hook
-
-        if given or only_checks or sys.stdin.isatty():
-            raise click.UsageError("give --diff or --all, or an agent's tool call on standard input")
-        sys.exit(hook(str(run.start), agent))
-    if base is not None and is_all:
-        raise click.UsageError("give --diff or --all, not both")
-    from instructc.compiler.commands.guard import has_checks, violations
-    from instructc.compiler.pipeline import compile_source
-    from instructc.compiler.workspace.checkout import Checkout
-    from instructc.compiler.workspace.git.client import GitError
-
-    tree = Checkout(run.workspace)
-    compiled = compile_source(tree)
-    if only_checks and not has_checks(compiled) and tree.git.is_repository and tree.git.is_shallow():
-        base = "HEAD"  # With nothing to check, missing history is no fault.
-    try:
-        fork = "" if base is None else tree.git.base_of_change(base)
-    except GitError as failure:
-        raise click.BadParameter(plain(f"{failure}. {failure.diagnostic.fix}"), param_hint="--diff") from None
-    only = [run.inside(path, "PATH") for path in given]
-    found = dict.fromkeys(violations(tree, compiled, fork, only, only_checks=only_checks))
-    outcome = Outcome([*compiled.errors, *in_order(found)])
-    summary = printing.tally(outcome) if outcome.fails() else "No rule is broken."
-    run.finish(outcome, summary)

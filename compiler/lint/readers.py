@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
+from instructc.compiler.source.loading import Source
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.delivery import misread_mention
-from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
+from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Session
+from instructc.targets.registry import AGENTS
 
 _FIXES = {
     "hidden-file": "Import it from the file that the agent reads, or let `instructc init` arrange the files.",
@@ -45,16 +47,11 @@ def _faulty_loads(tree: Tree, delivery: Delivery, outputs: Container[str]) -> It
         if load.fault and load.text.strip() and not is_planned:
             by_cause.setdefault((load.fault, load.reason), []).append(load.path)
     for (code, reason), files in by_cause.items():
-        if code == "hidden-file":  # One change uncovers them all.
-            yield _load_warning(agent, code, files, reason)
-        else:
-            yield from (_load_warning(agent, code, [file], reason) for file in files)
-
-
-def _load_warning(agent: Agent, code: str, files: Sequence[str], reason: str) -> Diagnostic:
-    effect = "misreads" if code == "misread-front-matter" else "never gets"
-    message = f"{agent.name} {effect} {listing(files, 3)}: {reason}"
-    return warning(code, Location(files[0]), message, _FIXES[code])
+        effect = "misreads" if code == "misread-front-matter" else "never gets"
+        # One change uncovers all hidden files.
+        for group in [files] if code == "hidden-file" else ([file] for file in files):
+            message = f"{agent.name} {effect} {listing(group, 3)}: {reason}"
+            yield warning(code, Location(group[0]), message, _FIXES[code])
 
 
 def _over_limits(
@@ -71,6 +68,20 @@ def _over_limits(
             command = "absorb" if tree.kind(paths.SOURCE) else "init"
             fix = f"Shorten or scope the text; `instructc {command}` moves the excess one link away."
             yield warning("over-limit", at, budget.describe(), fix)
+
+
+def raised_limits(source: Source) -> Iterator[Diagnostic]:
+    """A remark for each agent that loads more than its vendor advises, but no more than the config allows."""
+    for agent in source.agents:
+        for budget in agent.reader.launch_budgets(source.tree, ""):
+            advised = AGENTS[agent.name].limits.get(budget.key, budget.limit)
+            if budget.is_advisory and advised < budget.used <= budget.limit:
+                message = (
+                    f"{agent.name} loads {budget.used:,} {budget.unit} at launch, "
+                    f"and its vendor advises at most {advised:,}"
+                )
+                fix = "`instructc slim --dry-run` shows what could move, and what each move saves."
+                yield info("could-be-slimmer", source.config_at["limits"], message, fix)
 
 
 def _loaded_twice(delivery: Delivery) -> Iterator[Diagnostic]:

@@ -1,51 +1,21 @@
-"""The plan: for each document and agent, where it goes, how it arrives, and why. Nothing changes it."""
+"""The plan: the files to write, and the moves that limits forced. Nothing changes it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
-from instructc.compiler.plan.files import Move, PlannedFile, StepDown
-from instructc.compiler.plan.injection import Injection, can_inject, own_loading
+from instructc.compiler.plan.files import Move, Outline, PlannedFile, StepDown
+from instructc.compiler.plan.injection import Injection, own_loading
 from instructc.compiler.plan.overflow import Overrun
-from instructc.schemas.document import Document
-from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent, ServerFile
 from instructc.targets.budget import Budget
-from instructc.targets.loading import Arrival
 
 if TYPE_CHECKING:
     from instructc.compiler.plan.prompts import PlannedPrompt
-
-Why = Literal[
-    "everywhere",
-    "scope",
-    "situation",
-    "skill",
-    "subagent",
-    "command",
-    "record",
-    "stepped-down",
-    "scope-not-loaded",
-    "hook",
-    "other-agents",
-    "not-live",
-    "no-place",
-]
-
-
-class Placement(NamedTuple):
-    """What one agent gets of one document, when it starts at the root."""
-
-    arrives: Arrival | Literal["pointer"]
-    why: Why
-    path: str = ""
-    """The file that has its text or its pointer."""
-    limit: Budget | None = None
-    """The one that made it step down."""
 
 
 class PlannedServer(NamedTuple):
@@ -78,12 +48,10 @@ class Plan:
         """The AGENTS.md files."""
         return [file for file in self.files.values() if file.outline.agent is None]
 
-    @cached_property
+    @property
     def injections(self) -> Mapping[Instruction, Injection]:
         """What the hook gives."""
-        if not self.project.source.config.inject:
-            return {}
-        return self._injectable
+        return self._injectable if self.project.source.config.inject else {}
 
     def servers_of(self, agent: str) -> dict[str, PlannedServer]:
         """By name."""
@@ -97,131 +65,60 @@ class Plan:
             if not instruction.document.is_record and _needs_hook(injection, agent)
         ]
 
-    def placement(self, document: Document, agent: Agent) -> Placement:
-        placement = self._without_hook(document, agent)
-        if placement.arrives != "pointer" or document.is_record:
-            return placement
-        instruction = self.project.live[document.id]
-        injection = self.injections.get(instruction.carrier or instruction)
-        if injection and _needs_hook(injection, agent):
-            return Placement("on-read", "hook", paths.injected_text(injection.instruction.id))
-        return placement
+    def has_at_launch(self, instruction: Instruction, agent: Agent) -> bool:
+        """Whether an agent that starts at the root has the text from the start."""
+        section = instruction.carrier or instruction
+        files = self._read_by(agent, self._holding[section], section)
+        if not files or section.document.is_record:
+            return False
+        last = files[-1]  # An agent's own files come after the shared ones.
+        return last.loads_at_launch and (not last.folder or agent.reader.nested == "everywhere")
+
+    def limit_on(self, instruction: Instruction, agent: Agent) -> Budget | None:
+        """The limit that put a pointer in the place of the text, in a file that the agent reads."""
+        section = instruction.carrier or instruction
+        files = self._read_by(agent, self._stepped_down[section], section)
+        return self.moves[StepDown(files[0], section)] if files else None
 
     @cached_property
     def _injectable(self) -> Mapping[Instruction, Injection]:
-        agents = list(filter(can_inject, self.project.source.agents))
         found = {}
-        for instruction in self.project.sections:
-            if instruction.scope and not instruction.scope.is_everywhere:
-                injection = self._injection(instruction, agents)
-                if injection.agents:
-                    found[instruction] = injection
+        for section in self.project.sections:
+            if section.scope and not section.scope.is_everywhere:
+                files = self._holding[section]
+                loadings = {
+                    agent.name: loading
+                    for agent in self.project.audience(section)
+                    if (loading := own_loading(agent, self._read_by(agent, files, section)))
+                }
+                if loadings:
+                    found[section] = Injection(section, loadings, [each.path for each in files])
         return found
 
-    def _injection(self, instruction: Instruction, agents: Sequence[Agent]) -> Injection:
-        files = self._holding.get(instruction, ())
-        if instruction.document.is_record:
-            files = self._listing.get(instruction, ())
-        loadings = {}
-        for agent in agents:
-            if instruction.is_for(agent.name):
-                holders = [file.outline for file in files if self._reaches(agent, file, instruction)]
-                loading = own_loading(agent, holders)
-                if loading is not None:
-                    loadings[agent.name] = loading
-        return Injection(instruction, loadings, [file.outline.path for file in files])
-
-    def _without_hook(self, document: Document, agent: Agent) -> Placement:
-        instruction = self.project.live.get(document.id)
-        if instruction is None:
-            return Placement("never", "not-live")
-        for prompt in self.prompts.get(instruction, ()):
-            if agent.name in prompt.readers:
-                why: Why = "subagent" if document.type == "subagent" else "command"
-                return Placement("on-request", why, prompt.path)
-        instruction = instruction.carrier or instruction
-        found = self._as_skill(instruction, agent) or self._as_text(instruction, agent)
-        if found:
-            return found
-        for file in self._pointing_at.get(instruction, ()):
-            if self._reaches(agent, file, instruction):
-                return self._as_pointer(instruction, agent, file)
-        if not instruction.is_for(agent.name):
-            return Placement("never", "other-agents")
-        return Placement("never", "no-place")
-
-    def _reaches(self, agent: Agent, file: PlannedFile, instruction: Instruction) -> bool:
-        if file.outline.is_root:
-            copies = (each for each in self._copies if _may_read(agent, each))
-            return not any(copy.outline.leaves_out(instruction) for copy in copies)
-        return _may_read(agent, file)
+    def _read_by(self, agent: Agent, files: Iterable[Outline], section: Instruction) -> list[Outline]:
+        """The files in which the agent can find the section. A copy of the root may leave it out."""
+        is_left_out = any(each.leaves_out(section) for each in self._copies if _may_read(agent, each))
+        return [each for each in files if _may_read(agent, each) and not (each.is_root and is_left_out)]
 
     @cached_property
-    def _copies(self) -> list[PlannedFile]:
-        return [file for file in self.files.values() if file.copy_of]
-
-    def _as_skill(self, instruction: Instruction, agent: Agent) -> Placement | None:
-        if not instruction.document.skill:
-            return None
-        for top in agent.reader.skill_folders:
-            folder = f"{self.project.source.tree.resolve(top) or top}/{paths.name_in_id(instruction.id)}"
-            if self.skills.get(folder) is instruction:
-                return Placement("on-request", "skill", f"{folder}/{paths.SKILL_MD}")
-        return None
-
-    def _as_text(self, instruction: Instruction, agent: Agent) -> Placement | None:
-        files = [
-            file for file in self._holding.get(instruction, ()) if self._reaches(agent, file, instruction)
-        ]
-        if not files:
-            return None
-        outline = files[-1].outline  # An agent's own files come after the shared ones.
-        if outline.trigger and outline.trigger.scope:
-            return Placement("on-read", "scope", outline.path)
-        if outline.trigger and outline.trigger.when:
-            return Placement("on-request", "situation", outline.path)
-        if not outline.folder:
-            return Placement("launch", "everywhere", outline.path)
-        if agent.reader.nested == "everywhere":
-            return Placement("launch", "scope", outline.path)
-        if outline.nested_for(agent) == "on-read":
-            return Placement("on-read", "scope", outline.path)
-        return Placement("pointer", "scope-not-loaded", outline.path)
-
-    def _as_pointer(self, instruction: Instruction, agent: Agent, file: PlannedFile) -> Placement:
-        path = file.outline.path
-        if instruction.document.is_record:
-            return Placement("pointer", "record", path)
-        if not instruction.scope:
-            return Placement("pointer", "situation", path)
-        for each in self._pointing_at[instruction]:
-            limit = self.moves.get(StepDown(each.outline, instruction))
-            if limit and _may_read(agent, each):
-                return Placement("pointer", "stepped-down", each.outline.path, limit)
-        return Placement("pointer", "scope-not-loaded", path)
+    def _copies(self) -> list[Outline]:
+        return [file.outline for file in self.files.values() if file.copy_of]
 
     @cached_property
-    def _holding(self) -> Mapping[object, Sequence[PlannedFile]]:
-        return self._files_by(lambda file: file.bodies)
-
-    @cached_property
-    def _listing(self) -> Mapping[object, Sequence[PlannedFile]]:
-        """For each subject of a pointer, the files that have its line itself, not folded into an index."""
-        return self._files_by(lambda file: (each.subject for each in file.pointers))
-
-    @cached_property
-    def _pointing_at(self) -> Mapping[object, Sequence[PlannedFile]]:
-        return self._files_by(
-            lambda file: (each.subject for each in chain(file.pointers, *file.folded.values()))
-        )
-
-    def _files_by(
-        self, subjects_in: Callable[[PlannedFile], Iterable[object]]
-    ) -> dict[object, list[PlannedFile]]:
-        found: dict[object, list[PlannedFile]] = {}
+    def _holding(self) -> Mapping[object, Sequence[Outline]]:
+        """For each section, the files that have its text, or a record's line outside an index."""
+        found = defaultdict[object, list[Outline]](list)
         for file in self.files.values():
-            for subject in subjects_in(file):
-                found.setdefault(subject, []).append(file)
+            for subject in (*file.bodies, *(each.subject for each in file.pointers if each.is_of_record)):
+                found[subject].append(file.outline)
+        return found
+
+    @cached_property
+    def _stepped_down(self) -> Mapping[object, Sequence[Outline]]:
+        """For each section, the files that its text has left."""
+        found = defaultdict[object, list[Outline]](list)
+        for outline, subject in self.moves:
+            found[subject].append(outline)
         return found
 
 
@@ -230,6 +127,6 @@ def _needs_hook(injection: Injection, agent: Agent) -> bool:
     return agent.name in injection.agents and not injection.agents[agent.name].on
 
 
-def _may_read(agent: Agent, file: PlannedFile) -> bool:
-    owner = file.outline.agent
+def _may_read(agent: Agent, file: Outline) -> bool:
+    owner = file.agent
     return owner is None or owner.name == agent.name or owner.name in agent.reader.reads_rules_of
