@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.source import migration
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.git import unignoring
+from instructc.compiler.workspace.ownership.alignment import BlockFinder
 from instructc.compiler.workspace.ownership.changes import Change, changed_outputs
 from instructc.compiler.workspace.ownership.lock import Lock, format_lock, is_recorded, read_lock
-from instructc.compiler.workspace.ownership.moved_outputs import renamed_folders
 from instructc.compiler.workspace.passed_limits import PassedLimits
 from instructc.compiler.workspace.settings import entries
 from instructc.compiler.workspace.settings.conflicts import one_side
@@ -27,6 +28,7 @@ from instructc.schemas.diagnostic import (
     listing,
     warning,
 )
+from instructc.schemas.document import Document
 from instructc.schemas.output import ANY_BANNER, RENDERER, Output, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
@@ -113,7 +115,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     after = Overlay(tree, {change.path: change.new for change in changes})
     entry_files = budgets.entry_files(after)
     strays = list(_stray_paths(after, entry_files, compiled.outputs))
-    renamed = list(renamed_folders(tree, compiled.project, lock, strays))
+    renamed = list(_renamed_folders(tree, compiled.project, lock, strays))
     if renamed:
         return Survey(compiled, [*compiled.diagnostics, *renamed])
     measured = budgets.measure(after, source.agents, entry_files)
@@ -222,3 +224,29 @@ def _links_as_text(changes: Iterable[Change], outputs: Mapping[str, Output]) -> 
         link = outputs[path].content
         if not (isinstance(link, Symlink) and link.is_optional):
             yield warning("link-as-text", Location(path), message, fix)
+
+
+def _renamed_folders(tree: Tree, project: Project, lock: Lock, strays: Iterable[str]) -> Iterator[Diagnostic]:
+    """An error for each scope that has the old name of a folder that was renamed, with its AGENTS.md.
+
+    A build would leave the rule matching nothing, and forget the rename.
+    """
+    gone = [path for path in lock.records if paths.name(path) == paths.AGENTS_MD and not tree.kind(path)]
+    for stray in strays if gone else ():
+        finder = BlockFinder(tree.read_leniently(stray))
+        for old in gone:
+            bodies = (mark for mark in lock.records[old][-1] if mark.role == "body")
+            ids = [mark.id for mark in bodies if finder.place_of(mark) is not None]
+            for instruction in filter(None, map(project.live.get, ids)):
+                if instruction.document.scope.folder == paths.parent(old) != "":
+                    yield _outdated_scope(instruction.document, paths.parent(old), stray)
+
+
+def _outdated_scope(document: Document, old: str, stray: str) -> Diagnostic:
+    new = paths.parent(stray)
+    message = f"{old}/ was renamed to {new}/, but this scope still has the old name"
+    fix = (
+        f"Write `{new}/` for `{old}/` in the scopes, as `instructc lint --fix` does after `git mv`. "
+        f"Then build. If the scope is right, delete {stray}."
+    )
+    return error("renamed-folder", document.at("scope"), message, fix)

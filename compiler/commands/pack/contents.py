@@ -85,9 +85,8 @@ def _bounded(items: Iterable[Item], gaps: dict[str, str]) -> dict[str, Item]:
         elif hidden and hidden[0].isprintable() and not is_personal(item.path):
             gaps[hidden[0]] = HIDDEN
         if len(found) + len(gaps) > MAX_FILES:
-            raise RefusedError(
-                f"has more than {MAX_FILES:,} files", "Split it, and take a part with `--folder`."
-            )
+            fix = "Split it, and take a part with `--folder`."
+            raise RefusedError(f"has more than {MAX_FILES:,} files", fix)
     return found
 
 
@@ -115,9 +114,8 @@ def _followed(item: Item, items: Mapping[str, Item]) -> Item:
 def items_on_disk(root: str, top: str) -> Iterator[Item]:
     """What may be part of a pack, in a folder below `root`. It follows no link. Raises OSError."""
     start = os.path.join(root, top)
-    if not os.path.isdir(start) or any(
-        os.path.islink(os.path.join(root, step)) for step in paths.chain(top)[1:]
-    ):
+    is_behind_link = any(os.path.islink(os.path.join(root, step)) for step in paths.chain(top)[1:])
+    if is_behind_link or not os.path.isdir(start):
         return
     pending = [name for name in os.listdir(start) if is_read(name)]
     while pending:

@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
-from instructc.compiler.commands.pack import versions
 from instructc.compiler.commands.pack.contents import CONFIG
-from instructc.compiler.commands.pack.fetching import fetch
+from instructc.compiler.commands.pack.fetching import fetch, is_lower_tag
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import declarations_in, own_declarations, pack_config
 from instructc.compiler.source.packs.pins import Pin, digests_of_copy, edited_copy, format_pins, read_pins
@@ -95,7 +94,7 @@ class Copies:
             fix = f"Ask its owners why. `instructc pack update {name} --accept-moved-tag` takes the new one."
             fault = error("moved-tag", at, message, fix)
             yield replace(demoted(fault), fix="") if self.accepts_moved_tag else fault
-        elif old.version and new.version and versions.is_lower(new.version, old.version):
+        elif old.version and new.version and is_lower_tag(new.version, old.version):
             message = f"the pack {name} goes back from {old.version} to {new.version}, which is a downgrade"
             yield warning("pack-downgrade", at, message, "If you did not ask for that, ask its owners why.")
 

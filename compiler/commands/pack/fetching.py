@@ -3,13 +3,15 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from instructc.compiler.commands.pack import versions
+from packaging.version import InvalidVersion, Version
+
 from instructc.compiler.commands.pack.contents import Item, RefusedError, items_on_disk, pack_files
 from instructc.compiler.source.packs import addresses
 from instructc.compiler.source.packs.declarations import Declaration
@@ -70,7 +72,8 @@ def upstream(tree: Checkout, declaration: Declaration, pin: Pin) -> Upstream:
     if not wanted.startswith(_TAGS):
         return Upstream(refs.get(wanted) or pin.commit or ref, None, has_moved)
     tag = wanted.removeprefix(_TAGS)
-    newest = versions.highest_like(_tags(refs), tag)
+    prefix = re.split(r"\d", tag)[0]  # Such as `v`.
+    newest = _highest_tag(refs, f"{prefix}[0-9]*") or tag
     return Upstream(tag if addresses.is_pattern(ref or "") else newest, newest, has_moved)
 
 
@@ -120,10 +123,6 @@ def _is_plain_folder(place: str) -> bool:
     return os.path.isdir(place) and not is_bare and not os.path.exists(os.path.join(place, ".git"))
 
 
-def _tags(refs: Mapping[str, str]) -> list[str]:
-    return [name.removeprefix(_TAGS) for name in refs if name.startswith(_TAGS)]
-
-
 def _chosen(refs: Mapping[str, str], ref: str | None) -> str:
     """The full name of the ref that is meant, or else a commit."""
     ref = ref or "HEAD"
@@ -131,7 +130,7 @@ def _chosen(refs: Mapping[str, str], ref: str | None) -> str:
         return ref
     name = ref
     if addresses.is_pattern(ref):
-        name = versions.highest(_tags(refs), ref) or ref
+        name = _highest_tag(refs, ref) or ref
     for candidate in (name, _TAGS + name, _BRANCHES + name):
         if candidate in refs:
             return candidate
@@ -147,3 +146,31 @@ def _items_in_git(listed: Sequence[Entry], read: Callable[[str], bytes], top: st
             path = entry.path.removeprefix(paths.child(top, ""))
             kind = _KIND_OF_MODE.get(entry.mode, "file")
             yield Item(path, kind, entry.size, entry.mode == "executable", partial(read, entry.object_id))
+
+
+def _highest_tag(refs: Iterable[str], pattern: str) -> str | None:
+    """The highest matching tag. A pre-release counts only if no release matches."""
+    start = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+    tags = (name.removeprefix(_TAGS) for name in refs if name.startswith(_TAGS))
+    matching = [tag for tag in tags if fnmatchcase(tag, pattern)]
+    return max(matching, key=lambda tag: _rank(tag.removeprefix(start)), default=None)
+
+
+def is_lower_tag(tag: str, other: str) -> bool:
+    return _rank(paths.name(tag))[1] < _rank(paths.name(other))[1]
+
+
+def _rank(tag: str) -> tuple[int, Version, str]:
+    """Releases, then pre-releases, then tags that are no versions."""
+    number = re.sub(r"\D*", "", tag, count=1)
+    try:
+        version = Version(number)
+    except InvalidVersion:
+        release = re.match(r"\d+(\.\d+)*", number)
+        if not release:
+            return 0, Version("0"), tag
+        version = Version(f"{release[0]}.dev0")  # Such as `1.2.0-nightly`.
+    # To Python, `1.2.0-1` follows `1.2.0`; in a tag it precedes.
+    if version.is_postrelease and "-" in number:
+        version = Version(f"{version.base_version}.dev{version.post}")
+    return 1 if version.is_prerelease else 2, version, tag

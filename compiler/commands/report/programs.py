@@ -10,7 +10,7 @@ from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import Row
 from instructc.compiler.delivery.setup_rows import HOOK
 from instructc.compiler.graph.relations import SERVER
-from instructc.compiler.workspace.settings.identity import handlers
+from instructc.compiler.workspace.settings.merge import handlers
 from instructc.schemas.config import Server
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree

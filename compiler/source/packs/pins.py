@@ -71,9 +71,8 @@ def read_pins(tree: Tree) -> dict[str, Pin]:
         raise InputError(error("unknown-version", at, message, "Upgrade instructc."))
     if faults or lock.version != VERSION or not all(map(is_pack_name, lock.packs)):
         message = "this lock is damaged, or left from a merge with conflicts"
-        raise InputError(
-            error("stale-pack", at, message, "Run `instructc pack update`, which writes it anew.")
-        )
+        fix = "Run `instructc pack update`, which writes it anew."
+        raise InputError(error("stale-pack", at, message, fix))
     return dict(lock.packs)
 
 
@@ -135,10 +134,8 @@ def edited_copy(name: str, inner: str, what: str = "was edited by hand") -> Diag
 
 
 def missing_from_copy(tree: Tree, name: str, inner: str) -> Diagnostic:
-    path = f"{paths.pack_folder(name)}/{inner}"
-    fix = f"`instructc pack update {name}` brings it back. To leave a document out, use `exclude`."
+    path, update = f"{paths.pack_folder(name)}/{inner}", f"`instructc pack update {name}`"
+    fix = f"{update} brings it back. To leave a document out, use `exclude`."
     if tree.is_ignored(path):
-        fix = (
-            f"Git ignores it: add `!/{paths.PACKS}/**` to .gitignore, and run `instructc pack update {name}`."
-        )
+        fix = f"Git ignores it: add `!/{paths.PACKS}/**` to .gitignore, and run {update}."
     return error("edited-pack", Location(path), f"this file of the pack {name} is missing", fix)

@@ -29,8 +29,6 @@ _HARMLESS_IN_SKILLS = (
     *("argument-hint", "arguments", "when_to_use", "paths", "model", "effort"),
     *("disable-model-invocation", "user-invocable"),
 )
-Needs = dict[str, list[str]]
-"""For each word that `allow` must hold, the reasons."""
 
 
 def with_allowed(
@@ -40,10 +38,8 @@ def with_allowed(
     servers, hooks, places = dict(config.servers), dict(config.hooks), dict(config_at)
     for pack in packs:
         for kind in _KEY_OF.keys() - pack.allowed:
-            if getattr(pack.config, kind):
-                message = (
-                    f"the {kind} of the pack {pack.name} are left out: {listing(getattr(pack.config, kind))}"
-                )
+            if programs := getattr(pack.config, kind):
+                message = f"the {kind} of the pack {pack.name} are left out: {listing(programs)}"
                 faults.append(info("not-allowed", pack.config_at[kind], message, _how_to_allow(pack, kind)))
         if "hooks" in pack.allowed:
             new = {name: hook for name, hook in pack.config.hooks.items() if hook not in hooks.values()}
@@ -52,14 +48,13 @@ def with_allowed(
             continue
         for name, server in pack.config.servers.items():
             key = f"servers.{name}"
+            at = pack.config_at[key]
             if name in servers:
-                message = (
-                    f"the server `{name}` is both in {places[key].path} and in {pack.config_at[key].path}"
-                )
+                message = f"the server `{name}` is both in {places[key].path} and in {at.path}"
                 fix = "Rename one, or take `servers` out of the pack's `allow`."
-                faults.append(error("pack-conflict", places[key], message, fix, pack.config_at[key]))
+                faults.append(error("pack-conflict", places[key], message, fix, at))
             else:
-                servers[name], places[key] = server, pack.config_at[key]
+                servers[name], places[key] = server, at
     return replace(config, servers=servers, hooks=hooks), places
 
 
@@ -78,14 +73,13 @@ def may_compile(document: Document, pack: Pack, config: Config, faults: list[Dia
     lacking = {kind: why for kind, why in needs_of(document, config).items() if kind not in pack.allowed}
     for kind, reasons in lacking.items():
         message = f"{document.id} is left out, as it {' and '.join(reasons)}"
-        faults.append(
-            warning("not-allowed", pack.named[0].at, message, _how_to_allow(pack, kind), document.at())
-        )
+        fix = _how_to_allow(pack, kind)
+        faults.append(warning("not-allowed", pack.named[0].at, message, fix, document.at()))
     return not lacking
 
 
-def needs_of(document: Document, config: Config) -> Needs:
-    """What `allow` must hold for this document, in a repository with this config."""
+def needs_of(document: Document, config: Config) -> dict[str, list[str]]:
+    """Each word that `allow` must hold for this document, in a repository with this config, and why."""
     wording = {"hooks": "has a hook, or runs a command", "servers": "declares a server"}
     needs = {kind: [wording[kind]] for kind in sorted(_programs_of(document))}
     keys = list(_unvetted_keys(document))
@@ -93,9 +87,8 @@ def needs_of(document: Document, config: Config) -> Needs:
         needs["permissions"] = [f"sets {listing(code_span(' '.join(key.split())[:200]) for key in keys)}"]
     clients = clients_with_its_name(document, (AGENTS[name] for name in config.agents if name in AGENTS))
     if clients:
-        needs.setdefault("permissions", []).append(
-            f"takes the name of something built into {listing(clients)}"
-        )
+        reason = f"takes the name of something built into {listing(clients)}"
+        needs.setdefault("permissions", []).append(reason)
     return needs
 
 

@@ -33,9 +33,8 @@ def comments_of(path: str, text: str) -> Counter[str]:
 
 def loses_comments(path: str, old: str, new: str) -> bool:
     """Whether an edit of a JSON or TOML file takes a comment away."""
-    return path.endswith((".json", ".jsonc", ".toml")) and bool(
-        comments_of(path, old) - comments_of(path, new)
-    )
+    may_have_any = path.endswith((".json", ".jsonc", ".toml"))
+    return may_have_any and bool(comments_of(path, old) - comments_of(path, new))
 
 
 def with_its_comments(path: str, text: str, entry: Stretch) -> Stretch:

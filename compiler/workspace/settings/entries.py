@@ -9,10 +9,17 @@ from typing import Any
 from instructc.compiler.workspace.ownership.lock import MEMBER, OWNERS_PART, Lock, Record, other_records
 from instructc.compiler.workspace.settings.comments import comments_of, loses_comments
 from instructc.compiler.workspace.settings.editor import Editor
-from instructc.compiler.workspace.settings.identity import own_handler
 from instructc.compiler.workspace.settings.json_editor import JsonEditor
 from instructc.compiler.workspace.settings.members import Member, members, merge_members
-from instructc.compiler.workspace.settings.merge import Keys, containers_of, merge, present, prune, same_entry
+from instructc.compiler.workspace.settings.merge import (
+    Keys,
+    containers_of,
+    merge,
+    own_handler,
+    present,
+    prune,
+    same_entry,
+)
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
@@ -103,9 +110,8 @@ def _texts_in(value: object) -> Iterator[str]:
 
 def members_of(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> list[Member]:
     """Our members in a file, past and present. Raises InputError."""
-    return members(
-        open_settings(tree, path), _recorded(tree, lock, path).settings, patch.entries if patch else ()
-    )
+    editor, recorded = open_settings(tree, path), _recorded(tree, lock, path)
+    return members(editor, recorded.settings, patch.entries if patch else ())
 
 
 def only_members(tree: Tree, path: str, lock: Lock) -> SettingsPatch:

@@ -30,10 +30,8 @@ def _servers(path: str, content: Content) -> dict[str, str]:
         return {}
     editor = editor_for(text, path)
     servers = editor.get((file.key,))
-    return {
-        name: text_of_member(editor, (file.key, name))
-        for name in (servers if isinstance(servers, dict) else ())
-    }
+    names = servers if isinstance(servers, dict) else ()
+    return {name: text_of_member(editor, (file.key, name)) for name in names}
 
 
 def text_of_member(editor: Editor, route: Route) -> str:

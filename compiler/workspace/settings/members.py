@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 
 from instructc.compiler.workspace.settings.comments import without_comments
 from instructc.compiler.workspace.settings.editor import Editor, Route
-from instructc.compiler.workspace.settings.merge import Keys, containers
+from instructc.compiler.workspace.settings.merge import MISSING, Keys, containers
 from instructc.schemas.output import SettingsEntry
-
-_MISSING: Any = object()
 
 
 class Member(NamedTuple):
@@ -71,8 +69,8 @@ def merge_members(editor: Editor, all_members: Sequence[Member]) -> None:
             for parent in containers(member.keys[:-1]):
                 editor.require(parent, dict)
             fields.update(_changes(member.keys, member.current, member.recorded, member.wanted))
-    editor.put({route: value for route, value in fields.items() if value is not _MISSING})
-    _remove(editor, [route for route, value in fields.items() if value is _MISSING])
+    editor.put({route: value for route, value in fields.items() if value is not MISSING})
+    _remove(editor, [route for route, value in fields.items() if value is MISSING])
 
 
 def _remove(editor: Editor, routes: Collection[Route]) -> None:
@@ -83,7 +81,7 @@ def _remove(editor: Editor, routes: Collection[Route]) -> None:
 
 
 def _changes(keys: Keys, current: Any, bases: Sequence[Any], new: Any) -> Iterator[tuple[Keys, Any]]:
-    """Each field to change, with its new value. That is `_MISSING` for one to remove."""
+    """Each field to change, with its new value. That is `MISSING` for one to remove."""
     if not (isinstance(current, dict) and isinstance(new, dict)):
         if current != new:
             yield keys, new
@@ -92,12 +90,12 @@ def _changes(keys: Keys, current: Any, bases: Sequence[Any], new: Any) -> Iterat
         yield from _changes((*keys, key), current.get(key), _values_at(bases, key), value)
     for key, value in current.items():
         old = _values_at(bases, key)
-        if key in new or all(each is _MISSING for each in old):
+        if key in new or all(each is MISSING for each in old):
             continue
         if isinstance(value, dict) and _known_part(value, old) != value:
             yield from _changes((*keys, key), value, old, {})
         else:
-            yield (*keys, key), _MISSING
+            yield (*keys, key), MISSING
 
 
 def _is_edited(current: Any, versions: Sequence[Any]) -> bool:
@@ -105,7 +103,7 @@ def _is_edited(current: Any, versions: Sequence[Any]) -> bool:
         return False
     if not isinstance(current, dict) or not any(isinstance(each, dict) for each in versions):
         return True
-    return any(_is_edited(current.get(key, _MISSING), _values_at(versions, key)) for key in _fields(versions))
+    return any(_is_edited(current.get(key, MISSING), _values_at(versions, key)) for key in _fields(versions))
 
 
 def _known_part(current: Any, versions: Sequence[Any]) -> Any:
@@ -122,4 +120,4 @@ def _fields(versions: Sequence[Any]) -> set[str]:
 
 
 def _values_at(versions: Sequence[Any], key: str) -> list[Any]:
-    return [each.get(key, _MISSING) if isinstance(each, dict) else _MISSING for each in versions]
+    return [each.get(key, MISSING) if isinstance(each, dict) else MISSING for each in versions]

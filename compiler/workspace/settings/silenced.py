@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from instructc.compiler.workspace.settings.editor import Editor
 from instructc.compiler.workspace.settings.entries import open_settings
-from instructc.compiler.workspace.settings.identity import matching_handlers
+from instructc.compiler.workspace.settings.merge import matching_handlers
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, listing, warning
 from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.repo.tree import Tree
@@ -46,9 +46,8 @@ def _narrowed(agent: Agent, editor: Editor, entry: SettingsEntry) -> Iterator[Di
             cause = f"the matcher under `{entry.keys[-1]}` in {editor.path} leaves out {calls}"
             yield _warning(agent, at, cause, f"Write `{ours}`." if ours else "Remove the matcher.")
         if handler.fields.get("async") is True:
-            yield _warning(
-                agent, at, f"`async` in {editor.path} keeps it from waiting for the hook", "Remove that key."
-            )
+            cause = f"`async` in {editor.path} keeps it from waiting for the hook"
+            yield _warning(agent, at, cause, "Remove that key.")
 
 
 def _choices(matcher: str) -> list[str]:

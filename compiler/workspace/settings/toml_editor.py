@@ -129,9 +129,8 @@ class TomlEditor(Editor):
         beside = [each for each in self._under(route) if not each.is_inline and len(each.table) <= len(route)]
         if not beside:
             return None
-        return self._new_lines(
-            end_of_match(_REST_OF_LINE, self.text, beside[-1].end), pairs(beside[-1].table)
-        )
+        last = beside[-1]
+        return self._new_lines(end_of_match(_REST_OF_LINE, self.text, last.end), pairs(last.table))
 
     def _append_tables(self, tables: Mapping[Route, Mapping[int | str, Any]]) -> None:
         lines = []
