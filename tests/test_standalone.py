@@ -291,3 +291,26 @@ def test_a_system_without_links_still_builds(packages, monkeypatch):
     packages.remove(".claude/CLAUDE.md")
     monkeypatch.setattr(os, "symlink", Mock(side_effect=PermissionError))
     assert [each for each in packages.build() if each["severity"] != "info"] == []
+
+
+@pytest.mark.parametrize("agents", [["claude"], ["claude", "copilot"]])
+@pytest.mark.parametrize(
+    "own",
+    [
+        {},
+        {"CLAUDE.md": "@AGENTS.md\n"},
+        {"CLAUDE.md": "Plan first.\n"},
+        {".claude/CLAUDE.md": "@../AGENTS.md\n"},
+    ],
+)
+def test_files_in_place_reach_claude_once_beside_the_hook(repo, agents, own):
+    repo.write({"AGENTS.md": "Ask first.\n", "web/package.json": "", **own})
+    repo.config(agents=agents, in_place=["AGENTS.md", *own]).add(
+        "web", scope="web/**", enforce={"deny_text": "x"}
+    ).build()
+    counts = [
+        repo.run("explain", "--agent", "claude", "--cwd", cwd, "--text").count("Ask first.")
+        for cwd in (".", "web")
+    ]
+    is_reached = not own or (own, agents) == ({"CLAUDE.md": "@AGENTS.md\n"}, ["claude"])
+    assert counts == [1, is_reached]

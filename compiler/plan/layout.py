@@ -57,7 +57,15 @@ class Layout:
             if outline.agent and outline.path in self._in_place.paths:
                 if outline in filled:
                     yield replace(outline, path=self._real(outline.path), entry=None, template=templates.RULE)
-            elif outline in filled or (outline.entry and folder_served_by(outline.path) in generated):
+            elif (
+                outline in filled
+                or (outline.entry and folder_served_by(outline.path) in generated)
+                or (
+                    outline.entry
+                    and outline.entry.is_optional
+                    and paths.name(outline.path) in self._in_place.paths
+                )
+            ):
                 yield outline
 
     def host_of(self, instruction: Instruction) -> Outline | None:
@@ -116,9 +124,13 @@ class Layout:
 
     def _entry_outlines(self) -> Iterator[Outline]:
         for agent in self.project.source.agents:
-            is_in_place = agent.entries and agent.entries.name in self._in_place.paths
+            name = agent.entries.name if agent.entries else ""
+            is_in_place = name in self._in_place.paths
+            has_import = is_in_place and _imports_agents_md(self._in_place.base, agent, "", name)
             for entry in agent.entries.for_folders(list(self.shared)) if agent.entries else ():
-                if not (entry.is_optional and (is_in_place or self._is_a_persons(entry))):
+                # Beside a person's own entry file, the agent is to get AGENTS.md as often as that says.
+                would_add = entry.copies_root if has_import else is_in_place and entry.is_optional
+                if not (would_add or (entry.is_optional and self._is_a_persons(entry))):
                     yield Outline(entry.path, templates.ENTRY, agent=agent, entry=entry)
 
     def _is_a_persons(self, entry: EntryFile) -> bool:
