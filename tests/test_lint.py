@@ -95,10 +95,9 @@ def test_fix_escapes_brackets_and_removes_hidden_text_but_keeps_line_ends(repo):
         "\n", "\r\n"
     )
     repo.write({"app/[id]/a.ts": "", ".instructions/a.md": text}).run("lint", "--fix")
-    assert repo.read(".instructions/a.md") == text.replace('"app/[id]/**"', r"'app/\[id\]/**'").replace(
-        "\u200b", ""
-    )
-    assert codes(repo) == ["hidden-text"]
+    expected = text.replace('"app/[id]/**"', r"'app/\[id\]/**'").replace("\u200b", "").replace("\u202e", "")
+    assert repo.read(".instructions/a.md") == expected
+    assert codes(repo) == []
 
 
 def test_a_credential_is_never_printed(repo):
@@ -210,7 +209,7 @@ def test_a_link_that_only_shows_the_syntax(repo, text, is_dead):
     assert codes(repo.write({"AGENTS.md": text})) == ["dead-link"] * is_dead
 
 
-@pytest.mark.parametrize("code", OPT_IN)
+@pytest.mark.parametrize("code", sorted(set(OPT_IN) - NEED_HISTORY))
 def test_an_opt_in_check(repo, code):
     assert codes(repo.write(LINT_CODES[code].bad)) == []
     assert codes(repo.config(lint={"enable": [code]})) == [code]

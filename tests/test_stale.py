@@ -12,7 +12,7 @@ RULE = ".instructions/rules/retry.md"
 
 @pytest.fixture
 def linked(repo):
-    repo.write({DECISION: TEXT}).config(sources=[{"path": "docs/adr"}])
+    repo.write({DECISION: TEXT}).config(sources=[{"path": "docs/adr"}], lint={"enable": "suspect-link"})
     repo.add("rules/retry", "Retry three times.", implements="0001").build()
     return repo.commit()
 
@@ -50,6 +50,11 @@ def test_a_changed_decision_makes_its_rule_suspect(linked, new, is_committed):
 )
 def test_layout_status_and_dates_are_no_change(linked, old, new):
     assert not found(linked.replace(DECISION, old, new).commit(), "suspect-link")
+
+
+def test_a_suspect_link_is_reported_only_on_request(linked):
+    linked.config(sources=[{"path": "docs/adr"}]).replace(DECISION, "< 3", "< 5")
+    assert (linked.codes("lint"), linked.codes("lint", "--all")) == ([], ["suspect-link"])
 
 
 def test_an_edit_of_the_rule_clears_it_and_a_rename_or_reflow_does_not(linked):
@@ -142,6 +147,11 @@ def test_only_a_symbol_that_the_code_had_and_lost_is_dead(named, command):
         named.commit()
     [dead] = found(named, "dead-symbol")
     assert dead["message"] == "`load_user` is gone from the code; app.py had it when this line was written"
+
+
+def test_a_test_that_is_named_with_its_file_is_a_symbol(repo):
+    repo.write({"AGENTS.md": "Run `tests/a.py::test_pay`.\n", "tests/a.py": "def test_pay(): ...\n"}).commit()
+    assert found(repo.write({"tests/a.py": ""}), "dead-symbol")
 
 
 def test_a_line_written_after_the_symbol_went_is_not_judged(named):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from instructc.compiler.graph.conflicts import Meeting, check_conflicts
+from instructc.compiler.graph.conflicts import check_conflicts
 from instructc.compiler.graph.instruction import Instruction, widest
 from instructc.compiler.graph.network import Graph
 from instructc.compiler.graph.relations import Edge
@@ -37,7 +37,7 @@ class Project:
         for edge in self.graph.relations():
             if edge.source.id in self.live:
                 faults += self._apply(edge)
-        faults += check_conflicts(source.tree, list(self._meetings()))
+        faults += check_conflicts(source.tree, self.graph.relations("conflicts"), self.live)
         delivered = [each for each in self.live.values() if self._has_readers(each)]
         self.instructions = [each for each in delivered if not each.document.is_called_by_name]
         """The live documents that some configured agent gets, but for skills, subagents and commands."""
@@ -50,8 +50,6 @@ class Project:
         """The subagents and commands."""
 
     def audience(self, instruction: Instruction) -> Sequence[Agent]:
-        if instruction.agents is None:
-            return self.source.agents
         return [agent for agent in self.source.agents if instruction.is_for(agent.name)]
 
     def in_order(self, instructions: Sequence[Instruction]) -> tuple[Instruction, ...]:
@@ -82,13 +80,10 @@ class Project:
         return document.status
 
     def describe_status(self, document: Document) -> str:
-        if self.status_of(document) != "superseded":
-            return document.status
-        if document.id in self.successors:
-            return f"superseded by {self.successors[document.id].id}"
-        for edge in self.graph.relations_to(document, "supersedes"):
-            return f"superseded by {edge.source.id}"
-        return "superseded"
+        newer = self.successors.get(document.id)
+        if newer is None and document.status == "superseded":
+            newer = next((edge.source for edge in self.graph.relations_to(document, "supersedes")), None)
+        return f"superseded by {newer.id}" if newer else document.status
 
     def _find_successors(self) -> dict[str, Document]:
         successors: dict[str, Document] = {}
@@ -166,13 +161,6 @@ class Project:
             yield warning("dead-relation", edge.at, f"{message}, so this part now stands alone", fix)
         else:
             yield warning("dead-relation", edge.at, f"{message}, so the link is left out", fix)
-
-    def _meetings(self) -> Iterator[Meeting]:
-        """The conflicts between live documents that some agent gets both of."""
-        for edge in self.graph.relations("conflicts"):
-            one, other = self.live.get(edge.source.id), self.live.get(edge.target.id)
-            if one and other and (not one.agents or not other.agents or one.agents & other.agents):
-                yield Meeting(edge, one.scope, other.scope)
 
     def _has_readers(self, instruction: Instruction) -> bool:
         document = instruction.document

@@ -6,21 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from instructc.compiler.graph.project import Project
-from instructc.compiler.plan.layout import skill_folders
+from instructc.compiler.pipeline import Compiled
 from instructc.compiler.source.activation import ActivationReader, whole
 from instructc.compiler.source.finding import Found, real_file
 from instructc.compiler.source.imports import MARKDOWN
 from instructc.compiler.source.skills import files_in
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location
 from instructc.schemas.document import Document
-from instructc.schemas.output import COMMENTED_BANNER
 from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import cut_at_markers
-from instructc.schemas.syntax.text import split_front_matter
-from instructc.targets.registry import READ_SKILL_FOLDERS, is_prompt_path
+from instructc.targets.registry import READ_SKILL_FOLDERS
 from instructc.targets.shared.rule_header import read_header
 
 
@@ -29,8 +27,8 @@ class Repair(NamedTuple):
 
     old: str
     new: str
-    column: int = -1
-    """Where the text starts. Without one, it is replaced wherever the line has it."""
+    column: int = 0
+    """The first such text from here on is meant."""
 
 
 class Finding(NamedTuple):
@@ -47,9 +45,9 @@ class Subject:
     path: str
     text: str
     """The whole file."""
-    scope: Scope
-    patterns: Sequence[str]
-    folder: str
+    scope: Scope = NOWHERE
+    patterns: Sequence[str] = ()
+    folder: str = ""
     """Where its paths may start, besides the root and its own folder."""
     agents: Sequence[str] = ()
     document: Document | None = None
@@ -59,10 +57,8 @@ class Subject:
 
     @cached_property
     def body(self) -> Markdown:
-        if self.document is None:
+        if self.document is None or self.document.meta.template:
             return Markdown(read_header(self.text).body)
-        if self.document.meta.template:
-            return Markdown(split_front_matter(self.text).body)
         return self.document.body
 
     @cached_property
@@ -90,14 +86,31 @@ class Subject:
         return list(dict.fromkeys([*reversed(paths.chain(self.folder)), paths.parent(self.path)]))
 
 
-def of_documents(project: Project) -> Iterator[Subject]:
+def subjects_of(
+    tree: Tree, compiled: Compiled, files: Sequence[Found], faults: list[Diagnostic]
+) -> Iterator[Subject]:
+    """`files` are the hand-written ones."""
+    project = compiled.project
+    if project:
+        yield from _of_documents(project)
+    yield from _of_files(tree, files, faults)
+    for path in project.source.imports.files if project else ():
+        yield Subject(path, tree.read_leniently(path), is_live=paths.extension(path) in MARKDOWN)
+    # Supporting files, and the skills that other tools installed, are checked only for what they may hide.
+    ours = {*compiled.outputs, *(project.source.ids.by_path if project else ())}
+    for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
+        for path in files_in(tree, top):
+            if paths.extension(path) in MARKDOWN and tree.kind(path) == "file" and path not in ours:
+                yield Subject(path, tree.read_leniently(path), is_live=False)
+
+
+def _of_documents(project: Project) -> Iterator[Subject]:
     for document in project.source.documents:
-        text = project.source.tree.read_leniently(document.path)
         if not document.is_readable or document.is_in_place:
             continue
         yield Subject(
             path=document.path,
-            text=text,
+            text=project.source.tree.read_leniently(document.path),
             scope=project.live.get(document.id, document).scope,
             patterns=document.meta.scope or (),
             folder=document.scope.base,
@@ -107,7 +120,7 @@ def of_documents(project: Project) -> Iterator[Subject]:
         )
 
 
-def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> Iterator[Subject]:
+def _of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> Iterator[Subject]:
     """The hand-written instruction files, each once however many links lead to it."""
     activations = ActivationReader(tree, [], widens=False)
     visited = set()
@@ -121,12 +134,10 @@ def of_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> It
         except InputError as fault:
             faults.append(fault.diagnostic)
             continue
-        if found.kind == "rule":
-            activation = activations.of_rule(found, text)
-            scope, patterns = activation.scope, activation.patterns
-        else:
-            scope, patterns = whole(found.folder).scope, ()
-        yield Subject(real, text, scope, patterns, found.folder or scope.base, owner=found.agent)
+        activation = activations.of_rule(found, text) if found.kind == "rule" else whole(found.folder)
+        patterns = activation.patterns if found.kind == "rule" else ()
+        folder = found.folder or activation.scope.base
+        yield Subject(real, text, activation.scope, patterns, folder, owner=found.agent)
 
 
 def _without_our_block(text: str, path: str) -> str:
@@ -135,28 +146,3 @@ def _without_our_block(text: str, path: str) -> str:
     if marked.inside is None:
         return text
     return marked.before + "\n" * (marked.inside.count("\n") + 2) + marked.after
-
-
-def of_imports(project: Project) -> Iterator[Subject]:
-    for path in project.source.imports.files:
-        is_prose = paths.extension(path) in MARKDOWN
-        yield Subject(path, project.source.tree.read_leniently(path), NOWHERE, (), "", is_live=is_prose)
-
-
-def of_skills(tree: Tree, project: Project | None) -> Iterator[Subject]:
-    """Supporting files, and the skills that other tools installed: checked only for what they may hide."""
-    generated_folders: set[str] = set()
-    if project:
-        for skill in project.skills:
-            generated_folders.update(skill_folders(project, skill))
-    for top in (f"{paths.SOURCE}/skills", *READ_SKILL_FOLDERS):
-        for path in files_in(tree, top):
-            if paths.extension(path) not in MARKDOWN or tree.kind(path) != "file":
-                continue
-            is_generated = "/".join(path.split("/")[:3]) in generated_folders
-            is_generated = is_generated or (
-                is_prompt_path(path) and COMMENTED_BANNER in tree.read_leniently(path)
-            )
-            is_document = project and path in project.source.ids.by_path
-            if not is_generated and not is_document:
-                yield Subject(path, tree.read_leniently(path), NOWHERE, (), "", is_live=False)

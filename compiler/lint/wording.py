@@ -9,9 +9,9 @@ from itertools import pairwise
 from instructc.compiler.edit import prose
 from instructc.compiler.lint.subjects import Finding, Repair, Subject
 from instructc.schemas.diagnostic import Location, info, warning
-from instructc.schemas.document import Document
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.text import Edit, apply_edits
 
 _INVISIBLE = re.compile("[\x1b\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]+")
 _SHAPING = "\u200c\u200d\u200e\u200f"
@@ -46,19 +46,18 @@ def hidden_text(subject: Subject) -> Iterator[Finding]:
     if not _INVISIBLE.search(subject.text):
         return
     for number, line in enumerate(subject.text.split("\n"), 1):
-        text = _FLAG.sub("", line)
-        runs = [run[0] for run in _INVISIBLE.finditer(text) if not _is_needed(text, run)]
+        text = _FLAG.sub(lambda flag: " " * len(flag[0]), line)
+        runs = [run for run in _INVISIBLE.finditer(text) if not _is_needed(text, run)]
         if not runs:
             continue
-        first = runs[0][0]
+        first = runs[0][0][0]
         character = f"U+{ord(first):04X} {unicodedata.name(first, '')}".strip()
         message = f"this line holds an invisible character, {character}"
         fix = "Remove it: an agent reads what a reviewer cannot see."
-        diagnostic = warning("hidden-text", Location(subject.path, number), message, fix)
-        if len(runs) < len(_INVISIBLE.findall(line)):  # The line needs some of them.
-            yield Finding(diagnostic)
-        else:
-            yield from (Finding(diagnostic, Repair(each, "")) for each in set("".join(runs)))
+        cleaned = apply_edits(line, (Edit(*run.span(), "") for run in runs))
+        yield Finding(
+            warning("hidden-text", Location(subject.path, number), message, fix), Repair(line, cleaned)
+        )
 
 
 def _is_needed(line: str, run: re.Match[str]) -> bool:
@@ -77,7 +76,10 @@ def ageing(subject: Subject, today: datetime.date) -> Iterator[Finding]:
         yield Finding(warning("expired", document.at("expires"), message, "Retire it, or set a later date."))
     if document.type in ("memory", "decision"):
         yield from _relative_dates(subject)
-    if _needs_reason(document) and not _gives_reason(subject.text):
+    is_feedback = document.type == "memory" and document.meta.kind == "feedback"
+    is_short = len(subject.text) < _LONGEST_WITHOUT_REASON
+    needs_reason = is_short and (document.type == "decision" or is_feedback)
+    if needs_reason and not _REASON.search(_EMPTY_SECTION.sub("", subject.text)):
         fix = "Say why, so that a reader can tell when it no longer holds."
         yield Finding(warning("missing-why", document.at(), f"{document.id} gives no reason", fix))
 
@@ -89,15 +91,6 @@ def _relative_dates(subject: Subject) -> Iterator[Finding]:
             at = subject.at(line + text.count("\n", 0, date.start()))
             message = f"`{date[0]}` means another time each day"
             yield Finding(warning("relative-date", at, message, "Write the date."))
-
-
-def _needs_reason(document: Document) -> bool:
-    is_feedback = document.type == "memory" and document.meta.kind == "feedback"
-    return document.type == "decision" or is_feedback
-
-
-def _gives_reason(text: str) -> bool:
-    return len(text) >= _LONGEST_WITHOUT_REASON or bool(_REASON.search(_EMPTY_SECTION.sub("", text)))
 
 
 def misplaced(subject: Subject, tree: Tree) -> Iterator[Finding]:
@@ -116,10 +109,7 @@ def _sections(subject: Subject) -> dict[int, Markdown]:
     body = subject.body
     if subject.document:
         return {0: body}
-    starts = sorted({0, *(heading.line for heading in body.headings)})
-    if len(starts) == 1:
-        return {0: body}
-    bounds = pairwise([*starts, len(body.lines)])
+    bounds = pairwise(sorted({0, *(heading.line for heading in body.headings), len(body.lines)}))
     return {start: Markdown("".join(body.lines[start:end])) for start, end in bounds}
 
 
@@ -127,7 +117,7 @@ def _could_be_scoped(subject: Subject, line: int, section: Markdown, tree: Tree)
     if "/" not in section.text:
         return
     folder = prose.only_folder(section, tree)
-    if not folder or _FOR_ALL_WORK.search(_title(section)):
+    if not folder or any(_FOR_ALL_WORK.search(heading.text) for heading in section.headings[:1]):
         return
     # A command is run from anywhere, and one path is often only where something happens to be.
     if section.code_lines or len(list(prose.named_paths(section))) < 2:
@@ -147,7 +137,3 @@ def _could_be_skill(subject: Subject, line: int, section: Markdown) -> Iterator[
         message = f"this procedure of {len(steps)} steps always loads"
         fix = "Make it a skill, which loads when it is needed."
         yield Finding(info("could-be-skill", subject.at(line), message, fix))
-
-
-def _title(section: Markdown) -> str:
-    return section.headings[0].text if section.headings else ""

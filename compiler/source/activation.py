@@ -79,7 +79,8 @@ class ActivationReader:
         if description:
             return Activation(when=description)
         if is_misread:
-            return Activation(when=f"working on: {_topic(header.body) or found.name}")
+            topic = "".join(one_line(heading.text) for heading in Markdown(header.body).headings[:1])
+            return Activation(when=f"working on: {topic or found.name}")
         return Activation(when=f"asked for the rule {found.name}")
 
     def _intended_header(self, found: Found, text: str, rules: Rules) -> tuple[RuleHeader, bool]:
@@ -142,7 +143,11 @@ class ActivationReader:
         for wider in _wider(pattern, found.folder):
             is_any_depth = "/" not in pattern and "*" in pattern and wider == _inside(found.folder, pattern)
             if wider != literal and self._was_meant(wider, matched, is_any_depth=is_any_depth):
-                self.faults.append(_widened(found, written, wider, matched))
+                shown = wider if "/" in wider else f"**/{wider}"
+                files = f"only {matched} of the many such files" if matched else "no file"
+                message = f"`{written}` matched {files}, so it is taken to mean `{shown}`"
+                fix = "Correct `scope` in the new document if that is not what was meant."
+                self.faults.append(info("widened-scope", Location(found.path), message, fix))
                 return wider
         return literal
 
@@ -155,21 +160,6 @@ class ActivationReader:
 
     def _count(self, pattern: str, most: int) -> int:
         return sum(1 for _ in islice(self._index.matching(parse_scope([pattern])), most))
-
-
-def _topic(body: str) -> str:
-    headings = Markdown(body).headings
-    if not headings:
-        return ""
-    return one_line(headings[0].text)
-
-
-def _widened(found: Found, written: str, wider: str, matched: int) -> Diagnostic:
-    shown = wider if "/" in wider else f"**/{wider}"
-    files = f"only {matched} of the many such files" if matched else "no file"
-    message = f"`{written}` matched {files}, so it is taken to mean `{shown}`"
-    fix = "Correct `scope` in the new document if that is not what was meant."
-    return info("widened-scope", Location(found.path), message, fix)
 
 
 def _inside(folder: str, pattern: str) -> str:

@@ -1,10 +1,10 @@
 """Reads one document."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from instructc.compiler.source import skills
-from instructc.compiler.source.validation import keys_of, unknown_agents, validate
+from instructc.compiler.source.validation import keys_of, top_level, unknown_agents, validate
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
 from instructc.schemas.document import Document, FrontMatter, PromptFrontMatter
@@ -38,13 +38,6 @@ _FORMATTED_HEADER = (
 )
 _KEYS_THEN_DELIMITER = rf"{_KEY}.*\n(?:.+\n)*?---"
 
-_EMPTY_VALUES: tuple[tuple[str, object, str], ...] = (
-    ("scope", None, "invalid-scope"),
-    ("agents", None, "invalid-value"),
-    ("agents", [], "invalid-value"),
-)
-"""Key, empty value and error code. Taking the default would send the document to everyone."""
-
 
 def parse_document(
     tree: Tree,
@@ -58,7 +51,7 @@ def parse_document(
     parts = _read_parts(tree, path)
     start = Location(path, parts.header_line)
     parsed = _parse_header(parts, start, faults)
-    keys = _top_level_keys(parsed)
+    keys = top_level(parsed)
     key_lines = {str(key_path[0]): line for key_path, line in parsed.lines.items() if len(key_path) == 1}
     written_type = str(keys.get("type") or default_type).strip().lower()
     is_skill = written_type == "skill"
@@ -70,12 +63,7 @@ def parse_document(
 
         model, parsed = PromptFrontMatter, prompts.without_misplaced_keys(parsed, written_type, path, faults)
     meta = validate(model, parsed, start, parts.header or "", faults)
-
-    def at(key: str) -> Location:
-        return Location(path, key_lines.get(key, 1))
-
     kind = meta.type or default_type
-    faults += _check_values(meta, kind, keys, at)
     body = parts.body
     if meta.template:
         body = _expand_template(body, Location(path, parts.body_line), config, faults)
@@ -85,12 +73,13 @@ def parse_document(
         path=path,
         type=kind,
         status=meta.status or STATUSES[kind][0],
-        scope=_scope(tree, meta, at("scope"), faults),
+        scope=_scope(tree, meta, Location(path, key_lines.get("scope", 1)), faults),
         meta=meta,
         body=Markdown(trim(body)),
         body_line=parts.body_line + body.count("\n", 0, leading_space),
         key_lines=key_lines,
     )
+    faults += _check_values(document, keys)
     if is_skill:
         return skills.complete(tree, document, keys, parts, faults)
     if isinstance(meta, PromptFrontMatter):
@@ -111,36 +100,23 @@ def still_holds(document: Document, before: Tree, now: Tree) -> bool:
     return is_same and document.scope == _scope(now, document.meta, document.at("scope"), [])
 
 
-def unreadable(path: str, default_id: str, kind: DocumentType) -> Document:
-    """A stand-in for a broken document, so that references to it are not reported too."""
-    return Document(
-        id=default_id,
-        path=path,
-        type=kind,
-        status=STATUSES[kind][0],
-        scope=NOWHERE,
-        meta=FrontMatter(),
-        body=Markdown("?\n"),
-        body_line=1,
-        key_lines={},
-        is_readable=False,
-    )
-
-
 def _read_parts(tree: Tree, path: str) -> Parts:
     """A file's front matter and body. Raises InputError."""
     text = tree.read_source(path)
     if tree.kind(path) == "link" and is_output_path(tree.file(path) or ""):
         message = "this links to a file that instructc writes, which would be read back"
         raise InputError(error("invalid-source", Location(path), message, "Put the text itself here."))
-    line = conflict_line(text)
-    if line:
-        fix = "Resolve the conflict, then run `instructc build`."
-        raise InputError(error("merge-conflict", Location(path, line), "this file has conflict markers", fix))
+    refuse_conflict_markers(text, path)
     parts = split_front_matter(text)
     if parts.header is None:
         _refuse_broken_front_matter(text, path)
     return parts
+
+
+def refuse_conflict_markers(text: str, path: str) -> None:
+    if line := conflict_line(text):
+        fix = "Resolve the conflict, then run `instructc build`."
+        raise InputError(error("merge-conflict", Location(path, line), "this file has conflict markers", fix))
 
 
 def _refuse_broken_front_matter(text: str, path: str) -> None:
@@ -177,24 +153,17 @@ def _parse_header(parts: Parts, start: Location, faults: list[Diagnostic]) -> Pa
     return Parsed(None, {})
 
 
-def _top_level_keys(parsed: Parsed) -> dict[str, object]:
-    """The values as written, by key in lower case."""
-    if not isinstance(parsed.value, dict):
-        return {}
-    return {key.lower(): value for key, value in parsed.value.items()}
-
-
-def _check_values(
-    meta: FrontMatter, kind: DocumentType, keys: Mapping[str, object], at: Callable[[str], Location]
-) -> Iterator[Diagnostic]:
+def _check_values(document: Document, keys: Mapping[str, object]) -> Iterator[Diagnostic]:
     """The faults that the types of the model's fields cannot show."""
-    if meta.status is not None and meta.status not in STATUSES[kind]:
+    meta, kind, at = document.meta, document.type, document.at
+    if document.status not in STATUSES[kind]:
         message = f"a {kind} cannot have the status `{meta.status}`"
         yield error("invalid-value", at("status"), message, suggest("", STATUSES[kind]))
     if meta.agents:
         yield from unknown_agents(meta.agents, at("agents"))
-    for key, empty, code in _EMPTY_VALUES:
-        if key in keys and keys[key] == empty:
+    # Taking the default would send the document to everyone.
+    for key, code, empty in (("scope", "invalid-scope", [None]), ("agents", "invalid-value", [None, []])):
+        if key in keys and keys[key] in empty:
             fix = "Give it one, or remove the key to apply no restriction."
             yield error(code, at(key), f"`{key}` has no value", fix)
 
@@ -202,9 +171,7 @@ def _check_values(
 def _scope(tree: Tree, meta: FrontMatter, at: Location, faults: list[Diagnostic]) -> Scope:
     """The files that a document applies to: none if it has a `when`, or if its patterns are at fault."""
     if meta.scope is None:
-        if meta.when:
-            return NOWHERE
-        return EVERYWHERE
+        return NOWHERE if meta.when else EVERYWHERE
     if meta.when:
         fix = "Keep `scope` for files, or `when` for a situation."
         faults.append(error("invalid-scope", at, "a document cannot have both `scope` and `when`", fix))

@@ -7,7 +7,7 @@ from typing import Any
 
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.delivery.deliveries import Deliveries
-from instructc.compiler.lint.inspection import inspect
+from instructc.compiler.lint.checks import inspect
 from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.catalogue.codes import codes

@@ -1,11 +1,12 @@
 """A feature: a folder of files about one piece of work, which becomes one spec."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from instructc.compiler.source.imports import PROSE
 from instructc.compiler.source.records.decisions import section_of
 from instructc.schemas.document import Document, FrontMatter
 from instructc.schemas.kinds import Status
@@ -22,7 +23,6 @@ from instructc.targets.registry import is_output_path
 
 _TASK = re.compile(r"(?P<indent>\s*)[-*+] \[(?P<mark>.)\](?P<optional>\\?\*(?!\*))?\W*(?P<number>\d[\d.]*)?")
 _PATH = re.compile(r"(?a)(?<![\w./@:-])(?:\./|/)?([\w.@-]++(?:/[\w.@\[\]()+-]*+)*+)")
-_PROSE = ("md", "mdx", "markdown", "rst", "txt")
 _SHARED_BY_ALL = ("", "json", "yaml", "yml", "toml", "lock", "mod", "sum", "cfg", "xml")
 """The extensions of the manifests and settings at the root, which most features touch in passing."""
 _OPENING_SECTIONS = ("purpose", "why", "summary", "overview", "introduction", "problem statement", "problem")
@@ -100,12 +100,10 @@ class FeatureReader:
             found = self._index.ending_in(path)
             path = found[0] if len(found) == 1 else ""
         if self._tree.kind(path) == "folder":
-            is_code = any(self._is_code(paths.child(path, name)) for name in self._files_in(path))
+            names = (name for name, kind in self._tree.entries(path).items() if kind == "file")
+            is_code = any(self._is_code(paths.child(path, name)) for name in names)
             return path if is_code and self._tree.is_ours(path) else ""
         return path if self._tree.kind(path) == "file" and self._tree.is_ours(paths.parent(path)) else ""
-
-    def _files_in(self, folder: str) -> Iterator[str]:
-        return (name for name, kind in self._tree.entries(folder).items() if kind == "file")
 
     def _is_code(self, path: str) -> bool:
         """An output is none, or a build would change the scope."""
@@ -113,7 +111,7 @@ class FeatureReader:
             return False
         is_tools = path.startswith(".") and not path.startswith(".github/workflows/")
         return not (
-            paths.extension(path) in _PROSE or is_tools or is_output_path(path) or self._tree.is_private(path)
+            paths.extension(path) in PROSE or is_tools or is_output_path(path) or self._tree.is_private(path)
         )
 
     @cached_property
