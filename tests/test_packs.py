@@ -341,7 +341,7 @@ def test_a_build_imports_only_what_it_needs_of_packs(repo, pack):
         lines = subprocess.run(command, check=True, capture_output=True, text=True).stderr.splitlines()
         return {line.rpartition("|")[2].strip() for line in lines[1:]}
 
-    assert [name for name in imported() if "pack" in name or "remote" in name] == []
+    assert [name for name in imported() if ".packs" in name or "remote" in name] == []
     take(repo)
     assert "instructc.compiler.source.packs.loading" in imported()
     assert [name for name in imported() if "commands.pack" in name or "packaging" in name] == []

@@ -7,6 +7,7 @@ import click
 from instructc.compiler.cli.options import Place, in_repository
 from instructc.compiler.cli.terminal import echo, plain, progress
 from instructc.compiler.workspace.workspace import Workspace
+from instructc.schemas.repo import paths
 
 
 @click.command("report")
@@ -21,7 +22,7 @@ def report_command(place: Place, output: Path | None) -> None:
     from instructc.compiler.workspace.disk.exports import write_elsewhere
     from instructc.compiler.workspace.disk.tree import DiskTree
 
-    target = place.start / (output or "instructc-report.html")
+    target = place.start / (output or paths.REPORT)
     old = DiskTree(Workspace(target.parent)).read_leniently(target.name)
     if old and GENERATOR not in old[:200]:
         raise click.BadParameter(f"{target} exists, and is no report", param_hint="--output")

@@ -105,7 +105,7 @@ def named_symbols(body: Markdown) -> Iterator[tuple[Span, str]]:
 
 def is_code(path: str) -> bool:
     """Settings count too. Prose does not, nor a file that may hold a rule's text, as `.cursorrules` does."""
-    is_for_agents = path.endswith("rules") or (path.startswith(".") and is_ours(path))
+    is_for_agents = path.endswith(("rules", paths.REPORT)) or (path.startswith(".") and is_ours(path))
     return paths.extension(path) not in PROSE and not is_for_agents
 
 

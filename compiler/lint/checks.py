@@ -49,10 +49,13 @@ class Inspection(NamedTuple):
     repairable: list[Finding]
 
 
-def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = False) -> Inspection:
+def inspect(
+    deliveries: Deliveries, workspace: Workspace, *, everything: bool = False, also: Sequence[str] = ()
+) -> Inspection:
     """Runs every check, and writes nothing.
 
     `everything` adds the checks and guesses that are often wrong, and the remarks that a build makes once.
+    `also` adds only the checks with those codes.
     """
     project = deliveries.compiled.project
     faults = [each for each in deliveries.compiled.diagnostics if each.severity != "info"]
@@ -60,7 +63,7 @@ def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = 
         return Inspection(faults, [])
     if everything:
         faults += notices.standing(deliveries.compiled)
-    findings = _findings(deliveries, workspace, everything=everything)
+    findings = _findings(deliveries, workspace, also, everything=everything)
     # Where a check finds the same as the build, it knows the better fix.
     known = {replace(finding.diagnostic, fix="") for finding in findings}
     findings += (Finding(each) for each in faults if replace(each, fix="") not in known)
@@ -73,7 +76,9 @@ def inspect(deliveries: Deliveries, workspace: Workspace, *, everything: bool = 
     return Inspection([hinted.get(each, each) for each in reported], repairable)
 
 
-def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool) -> list[Finding]:
+def _findings(
+    deliveries: Deliveries, workspace: Workspace, also: Sequence[str], *, everything: bool
+) -> list[Finding]:
     tree, project = deliveries.tree, deliveries.compiled.project
     index = FileIndex(tree.walk())
     faults: list[Diagnostic] = []  # Of git, and of files that cannot be read.
@@ -86,7 +91,7 @@ def _findings(deliveries: Deliveries, workspace: Workspace, *, everything: bool)
         files = [*in_place, *hand_written(tree, files, project.source, deliveries.contents.lock)]
     texts = list(subjects_of(tree, deliveries.compiled, files, faults))
     with_records = project or load_project(as_if_set_up(tree), [])
-    turned_off = () if everything else set(OPT_IN).difference(with_records.source.config.lint.enable)
+    turned_off = () if everything else set(OPT_IN).difference(with_records.source.config.lint.enable, also)
     links = [] if "suspect-link" in turned_off else unconfirmed(with_records)
     findings = [
         *_in_each_text(tree, index, texts),

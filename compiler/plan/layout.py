@@ -57,16 +57,14 @@ class Layout:
             if outline.agent and outline.path in self._in_place.paths:
                 if outline in filled:
                     yield replace(outline, path=self._real(outline.path), entry=None, template=templates.RULE)
-            elif (
-                outline in filled
-                or (outline.entry and folder_served_by(outline.path) in generated)
-                or (
-                    outline.entry
-                    and outline.entry.is_optional
-                    and paths.name(outline.path) in self._in_place.paths
-                )
-            ):
+            elif outline in filled or (outline.entry and folder_served_by(outline.path) in generated):
                 yield outline
+            elif (
+                outline.entry
+                and outline.entry.is_optional
+                and paths.name(outline.path) in self._in_place.paths
+            ):
+                yield outline  # It completes the import in a person's entry file.
 
     def host_of(self, instruction: Instruction) -> Outline | None:
         """The AGENTS.md that has its body or its pointer, if it has a scope and stands in one."""

@@ -21,6 +21,7 @@ BACKUPS = f"{STATE}/backups"
 EJECTED_BACKUPS = ".backups"
 """Where `eject` puts the saved copies, inside its new folder."""
 AGENTS_MD = "AGENTS.md"
+REPORT = "instructc-report.html"
 FORMER = ".former"
 """In a home: the files of the last build whose place a variable has changed since."""
 

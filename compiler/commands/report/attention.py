@@ -38,7 +38,7 @@ def diagnostics(
         # `check` has told a hand edit from a changed source, which `explain` does not.
         found += (each for each in notes if each.code != "stale-output")
     # Where two say the same, that of `lint` comes last and has the better fix.
-    found += inspect(explainer, workspace).diagnostics
+    found += inspect(explainer, workspace, also=["suspect-link"]).diagnostics
     distinct = {replace(each, fix=""): each for each in found}.values()
     for each in sorted(in_order(distinct), key=lambda each: _SEVERITIES.index(each.severity)):
         yield {
