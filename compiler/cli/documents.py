@@ -158,7 +158,7 @@ def report_command(run: Invocation, output: Path | None) -> None:
     from instructc.compiler.workspace.disk.files import write_elsewhere
     from instructc.compiler.workspace.disk.tree import DiskTree
 
-    target = run.start / (output or "instructc-report.html")
+    target = run.start / (output or paths.REPORT)
     old = DiskTree(Workspace(target.parent)).read_leniently(target.name)
     if old and GENERATOR not in old[:200]:
         raise click.BadParameter(f"{target} exists, and is no report", param_hint="--output")
