@@ -22,7 +22,7 @@ from instructc.schemas.diagnostic import listing
 from instructc.schemas.repo import paths
 
 if TYPE_CHECKING:
-    from instructc.compiler.adopt.onboarding.differences import AgentRow
+    from instructc.compiler.adopt.onboarding.exactness import AgentRow
     from instructc.compiler.delivery.comparison import Inventory
 
 _NEXT_STEPS = f"""\

@@ -80,7 +80,7 @@ def supersede_command(place: Place, old: str, new: str, style: str) -> None:
 @in_repository
 def mv_command(place: Place, old: str, new: str, style: str) -> None:
     """Move a document or a folder, and rewrite what refers to it."""
-    from instructc.compiler.commands.mv.command import move
+    from instructc.compiler.commands.mv import move
 
     edit_source(place, style, lambda project: move(project, old, new), _BUILD)
 

@@ -116,7 +116,7 @@ def _as_json(delivery: "Delivery", *, with_text: bool) -> dict[str, object]:
         "files": [_fields(load, "path", "arrives", "reason") for load in delivery.loads],
         **delivery.cost()._asdict(),
         "at_launch": delivery.cost(at_launch=True)._asdict(),
-        "by_hook": [given.section.id for given in delivery.by_hook],
+        "by_hook": [section.id for section in delivery.by_hook],
         "trust": delivery.trust,
     }
     if with_text:
@@ -160,7 +160,7 @@ def _hook_note(delivery: "Delivery") -> str:
     name = delivery.agent.name
     if not delivery.by_hook:
         return f"{name} has a hook. {delivery.trust}"
-    ids = listing((given.section.id for given in delivery.by_hook), 3)
+    ids = listing((section.id for section in delivery.by_hook), 3)
     return plain(f"{name} gets {ids} by hook. {delivery.trust}")
 
 

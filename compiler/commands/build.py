@@ -88,7 +88,7 @@ def _superseded_records(surveyed: Survey) -> dict[str, Content]:
     project = surveyed.compiled.readable_project()
     if not project.successors:
         return {}
-    from instructc.compiler.edit.succession import newly_superseded  # Deferred: slow to import.
+    from instructc.compiler.edit.documents import newly_superseded  # Deferred: slow to import.
 
     were_live = {mark.id for versions in surveyed.lock.records.values() for each in versions for mark in each}
     return newly_superseded(project, were_live)

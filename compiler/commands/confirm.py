@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from instructc.compiler.edit.documents import editable
+from instructc.compiler.edit.documents import document_with, editable
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.records.substance import fingerprint
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
-from instructc.schemas.syntax import editing
 
 
 def confirm(project: Project, names: Sequence[str]) -> dict[str, Content]:
@@ -19,15 +18,13 @@ def confirm(project: Project, names: Sequence[str]) -> dict[str, Content]:
     tree = project.source.tree
     edits: dict[str, Content] = {}
     for document in (project.source.ids.require(name, Location(paths.SOURCE)) for name in names):
-        text = editable(project, document)
+        editable(project, document)
         records = [edge.target for edge in project.graph.relations_from(document, "implements")]
         if not records:
             message = f"{document.id} implements nothing, so there is nothing to confirm it against"
-            raise InputError(
-                error("invalid-relation", document.at(), message, "Name its decision under `implements`.")
-            )
+            fix = "Name its decision under `implements`."
+            raise InputError(error("invalid-relation", document.at(), message, fix))
         hashes = [fingerprint(tree.read_leniently(record.path)) for record in records]
         if set(hashes) != set(document.meta.confirmed):
-            text = editing.edit_front_matter(text, editing.setting({"confirmed": hashes}), document.path)
-            edits[document.path] = editing.as_saved(tree, document.path, text)
+            edits |= document_with(tree, document.path, {"confirmed": hashes})
     return edits

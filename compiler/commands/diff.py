@@ -42,9 +42,7 @@ def diff(workspace: Workspace, base: str) -> Diffed:
         diagnostics = recovery.added_to(Outcome(compiled.errors)).diagnostics
         if compiled.errors:
             return Diffed(diagnostics)
-        base_tree: Tree = Overlay()
-        if commit:
-            base_tree = RevisionTree(git, commit, processes)
+        base_tree = RevisionTree(git, commit, processes) if commit else Overlay()
         review = compare(_base_side(base_tree, base), as_built(tree, compiled)).review()
         _require_whole(base_tree)
     return Diffed(diagnostics, review, commit)
@@ -53,9 +51,8 @@ def diff(workspace: Workspace, base: str) -> Diffed:
 def _commit_of(git: Git, base: str) -> str:
     """The commit that `base` names. Empty for HEAD before the first commit."""
     if not git.is_repository:
-        raise GitError(
-            "this is no git repository, so there is no revision to compare with", "Run `git init`."
-        )
+        message = "this is no git repository, so there is no revision to compare with"
+        raise GitError(message, "Run `git init`.")
     commit = git.commit_of(base)
     if commit or (base == "HEAD" and git.is_unborn()):
         return commit
@@ -79,6 +76,5 @@ def _base_side(tree: Tree, base: str) -> Deliveries:
 
 def _require_whole(tree: Tree) -> None:
     """Some readers take a file that cannot be read for an empty one, which here would be a wrong answer."""
-    gaps = tree.gaps()
-    if gaps:
+    if gaps := tree.gaps():
         raise InputError(gaps[0])

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from instructc.compiler.adopt.ejected import undo_eject, was_ejected
-from instructc.compiler.adopt.onboarding import mentions, project_files, remarks
-from instructc.compiler.adopt.onboarding.differences import AgentRow, Differences
-from instructc.compiler.adopt.onboarding.exactness import settle
+from instructc.compiler.adopt.onboarding import project_files, remarks
+from instructc.compiler.adopt.onboarding.exactness import AgentRow, Differences, settle
 from instructc.compiler.adopt.onboarding.start import Options, Start
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.text.adopt import lost_lines
@@ -16,23 +15,12 @@ from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.slim.planning import Slimming, plan_slim
 from instructc.compiler.slim.rewriting import Move
 from instructc.compiler.source.config import files_named
-from instructc.compiler.source.finding import real_file
-from instructc.compiler.source.stubs import only_leads_to
 from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import (
-    Diagnostic,
-    Location,
-    demoted,
-    error,
-    has_errors,
-    in_order,
-    info,
-    suggest,
-)
+from instructc.schemas.diagnostic import Diagnostic, Location, demoted, has_errors, in_order, info
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 
@@ -69,7 +57,7 @@ def _init(tree: Checkout, options: Options) -> Onboarded:
         message = "git is not installed, so only .gitignore tells personal files from the team's"
         faults.append(info("git-failed", Location(".git"), message, "Review the new documents."))
     start = Start(tree, options, faults)
-    unasked = _unasked(start, faults)
+    unasked = start.unasked(faults)
     if has_errors(faults):
         return Onboarded(Outcome(in_order(fault for fault in faults if fault.is_error)))
     return _adopt(tree, start, unasked, faults)
@@ -85,31 +73,6 @@ def _add_to_set_up_tree(tree: Checkout, options: Options) -> Onboarded:
     fix = "`instructc build` compiles it; `instructc init PATH` moves a hand-written file into it."
     remark = info("already-set-up", Location(paths.SOURCE), f"{paths.SOURCE} is set up", fix)
     return Onboarded(Outcome([remark, *faults]))
-
-
-def _unasked(start: Start, faults: list[Diagnostic]) -> list[str]:
-    """The files that are not to move. An entry that only leads to a named file goes with it."""
-    if not start.options.is_for_some_files:
-        return []
-    asked: set[str] = set()
-    for path in start.options.only:
-        named = {found.path for found in start.files if paths.within(found.path, path)}
-        if not named:
-            fix = suggest(path, [found.path for found in start.files], "`instructc explain` lists the files.")
-            faults.append(
-                error("unknown-id", Location(path), f"{path} is no hand-written instruction file", fix)
-            )
-        asked |= named
-    for found in start.files:
-        shared = paths.child(found.folder, paths.AGENTS_MD)
-        is_stub = only_leads_to(start.tree.read_leniently(found.path), paths.AGENTS_MD)
-        if (
-            shared in asked
-            and found.kind == "entry"
-            and (is_stub or real_file(start.tree, found.path) == shared)
-        ):
-            asked.add(found.path)
-    return [found.path for found in start.files if found.path not in asked]
 
 
 def _adopt(tree: Checkout, start: Start, unasked: Sequence[str], faults: list[Diagnostic]) -> Onboarded:
@@ -143,7 +106,7 @@ def _adopt(tree: Checkout, start: Start, unasked: Sequence[str], faults: list[Di
         *remarks.left_alone(trial),
         *remarks.found_records(trial, preview),
         *could_inject(preview.compiled.plan),
-        *mentions.stale_mentions(trial, preview),
+        *remarks.stale_mentions(trial, preview),
     ]
     return replace(_commit(tree, preview, options, faults), comparison=rows, moves=slimming.moves)
 
@@ -156,6 +119,5 @@ def _commit(tree: Checkout, preview: Preview, options: Options, faults: list[Dia
         inventories = compare(Deliveries(tree), Deliveries(preview.after)).inventories(project.source.agents)
         faults += remarks.lost_setup(inventories)
     outcome = preview.commit(tree, faults, dry_run=options.dry_run)
-    return Onboarded(
-        replace(outcome, diagnostics=remarks.summarised(outcome.diagnostics)), inventories=inventories
-    )
+    outcome = replace(outcome, diagnostics=remarks.summarised(outcome.diagnostics))
+    return Onboarded(outcome, inventories=inventories)

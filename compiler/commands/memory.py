@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -42,27 +42,6 @@ class Note:
         return " ".join(self.header.text("description").split())
 
 
-class _Index:
-    """The file that lists the notes of a folder."""
-
-    def __init__(self, path: str, body: Markdown) -> None:
-        self.path = path
-        self.body = body
-        self.targets: dict[Span, str] = {}
-        """Each link to a file, and that file's path."""
-        for span in body.spans:
-            if span.kind == "href" and "://" not in span.text:
-                self.targets[span] = paths.join(paths.parent(path), unquote(span.text).partition("#")[0])
-
-    def at_offset(self, offset: int) -> Location:
-        return Location(self.path, self.body.line_of(offset) + 1)
-
-    def lists(self, note: Note) -> bool:
-        if note.path in self.targets.values():
-            return True
-        return bool(re.search(rf"(?<![\w-]){re.escape(note.name)}(\.md|\]\])", self.body.text))
-
-
 class Memory:
     """The notes that an agent keeps on a repository."""
 
@@ -81,50 +60,45 @@ class Memory:
         """What is wrong with the index of each folder of notes."""
         for folder, owner in self.book.owners.items():
             path = f"{self._tree.resolve(folder) or folder}/{self.book.index_name}"
-            index = _Index(path, Markdown(self._tree.read_leniently(path)))
-            yield from self._cut_off(index)
-            yield from self._long_lines(index)
-            yield from self._dangling_links(index)
-            yield from self._unlisted_notes(index, [note for note in self.notes if note.owner == owner])
+            index = Markdown(self._tree.read_leniently(path))
+            targets = {
+                span: paths.join(paths.parent(path), unquote(span.text).partition("#")[0])
+                for span in index.spans
+                if span.kind == "href" and "://" not in span.text
+            }
+            yield from self._too_long(path, index, targets)
+            for link, target in targets.items():
+                if target.endswith(".md") and not self._tree.file(target):
+                    at = Location(path, index.line_of(link.start) + 1)
+                    message = f"the index names {link.text}, which is gone"
+                    yield warning("dangling-note", at, message, "Remove the line.")
+            for note in self.notes:
+                if note.owner == owner and note.path not in targets.values():
+                    yield from self._unnamed(note, index)
 
-    def _cut_off(self, index: _Index) -> Iterator[Diagnostic]:
-        end = len(self.book.shown_of_index(index.body.text))
-        unread = index.body.text[end:]
-        if not unread.strip():
-            return
-        message = (
-            f"{self.book.keeper} reads only {self.book.index_lines} lines or "
-            f"{self.book.index_characters:,} characters, so it never sees the last "
-            f"{count_lines(unread)} lines"
-        )
-        lost = listing(paths.name(target) for link, target in index.targets.items() if link.end > end)
-        if lost:
-            message += f": {lost}"
-        yield warning("memory-cut-off", index.at_offset(end), message, "Merge or remove notes.")
-
-    def _long_lines(self, index: _Index) -> Iterator[Diagnostic]:
-        advised = self.book.advised_line_length
-        for number, line in enumerate(index.body.lines, 1):
-            length = len(line.rstrip())
-            if length > advised:
-                message = f"this line has {length} characters, against the advised {advised}"
+    def _too_long(self, path: str, index: Markdown, targets: Mapping[Span, str]) -> Iterator[Diagnostic]:
+        """For an index that the agent cuts off, and for its long lines. `targets` has each link's file."""
+        book, end = self.book, len(self.book.shown_of_index(index.text))
+        if index.text[end:].strip():
+            message = (
+                f"{book.keeper} reads only {book.index_lines} lines or {book.index_characters:,} characters, "
+                f"so it never sees the last {count_lines(index.text[end:])} lines"
+            )
+            if lost := listing(paths.name(target) for link, target in targets.items() if link.end > end):
+                message += f": {lost}"
+            at = Location(path, index.line_of(end) + 1)
+            yield warning("memory-cut-off", at, message, "Merge or remove notes.")
+        for number, line in enumerate(index.lines, 1):
+            if (length := len(line.rstrip())) > book.advised_line_length:
+                message = f"this line has {length} characters, against the advised {book.advised_line_length}"
                 fix = "Move the detail into the note."
-                yield warning("long-memory-line", Location(index.path, number), message, fix)
+                yield warning("long-memory-line", Location(path, number), message, fix)
 
-    def _dangling_links(self, index: _Index) -> Iterator[Diagnostic]:
-        for link, target in index.targets.items():
-            if target.endswith(".md") and not self._tree.file(target):
-                message = f"the index names {link.text}, which is gone"
-                yield warning("dangling-note", index.at_offset(link.start), message, "Remove the line.")
-
-    def _unlisted_notes(self, index: _Index, notes: Sequence[Note]) -> Iterator[Diagnostic]:
-        for note in notes:
-            if not index.lists(note):
-                message = (
-                    f"the index does not name {note.name}.md, so {self.book.keeper} is unlikely to read it"
-                )
-                fix = f"Add a line to {self.book.index_name}, or remove it."
-                yield warning("unlisted-note", Location(note.path), message, fix)
+    def _unnamed(self, note: Note, index: Markdown) -> Iterator[Diagnostic]:
+        if not re.search(rf"(?<![\w-]){re.escape(note.name)}(\.md|\]\])", index.text):
+            message = f"the index does not name {note.name}.md, so {self.book.keeper} is unlikely to read it"
+            fix = f"Add a line to {self.book.index_name}, or remove it."
+            yield warning("unlisted-note", Location(note.path), message, fix)
 
     def _find(self, name: str) -> Note:
         wanted = name.removesuffix(".md")
@@ -135,9 +109,8 @@ class Memory:
             message = f"`{name}` could mean {listing(f'{note.owner}/{note.name}' for note in found)}"
             raise InputError(error("ambiguous-id", at, message, "Write one of these."))
         if not found:
-            fix = suggest(
-                wanted, (note.name for note in self.notes), "`instructc memory list` shows the notes."
-            )
+            names = (note.name for note in self.notes)
+            fix = suggest(wanted, names, "`instructc memory list` shows the notes.")
             raise InputError(error("unknown-id", at, f"no note is named `{name}`", fix))
         return found[0]
 
@@ -147,34 +120,23 @@ class Memory:
         text = self._tree.read_source(note.path)
         for start, _ in find_secrets(text):
             at = Location(note.path, text.count("\n", 0, start) + 1)
-            raise InputError(
-                error("possible-secret", at, "this looks like a credential", "Take it out of the note.")
-            )
+            fix = "Take it out of the note."
+            raise InputError(error("possible-secret", at, "this looks like a credential", fix))
         if note.type == "user" and not allows_personal:
             message = f"{note.name} is a note of type `user`: it is about you, not the project"
-            raise InputError(
-                error("personal-note", Location(note.path), message, "`--personal` promotes it anyway.")
-            )
-        path = f"{paths.SOURCE}/memory/{safe_name(self._linked_name(note))}.md"
+            fix = "`--personal` promotes it anyway."
+            raise InputError(error("personal-note", Location(note.path), message, fix))
+        title = note.header.text("name")
+        is_linked_by_title = any(f"[[{title}]]" in other.header.body for other in self.notes)
+        path = f"{paths.SOURCE}/memory/{safe_name(title if is_linked_by_title else note.name)}.md"
         if project.source.tree.kind(path):
             fix = "Edit it, or `instructc mv` it."
             raise InputError(error("duplicate-id", Location(path), f"{path} exists already", fix))
-        return {path: editing.new_document(_front_matter(note), trim(note.header.body))}
-
-    def _linked_name(self, note: Note) -> str:
-        """The name by which other notes link to this one."""
-        title = note.header.text("name")
-        if any(f"[[{title}]]" in other.header.body for other in self.notes):
-            return title
-        return note.name
-
-
-def _front_matter(note: Note) -> dict[str, object]:
-    """The keys of the draft that a note becomes."""
-    keys: dict[str, object] = {"status": "draft"}
-    if note.type in ("feedback", "project", "reference"):
-        keys["kind"] = note.type
-    title = note.header.text("name")
-    if title != note.name:
-        keys["title"] = title
-    return {**keys, "summary": note.description, "date": datetime.date.today()}
+        keys = {
+            "status": "draft",
+            "kind": note.type if note.type in ("feedback", "project", "reference") else "",
+            "title": title if title != note.name else "",
+            "summary": note.description,
+            "date": datetime.date.today(),
+        }
+        return {path: editing.new_document(keys, trim(note.header.body))}

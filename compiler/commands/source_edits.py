@@ -44,4 +44,5 @@ def _apply(tree: Checkout, request: str, plan: Planner, review: Reviewer) -> Out
         return Outcome(refusals)
     warned = {each.path for each in new_errors}
     remarks = [each for each in review(compiled.readable_project()) if each.path not in warned]
-    return Outcome([*remarks, *map(demoted, new_errors)], changes.commit(tree, request=request).files)
+    files, _ = changes.commit(tree, request=request)
+    return Outcome([*remarks, *map(demoted, new_errors)], files)

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from instructc.compiler.edit.documents import editable
-from instructc.compiler.edit.succession import marked_superseded, with_status
+from instructc.compiler.edit.documents import editable, marked_superseded, with_status
 from instructc.compiler.graph.found import add_found_edges, resting_on
 from instructc.compiler.graph.network import MENTIONS
 from instructc.compiler.graph.project import Project
 from instructc.schemas.diagnostic import Diagnostic, Location, info
-from instructc.schemas.document import Document
 from instructc.schemas.kinds import LIVE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
@@ -25,14 +23,15 @@ def supersede(project: Project, old_name: str, new_name: str) -> dict[str, Conte
         key = editing.key_in(data, "supersedes")
         if isinstance(data.get(key), list):
             data[key].append(old.id)
-        elif data.get(key):
-            editing.setting({"supersedes": [data[key], old.id]})(data)
         else:
-            editing.setting({"supersedes": old.id})(data)
+            editing.setting({"supersedes": [data[key], old.id] if data.get(key) else old.id})(data)
 
     edits: dict[str, Content] = {}
     if not any(edge.source is new for edge in project.graph.relations_to(old, "supersedes")):
-        if _are_records_side_by_side(old, new) and tree.kind(new.path) == "file":
+        # Between single files of one entry of `sources`, a status can link to the other.
+        is_read_in_place = new.is_reason and not new.members and not paths.within(new.path, paths.SOURCE)
+        is_beside = old is not new and paths.parent(old.path) == paths.parent(new.path)
+        if is_read_in_place and is_beside and tree.kind(new.path) == "file":
             text = with_status(tree, new, "Supersedes", old)
         else:
             text = editing.edit_front_matter(editable(project, new), add_relation, new.path)
@@ -41,12 +40,6 @@ def supersede(project: Project, old_name: str, new_name: str) -> dict[str, Conte
     if new.status in LIVE and old is not new:
         edits |= marked_superseded(tree, old, new)
     return edits
-
-
-def _are_records_side_by_side(old: Document, new: Document) -> bool:
-    """Whether both are single files of one entry of `sources`, where a status can link to the other."""
-    is_read_in_place = new.is_reason and not new.members and not paths.within(new.path, paths.SOURCE)
-    return is_read_in_place and old is not new and paths.parent(old.path) == paths.parent(new.path)
 
 
 def to_rewrite(project: Project, old_name: str) -> Iterator[Diagnostic]:

@@ -1,6 +1,7 @@
 """The one comparison of what agents get from two trees."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,13 +12,21 @@ from instructc.compiler.delivery.document_changes import (
     changed_files,
     changed_setup,
 )
-from instructc.compiler.delivery.inventory import KINDS, names_of
 from instructc.compiler.delivery.pairing import pair_documents
 from instructc.compiler.delivery.text_changes import TextChange, Texts
 from instructc.compiler.source.lines import SHORTEST_REPEAT, words_of
+from instructc.schemas.diagnostic import InputError
+from instructc.schemas.kinds import DocumentType
+from instructc.schemas.output import COMMENTED_BANNER
+from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.secrets import masked
 from instructc.targets.agent import Agent
-from instructc.targets.loading import Session
+from instructc.targets.loading import LAUNCH, Session
+from instructc.targets.registry import AGENTS
+from instructc.targets.shared.prompt_loads import holds_skills, names_in
+
+_KINDS = ("skill", "subagent", "command", "server")
 
 
 class Rename(NamedTuple):
@@ -98,9 +107,11 @@ class Comparison:
 
     def inventories(self, agents: Iterable[Agent]) -> list[Inventory]:
         return [
-            Inventory(agent.name, kind, names_of(kind, agent, self.before), names_of(kind, agent, self.after))
+            Inventory(
+                agent.name, kind, _names_of(kind, agent, self.before), _names_of(kind, agent, self.after)
+            )
             for agent in agents
-            for kind in KINDS
+            for kind in _KINDS
         ]
 
     def review(self) -> Review:
@@ -111,14 +122,8 @@ class Comparison:
         changes = [*changed_documents(before, after, pairs, texts), *changed_files(before, after)]
         changes += changed_setup(before, after)
         renames = [Rename(old.id, new.id) for old, new, _ in pairs if old and new and old.id != new.id]
-        return Review(
-            before.compiled.project is not None,
-            changes,
-            renames,
-            texts.changes(),
-            self._budgets(),
-            _dropped_lines(before, after),
-        )
+        had_source, dropped = before.compiled.project is not None, _dropped_lines(before, after)
+        return Review(had_source, changes, renames, texts.changes(), self._budgets(), dropped)
 
     def _budgets(self) -> list[BudgetChange]:
         # A tree without sources is measured as the other's agents read its hand-written files.
@@ -148,3 +153,40 @@ def _dropped_lines(before: Deliveries, after: Deliveries) -> list[str]:
     gone = [line for line in old if line not in new]
     kept = set(map(words_of, new)) | {""} if gone else set()
     return [masked(line.strip()) for line in gone if words_of(line) not in kept]
+
+
+def _names_of(kind: str, agent: Agent, deliveries: Deliveries) -> list[str]:
+    """The skills, subagents, commands or servers that an agent finds."""
+    if kind == "server":
+        return sorted({copy.name for copy in deliveries.servers if agent.name in copy.agents})
+    tree, names = deliveries.tree, set()
+    for skill in agent.reader.skills(tree, LAUNCH):
+        if skill.text and kind == ("command" if COMMENTED_BANNER in skill.text else "skill"):
+            names.add(paths.name(paths.parent(skill.path)))
+    if kind != "skill":
+        names.update(_prompts(agent, "command" if kind == "command" else "subagent", tree))
+    return sorted(names)
+
+
+def _prompts(agent: Agent, kind: DocumentType, tree: Tree) -> Iterator[str]:
+    if agent.prompts is None:
+        return
+    format = agent.prompts.format_of(kind)
+    names: dict[str, str] = {}
+    places = [agent.prompts.folders[kind], *format.also_reads]
+    if kind == "command" and agent.prompts.older_commands:
+        places.append(agent.prompts.older_commands.place)
+    for place in places:
+        if not holds_skills(place):
+            names = names_in(tree, place) | names
+    for path, name in names.items():
+        yield _subagent_called(tree, path, name) if kind == "subagent" else name
+
+
+def _subagent_called(tree: Tree, path: str, name: str) -> str:
+    """Its `name` beats that of its file."""
+    for owner in AGENTS.values():
+        if owner.prompts and paths.within(path, owner.prompts.folders["subagent"].folder):
+            with suppress(InputError):
+                return owner.prompts.format_of("subagent").read(tree.read_leniently(path), path, name).name
+    return name

@@ -1,7 +1,6 @@
 """Which documents a file on disk carries, and which it points at."""
 
 from functools import cache
-from typing import NamedTuple
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.workspace.ownership.alignment import align
@@ -15,14 +14,6 @@ POINTING = ("pointer", "record")
 """The roles of the lines that stand for a document."""
 
 
-class Listing(NamedTuple):
-    """Where an agent finds a document, if it follows the links of a file."""
-
-    path: str
-    index_pages: int
-    """How many pages of links it must open before it can open the text."""
-
-
 class Contents:
     """The blocks of the generated files, as they are on disk."""
 
@@ -34,13 +25,16 @@ class Contents:
         self.blocks = cache(self._blocks)
         self.linked = cache(self._linked)
 
-    def _linked(self, starts: tuple[str, ...]) -> dict[str, Listing]:
-        """By id, the documents in some generated files, and in those that they tell an agent to read."""
-        found: dict[str, Listing] = {}
+    def _linked(self, starts: tuple[str, ...]) -> dict[str, tuple[int, str]]:
+        """By id, the documents in some generated files, and in those that they tell an agent to read.
+
+        Each has the number of pages of links that the agent must open first, and the file that names it.
+        """
+        found: dict[str, tuple[int, str]] = {}
         steps, pending = dict.fromkeys(starts, 0), list(starts)
         for path in pending:
             for block in self.blocks(path):
-                found.setdefault(block.id, Listing(path, steps[path] + (block.role in POINTING)))
+                found.setdefault(block.id, (steps[path] + (block.role in POINTING), path))
                 for target in block.leads_to:
                     if target not in steps:
                         steps[target] = steps[path] + 1
@@ -50,29 +44,21 @@ class Contents:
     def _blocks(self, path: str) -> tuple[Block, ...]:
         """The blocks of a file. Empty for one that instructc did not write."""
         real, text = self.tree.file(path) or "", self.tree.read_leniently(path)
-        if real in self.in_place:
-            return self._blocks_in_place(real, text)
-        if text_of(self._outputs.get(real)) == text:
-            return blocks_of(self._outputs.get(real))
-        if real not in self.lock.records or not ANY_BANNER.search(text):
-            return ()
-        return self._as_recorded(real, ANY_BANNER.sub("", text, 1))
-
-    def _blocks_in_place(self, path: str, text: str) -> tuple[Block, ...]:
-        """The person's text is one block, whose id is the path."""
+        is_fresh, fresh = text_of(self._outputs.get(real)) == text, blocks_of(self._outputs.get(real))
+        if real not in self.in_place:
+            if is_fresh:
+                return fresh
+            return self._as_recorded(real, ANY_BANNER.sub("", text, 1)) if ANY_BANNER.search(text) else ()
         try:
-            marked = cut_at_markers(text, path)
+            marked = cut_at_markers(text, real)
         except InputError:
             marked = Marked(text)
-        ours: tuple[Block, ...] = ()
-        if text_of(self._outputs.get(path)) == text:
-            ours = blocks_of(self._outputs.get(path))
-        elif marked.inside and path in self.lock.records:
-            ours = self._as_recorded(path, marked.inside)
-        return Block("body", path, marked.before + marked.after), *ours
+        ours = fresh if is_fresh else self._as_recorded(real, marked.inside)
+        # The person's text is one block, whose id is the path.
+        return Block("body", real, marked.before + marked.after), *ours
 
-    def _as_recorded(self, real: str, text: str) -> tuple[Block, ...]:
-        stretches = align(self.lock.records[real][-1], text)
+    def _as_recorded(self, real: str, text: str | None) -> tuple[Block, ...]:
+        stretches = align(self.lock.records[real][-1], text) if text and real in self.lock.records else ()
         # Text that was edited still stands for its documents.
         return tuple(
             Block(mark.role, mark.id, stretch.text, self._leads_to(real, stretch.text))

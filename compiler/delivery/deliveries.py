@@ -6,22 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from instructc.compiler.delivery.by_hook import given_by_hook, why_no_hook
 from instructc.compiler.delivery.contents import Contents
 from instructc.compiler.delivery.rows import UNASKED, Row, Rows, TextSize
 from instructc.compiler.delivery.server_files import ListedServer, find_servers
-from instructc.compiler.delivery.setup_rows import hook_rows, server_rows
+from instructc.compiler.graph.instruction import Instruction
+from instructc.compiler.graph.relations import SERVER
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
+from instructc.compiler.render.hook_tables import runs_in, text_in
 from instructc.compiler.source.lines import lines_of
 from instructc.compiler.verify import budgets
 from instructc.compiler.verify.advice import scoped_musts
 from instructc.compiler.verify.pointers import could_inject
 from instructc.compiler.workspace.ownership.changes import changed_outputs
+from instructc.compiler.workspace.settings.silenced import why_silenced
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, listing, warning
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.syntax.secrets import masked
 from instructc.schemas.syntax.text import count_lines
 from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
@@ -29,6 +32,7 @@ from instructc.targets.loading import LAUNCH, Load, Session
 from instructc.targets.registry import AGENTS, COMMON_AGENTS, configured, folder_served_by
 from instructc.targets.shared.prompt_loads import load_prompts
 
+HOOK = "hook:"
 _ARRIVAL_ORDER = ("launch", "on-read", "on-request", "never")
 
 
@@ -41,8 +45,21 @@ class Delivery:
         self.agent = agent
         self.path = session.files[0] if session.files else None
         self.loads = sorted(loads, key=lambda load: _ARRIVAL_ORDER.index(load.arrives))
-        given = given_by_hook(source.contents, source.compiled.plan, agent, self.path, self.loads)
-        self.by_hook = [] if self._no_hook else list(given)
+        self.by_hook = {} if self._no_hook else dict(self._given_by_hook())
+        """The text of each section that our hook gives on a read of `path`, or without one, on any read."""
+
+    def _given_by_hook(self) -> Iterator[tuple[Instruction, str]]:
+        plan, contents = self._source.compiled.plan, self._source.contents
+        if plan is None or not plan.injections:
+            return
+        arriving = (load.path for load in self.loads if load.arrives in UNASKED)
+        loaded = {block.id for path in arriving for block in contents.blocks(path) if block.role != "pointer"}
+        for section, injection in plan.injections.items():
+            is_missing = self.agent.name in injection.agents and section.id not in loaded
+            if is_missing and (self.path is None or section.scope.matches(self.path)):
+                text = text_in(contents.tree.read_leniently(paths.injected_text(section.id)))
+                if text:
+                    yield section, text
 
     @property
     def trust(self) -> str:
@@ -52,11 +69,39 @@ class Delivery:
 
     @cached_property
     def servers(self) -> list[Row]:
-        return list(server_rows(self._source.compiled, self._source.servers, self.agent))
+        """The MCP servers in its files, then those of config.yaml that it lacks."""
+        agent, plan, rows = self.agent, self._source.compiled.plan, []
+        ours = {(each.name, each.file.path) for each in plan.servers} if plan else set()
+        found = [copy for copy in self._source.servers if agent.name in copy.agents]
+        for copy in found:
+            assert agent.servers
+            reason = "from config.yaml" if (copy.name, copy.file.path) in ours else "written by hand"
+            id, trust = SERVER + masked(copy.name), agent.servers.trust
+            rows.append(Row(id, copy.file.path, "launch", reason, trust=trust, settings=copy.entry))
+        if plan is None:
+            return rows
+        config, present = plan.project.source.config, {copy.name for copy in found}
+        planned = plan.servers_of(agent.name)
+        for name in (each for each in config.servers if each not in present):
+            if not config.servers[name].is_for(agent.name) or agent.name not in config.agents:
+                reason = "only for other agents"
+            elif not agent.servers:
+                reason = "instructc writes no servers for this agent"
+            else:
+                reason = "not built yet" if name in planned else "this agent cannot express it"
+            rows.append(Row(SERVER + name, None, "never", reason))
+        return rows
 
-    @cached_property
-    def hooks(self) -> list[Row]:
-        return list(hook_rows(self._source.compiled, self.agent, self._no_hook))
+    def hooks(self) -> Iterator[Row]:
+        """The team's hooks, which our hook runs."""
+        for name, hook in self._source.config.hooks.items():
+            if not hook.is_for(self.agent.name):
+                yield Row(HOOK + name, None, "never", "only for other agents")
+            elif self._no_hook or not runs_in(hook, self.agent):
+                yield Row(HOOK + name, None, "never", self._no_hook or "this agent cannot express it")
+            else:
+                settings = vars(replace(hook, agents=()))
+                yield Row(HOOK + name, paths.GUARDS, "launch", "from config.yaml", settings=settings)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -77,7 +122,7 @@ class Delivery:
         arrivals, given = ["launch"], []
         if self.path and not at_launch:
             arrivals.append("on-read")
-            given = [each.text for each in self.by_hook]
+            given = list(self.by_hook.values())
         sent = (self.agent.reader.as_sent(load) for load in self.loads if load.arrives in arrivals)
         return filter(str.strip, [*sent, *given])
 
@@ -97,7 +142,7 @@ class Deliveries:
         self.lines = cache(self._lines)
         self.overview = cache(self.deliver)
         """For an agent, all that could arrive after a start at the root."""
-        self.why_no_hook = cache(lambda agent, cwd: why_no_hook(tree, self.compiled, agent, cwd))
+        self.why_no_hook = cache(self._why_no_hook)
 
     @cached_property
     def compiled(self) -> Compiled:
@@ -108,6 +153,10 @@ class Deliveries:
     @cached_property
     def contents(self) -> Contents:
         return Contents(self.tree, self.compiled)
+
+    @property
+    def config(self) -> Config:
+        return self.compiled.project.source.config if self.compiled.project else Config()
 
     @property
     def documents(self) -> Sequence[Document]:
@@ -123,6 +172,20 @@ class Deliveries:
     def servers(self) -> list[ListedServer]:
         """The MCP servers in the agents' files."""
         return [copy for copy in find_servers(self.tree, []) if not copy.is_source]
+
+    def _why_no_hook(self, agent: Agent, cwd: str) -> str:
+        """Why an agent that starts in `cwd` does not run our hook; empty if it does."""
+        if agent.hooks is None:
+            return f"{agent.name} has no hook; enforced by `guard --diff` only"
+        tree, outputs = self.tree, self.compiled.outputs
+        host = self.configured.get(agent.name) or self.configured.get(agent.hooks.also_runs)
+        if host is None or host.hooks is None:
+            return f"config.yaml does not enable {agent.name}"
+        if cwd and agent.hooks.only_at_root and f"{cwd}/{host.hooks.files[0]}" not in outputs:
+            return f"{agent.name} runs the hook only when it starts at the root, or in one of `start_folders`"
+        if not tree.kind(paths.GUARDS) or not any(map(tree.kind, host.hooks.files)):
+            return "the hook is not built"
+        return next((each.message.partition(": ")[2] for each in why_silenced(tree, host, outputs)), "")
 
     def _loads(self, agent: Agent, session: Session) -> list[Load]:
         """The files that arrive without the model asking for them."""
@@ -152,10 +215,9 @@ class Deliveries:
 
     def agents(self, names: Sequence[str] = ()) -> list[Agent]:
         """The agents to explain: those named, else the configured ones, else the likely ones."""
-        config = self.compiled.project.source.config if self.compiled.project else Config()
         if self.compiled.project and not names:
             return list(self.configured.values())
-        return [configured(name, config) for name in names or self._likely_agents()]
+        return [configured(name, self.config) for name in names or self._likely_agents()]
 
     def _likely_agents(self) -> Iterator[str]:
         """The common agents, and those that have files of their own at the root."""

@@ -88,10 +88,8 @@ def _added(documents: Collection[Document], pairs: Sequence[Pair]) -> Iterator[P
     for document in documents:
         lines = _lines(document)
         owners = Counter(former_owners[line] for line in sorted(lines) if line in former_owners)
-        if owners.total() * 2 > len(lines):
-            yield Pair(None, document, cut_from=owners.most_common(1)[0][0])
-        else:
-            yield Pair(None, document)
+        is_split_off = owners.total() * 2 > len(lines)
+        yield Pair(None, document, cut_from=owners.most_common(1)[0][0] if is_split_off else None)
 
 
 def _lines(document: Document) -> set[str]:

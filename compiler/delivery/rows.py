@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from instructc.compiler.delivery.by_hook import Given
 from instructc.compiler.delivery.contents import POINTING, Contents
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.pipeline import Compiled
@@ -92,15 +91,14 @@ class Rows:
         self._skipped: dict[str, Row] = {}
         self._bodies: dict[str, _Body] = {}
 
-    def add(self, loads: Sequence[Load], by_hook: Sequence[Given]) -> None:
+    def add(self, loads: Sequence[Load], by_hook: Mapping[Instruction, str]) -> None:
         for load in loads:
-            blocks = self._contents.blocks(load.path)
-            if blocks:
+            if blocks := self._contents.blocks(load.path):
                 self._add_generated(load, blocks)
             else:
                 self._add_text(load, load.path, load.text + load.lost)
-        for given in by_hook:
-            self._add_given(given)
+        for section, text in by_hook.items():
+            self._add_given(section, text)
         self._count_copies(loads)
 
     def of(self, ids: Iterable[str]) -> list[Row]:
@@ -110,16 +108,15 @@ class Rows:
         ids = dict.fromkeys([*(id for id in ids if id in self._documents), *met])
         return [self._row_for(id) if id in self._documents else met[id] for id in ids]
 
-    def _add_given(self, given: Given) -> None:
+    def _add_given(self, section: Instruction, text: str) -> None:
         """The text counts for its section, and its parts arrive with it."""
-        section = given.section
         file, reason = paths.injected_text(section.id), f"scope {section.scope.describe()}, by hook"
         if section.document.is_record:
-            self._pointers[section.id] = Row(section.id, file, "pointer", reason="", texts=[given.text])
+            self._pointers[section.id] = Row(section.id, file, "pointer", reason="", texts=[text])
             return
         for each in (section, *section.parts):
             self._arrived[each.id] = Row(each.id, file, "on-read", reason, times=1)
-        self._arrived[section.id].texts.append(given.text)
+        self._arrived[section.id].texts.append(text)
 
     def _add_generated(self, load: Load, blocks: Sequence[Block]) -> None:
         if is_prompt_path(load.path):
@@ -170,9 +167,7 @@ class Rows:
         is_whole = reason == load.reason
         sent = self._agent.reader.as_sent(load._replace(text=text, sent=None))
         if not sent.strip():
-            if is_whole:
-                reason = "it has no text but comments or front matter"
-            self._skip(load, id, reason)
+            self._skip(load, id, "it has no text but comments or front matter" if is_whole else reason)
             return
         row = self._arrived.setdefault(id, Row(id, load.path, load.arrives, reason))
         if load.arrives == "on-request":
@@ -239,9 +234,9 @@ class Rows:
         if id in self._pointers:
             return self._pointers[id]
         listings = (self._contents.linked(files).get(id) for files in self._linked.values())
-        nearest = min(filter(None, listings), key=lambda each: each.index_pages, default=None)
-        if nearest:
-            return Row(id, nearest.path, "pointer", "", index_pages=nearest.index_pages)
+        if nearest := min(filter(None, listings), key=lambda each: each[0], default=None):
+            index_pages, path = nearest
+            return Row(id, path, "pointer", "", index_pages=index_pages)
         section = self._pointer_to(instruction.carrier) if instruction.carrier else None
         return replace(section, id=id, texts=[]) if section else None
 

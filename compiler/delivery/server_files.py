@@ -85,9 +85,7 @@ def _files(tree: Tree) -> list[tuple[ServerFile, list[str]]]:
 def _copies_in(tree: Tree, file: ServerFile, agents: Sequence[str]) -> Iterator[ListedServer]:
     editor = open_settings(tree, file.path)
     entries = editor.get((file.key,))
-    if not isinstance(entries, dict):
-        return
-    for name, entry in entries.items():
+    for name, entry in entries.items() if isinstance(entries, dict) else ():
         if isinstance(entry, dict):
             at = Location(file.path, editor.line_of((file.key, name)))
             copy = ListedServer(name, file, at, entry, agents)

@@ -2,18 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import unified_diff
 from typing import NamedTuple
 
-from instructc.compiler.delivery.coverage import coverage
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.delivery.pairing import Pair
 from instructc.compiler.graph.project import Project
 from instructc.compiler.render import links
 from instructc.compiler.workspace.ownership.lock import mark_of_file
 from instructc.schemas.diagnostic import InputError
-from instructc.schemas.document import Document, Prompt
+from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
@@ -39,9 +38,8 @@ class Texts:
     """The texts of both sides. Those of the base name a moved document by its new id and path."""
 
     def __init__(self, before: Deliveries, after: Deliveries, pairs: Sequence[Pair]) -> None:
-        moved = {
-            old: new for old, new, _ in pairs if old and new and (old.id, old.path) != (new.id, new.path)
-        }
+        both = ((old, new) for old, new, _ in pairs if old and new)
+        moved = {old: new for old, new in both if (old.id, old.path) != (new.id, new.path)}
         self._before, self._after = _Wording(before, moved, after.tree), _Wording(after, {}, after.tree)
         self._of = {pair: self._both_sides(pair) for pair in pairs}
 
@@ -84,9 +82,7 @@ def _text_change(path: str, ids: list[str], old: str, new: str) -> TextChange:
 
 
 def _lines(text: str) -> list[str]:
-    if not text:
-        return []
-    return text.removesuffix("\n").split("\n")
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 class _Wording:
@@ -105,7 +101,8 @@ class _Wording:
         return self._side.compiled.readable_project()
 
     def delivers(self, document: Document | None) -> bool:
-        return any(coverage(self._side, document, name).arrives != "never" for name in self._side.configured)
+        overviews = map(self._side.overview, self._side.configured.values())
+        return document is not None and any(each.by_id[document.id].arrives != "never" for each in overviews)
 
     def _header(self, document: Document) -> str:
         """The front matter that becomes text for an agent, or that a hook enforces."""
@@ -117,8 +114,12 @@ class _Wording:
         lines = [f"{key}: {value}" for key, value in values.items() if value]
         if document.skill:
             lines += _lines(document.skill.header)
-        if document.prompt:
-            lines += _prompt_keys(document.prompt)
+        if prompt := document.prompt:
+            lines += [f"name: {prompt.name}", f"description: {prompt.description}"]
+            if prompt.is_read_only:
+                lines.append("access: read-only")
+            for agent, keys in prompt.native.items():
+                lines += (f"native.{agent}.{key}: {value}" for key, value in keys.items())
         for relation in _STATED_RELATIONS:
             for name in getattr(meta, relation):
                 lines.append(f"{relation}: {self._whole_id(name, document)}")
@@ -164,7 +165,7 @@ class _Wording:
                 continue
             text = tree.read_leniently(path).rstrip("\n") + "\n"
             words = set(re.findall(r"\w+", text))
-            for name, value in self._project.source.config.vars.items():
+            for name, value in self._side.config.vars.items():
                 if name in words:
                     text += f"(vars.{name} is {value})\n"
             templates[path] = text
@@ -192,22 +193,10 @@ class _Wording:
     def _href(self, document: Document, href: str) -> str:
         base = links.base_of(self._side.tree, href, paths.parent(document.path))
         target = links.target_of(href, base)
-        if target is None:
-            return href
-        return links.retarget(href, "", self._new_path(target))
+        return href if target is None else links.retarget(href, "", self._new_path(target))
 
 
 def _as_text(data: bytes) -> str:
     if b"\0" in data:
         return f"(binary, with the hash {mark_of_file(data).hash})"
     return decode(data, "backslashreplace")
-
-
-def _prompt_keys(prompt: Prompt) -> Iterator[str]:
-    yield f"name: {prompt.name}"
-    yield f"description: {prompt.description}"
-    if prompt.is_read_only:
-        yield "access: read-only"
-    for agent, keys in prompt.native.items():
-        for key, value in keys.items():
-            yield f"native.{agent}.{key}: {value}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.plan.consumed_folders import is_consumed
@@ -20,13 +19,6 @@ from instructc.schemas.outcome import Outcome, Touched
 from instructc.schemas.output import BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree, Verbatim
-
-
-class Committed(NamedTuple):
-    """What a commit changed, and the folder of its saved copies."""
-
-    files: list[Touched]
-    copies: str = ""
 
 
 @dataclass
@@ -49,14 +41,17 @@ class ChangeSet:
     def after(self) -> Tree:
         return Overlay(self.tree, self.edits)
 
-    def commit(self, disk: DiskTree, *, dry_run: bool = False, request: str = "") -> Committed:
+    def commit(
+        self, disk: DiskTree, *, dry_run: bool = False, request: str = ""
+    ) -> tuple[list[Touched], str]:
         """Writes all the edits or none. Call it inside `transaction`. Raises InputError.
 
+        It returns what it changed, and the folder of its saved copies.
         `request` is the command with its arguments, by which a later run knows this one if it is interrupted.
         """
         files = [Touched.of(path, disk.kind(path), new) for path, new in self.edits.items()]
         if dry_run or not self.edits:
-            return Committed(files)
+            return files, ""
         copies = writer.write(
             disk,
             self.edits,
@@ -65,7 +60,7 @@ class ChangeSet:
             request=request,
             origins=self.origins,
         )
-        return Committed(files, copies)
+        return files, copies
 
     def preview(self, compiled: Compiled | None = None) -> "Preview":
         """`compiled` saves the work, if the edits since it was made change no output."""
@@ -90,10 +85,11 @@ class ChangeSet:
 
     def _with_outputs(self, edits: Mapping[str, Content], built: Survey) -> dict[str, Content]:
         """The edits, then the removal of what was taken, then the outputs. The lock comes last."""
-        outputs = built.writes
-        gone = {path: _only(kept) for path, kept in self.taken.items() if path not in outputs}
+        outputs, gone = built.writes, {}
         for path, kept in self.taken.items():
-            if kept and isinstance(text := outputs.get(path), str):
+            if path not in outputs:
+                gone[path] = "\n".join(marker.text for marker in kept) or None
+            elif kept and isinstance(text := outputs[path], str):
                 outputs[path] = markers.insert(text, kept)
         ordered = {**edits, **built.without_harm(self.tree, gone), **outputs}
         if paths.LOCK in ordered:
@@ -144,10 +140,6 @@ class Preview:
         return Outcome(diagnostics, files, usage_of(self.survey.budgets))
 
 
-def _only(kept: Sequence[Marker]) -> Content:
-    return "\n".join(marker.text for marker in kept) or None
-
-
 def _differs(tree: Tree, path: str, new: Content) -> bool:
     kind = tree.kind(path)
     if new is None or kind not in ("file", "link"):
@@ -158,6 +150,5 @@ def _differs(tree: Tree, path: str, new: Content) -> bool:
         return tree.read_leniently(path).strip() != new.target
     if isinstance(new, Verbatim) and new.is_executable and not tree.is_executable(path):
         return True
-    return path == paths.LOCK or tree.read_bytes(path) != (
-        new.data if isinstance(new, Verbatim) else new.encode()
-    )
+    data = new.data if isinstance(new, Verbatim) else new.encode()
+    return path == paths.LOCK or tree.read_bytes(path) != data

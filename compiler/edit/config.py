@@ -29,9 +29,8 @@ def config_with(tree: Tree, values: Values, *, notes_limits: bool = False) -> di
     old = tree.read_source(paths.CONFIG) if tree.file(paths.CONFIG) else ""
     # The editor keeps the comment of a removed key as a line of its own.
     text = _ORPHANED_NOTE.sub("", editing.edit_yaml(old, change, Location(paths.CONFIG)))
-    for (*_, agent, key), value in (
-        each for each in values.items() if notes_limits and each[0][0] == "limits"
-    ):
+    limits = {keys: value for keys, value in values.items() if notes_limits and keys[0] == "limits"}
+    for (_, agent, key), value in limits.items():
         note = f"{_NOTE_OF_INIT}; {AGENTS[agent].limits[key]} is advised"
         text = re.sub(rf"(?m)^ +{key}: {value}$", rf"\g<0> {note}", text, count=1)
     return {paths.CONFIG: editing.as_saved(tree, paths.CONFIG, text)}

@@ -67,15 +67,12 @@ def moved_files(
     edits: dict[str, Content] = {}
     for old, new in relocation.files.items():
         edits[old] = None
-        edits[new] = mended(old) or _unchanged(tree, old)
+        if tree.kind(old) == "link":
+            edits[new] = mended(old) or Symlink(tree.link_target(old))
+        else:
+            edits[new] = mended(old) or Verbatim(tree.read_bytes(old), tree.is_executable(old))
     others = sorted({*pages, *tree.walk()}.difference(relocation.files))
     return edits | {path: content for path in others if (content := mended(path))}
-
-
-def _unchanged(tree: Tree, path: str) -> Content:
-    if tree.kind(path) == "link":
-        return Symlink(tree.link_target(path))
-    return Verbatim(tree.read_bytes(path), tree.is_executable(path))
 
 
 def in_safe_order(tree: Tree, edits: Mapping[str, Content]) -> dict[str, Content]:
@@ -98,10 +95,8 @@ class ReferenceMender:
     def content(self, path: str) -> Content:
         """What a symbolic link or a Markdown file must hold afterwards; None if it is right as it is."""
         if self.tree.kind(path) == "link":
-            target = self.tree.link_target(path)
-            way = (
-                "" if target.startswith("/") else self._new_way(path, paths.join(paths.parent(path), target))
-            )
+            target, folder = self.tree.link_target(path), paths.parent(path)
+            way = "" if target.startswith("/") else self._new_way(path, paths.join(folder, target))
             return Symlink(way) if way else None
         if paths.extension(path) not in (*MARKDOWN, "mdc"):
             return None

@@ -41,10 +41,8 @@ def sections_of(text: str, *, leads_the_root: bool) -> list[Section]:
     # Split, such a file would come out with a heading a level deeper or a definition twice.
     if definitions or has_second_title:
         longest = _PAST_THE_LIMITS
-    elif leads_the_root:
-        longest = _LONG_AT_THE_ROOT
     else:
-        longest = _LONG
+        longest = _LONG_AT_THE_ROOT if leads_the_root else _LONG
     if not longest.is_exceeded_by(text):
         return [Section(text)]
     starts = [0, *_cuts(body, 0, len(body.lines))]

@@ -70,10 +70,10 @@ _FILE_TITLE = re.compile(
     r"(?i)\b(agents|claude|gemini)\.md\b|\bclaude code entry\b"
     r"|\b(copilot|cursor|agent)( onboarding)? (instructions|rules)\b"
 )
+_WHOLE_GUIDE = re.compile(r"(?i)\b(instructions|(agent|development|repository|contributor) guide\w*)\b|指南")
 _PROGRAM = (
     r"(make|just|task|mise|npm|npx|pnpm|yarn|bun|deno|uv|uvx|pip|poetry|pytest|tox|ruff|mypy"
-    r"|python3?|cargo|go"
-    r"|mvn|gradle|dotnet|composer|php|bundle|rake|mix|docker|bazel|cmake|git|gh)"
+    r"|python3?|cargo|go|mvn|gradle|dotnet|composer|php|bundle|rake|mix|docker|bazel|cmake|git|gh)"
 )
 _COMMAND = re.compile(rf"(^\s*(\$ )?|`)({_PROGRAM} [a-z-]|pytest\b|(\./|scripts?/)[\w/-]+(\.sh)?([ `]|$))")
 _STEP = re.compile(r"(?im)^(?:#+ +|\*\*)?(?:step )?\d+[.):]\W.*")
@@ -114,10 +114,7 @@ def is_umbrella(section: LaunchSection) -> bool:
     if _FILE_TITLE.search(section.title):
         return True
     is_title = section.heading is None or section.heading.level == 1
-    is_whole = re.search(
-        r"(?i)\b(instructions|(agent|development|repository|contributor) guide\w*)\b|指南", section.title
-    )
-    return is_title and bool(is_whole or len(section.children) >= 5)
+    return is_title and bool(_WHOLE_GUIDE.search(section.title) or len(section.children) >= 5)
 
 
 def is_about_every_task(section: LaunchSection) -> bool:
@@ -170,6 +167,5 @@ def _is_general(section: LaunchSection, titles: list[str]) -> bool:
     if _ROUTINE_HEADING.search(section.title) or _STYLE_HEADING.fullmatch(section.title):
         return True
     # "Overview" under a subject is that subject's.
-    return bool(
-        titles and _GENERAL_HEADING.search(titles[-1]) and not _REFERENCE_HEADING.search(section.title)
-    )
+    is_under_general = bool(titles and _GENERAL_HEADING.search(titles[-1]))
+    return is_under_general and not _REFERENCE_HEADING.search(section.title)

@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.names import Names
 from instructc.compiler.render import links
-from instructc.compiler.slim import wording
 from instructc.compiler.slim.choosing import Chooser, Departure
 from instructc.compiler.slim.sections import LaunchSection
 from instructc.compiler.source.loading import Source
@@ -21,6 +20,7 @@ from instructc.schemas.syntax.text import split_front_matter, trim
 from instructc.targets.registry import SKILL_FOLDERS
 
 _NOT_FOR_SKILLS = ("type", "scope", "order", "part_of", "priority")
+_MOST_NAMED = 20
 
 
 class Move(NamedTuple):
@@ -61,9 +61,8 @@ class Rewriter:
         self._paths = Names(source.tree)
         for repeat, lines in self._chooser.repeats:
             section, original = repeat.section, repeat.original.document
-            self.moves.append(
-                Move("repeat", section.title, section.document.id, original.path, original.id, lines)
-            )
+            move = Move("repeat", section.title, section.document.id, original.path, original.id, lines)
+            self.moves.append(move)
         for section, departure in self._departures.items():
             self._depart(section, departure)
         changed = [*(repeat.section for repeat, _ in chooser.repeats), *self._departures, *self._in_skills]
@@ -72,7 +71,7 @@ class Rewriter:
 
     def _depart(self, section: LaunchSection, departure: Departure) -> None:
         parts = self._chooser.parts(section)
-        summary, path = wording.summary(section, parts), section.document.path
+        summary, path = _summary(section, parts), section.document.path
         if departure.kind == "skill":
             detail = summary[:1000]
             path = self._add_skill(section, parts, detail)
@@ -82,8 +81,9 @@ class Rewriter:
             keys: dict[str, Any] = {departure.kind: detail}
             if not own_summary:
                 keys["summary"] = summary
-            if _needs_title(section):
-                keys["title"] = section.title
+            has_title = section.is_document and section.document.meta.title
+            if section.heading and not has_title and section.title[1:] != section.title[1:].lower():
+                keys["title"] = section.title  # One made from its id would spell `API` as `Api`.
             if section.is_document:
                 self._keys[section] = {"scope": None, **keys}
             else:
@@ -110,19 +110,16 @@ class Rewriter:
             if section.instruction.priority != "normal":
                 inherited["priority"] = section.instruction.priority
         name = prose.slug(section.title)
-        if (
-            self._taken_names[name] and section.parent and section.parent.heading
-        ):  # It tells more than a number.
-            name = f"{prose.slug(section.parent.title)}-{name}"
+        if self._taken_names[name] and section.parent and section.parent.heading:
+            name = f"{prose.slug(section.parent.title)}-{name}"  # It tells more than a number.
         path = f"{self._free_place(folder, name)}.md"
         self._put(path, document, editing.new_document(inherited | keys, text))
         return path
 
     def _add_skill(self, section: LaunchSection, parts: Sequence[LaunchSection], description: str) -> str:
         document = section.document
-        self._taken_names.subtract(
-            paths.name_in_id(part.document.id).lower() for part in parts if part.is_document
-        )
+        replaced = (part.document.id for part in parts if part.is_document)
+        self._taken_names.subtract(paths.name_in_id(id).lower() for id in replaced)
         self._in_skills.update(parts)
         plain = "-".join(re.findall(r"[a-z0-9]+", prose.slug(section.title))) or "procedure"
         folder = self._free_place(f"{paths.SOURCE}/skills", plain.removeprefix("how-to-"))
@@ -139,11 +136,8 @@ class Rewriter:
 
     def _for_folder(self, section: LaunchSection, folder: str) -> str:
         """Its text, with links that lead to the same files from another folder."""
-        old = paths.parent(section.document.path)
-        return links.with_links(
-            self._text_of(section),
-            lambda href: links.rebase(href, links.base_of(self._tree, href, old), folder),
-        )
+        text, tree, old = self._text_of(section), self._tree, paths.parent(section.document.path)
+        return links.with_links(text, lambda href: links.rebase(href, links.base_of(tree, href, old), folder))
 
     def _rewrite_document(self, top: LaunchSection) -> None:
         path, body = top.document.path, self._text_of(top)
@@ -184,8 +178,17 @@ class Rewriter:
         self.edits[path] = editing.as_saved(self._tree, origin.path, text)
 
 
-def _needs_title(section: LaunchSection) -> bool:
-    """Whether the title made from its id would lose capitals, and spell `API` as `Api`."""
-    if section.heading is None or (section.is_document and section.document.meta.title):
-        return False
-    return section.title[1:] != section.title[1:].lower()
+def _plain_title(section: LaunchSection) -> str:
+    """Without numbering, emphasis and pictures."""
+    plain = re.sub(r"^[^\w`.@]*((\d+(\.\d+)*|[A-Z])[.)]\s+)?", "", section.title.replace("**", ""))
+    return plain.rstrip(" :.") or section.document.topic
+
+
+def _summary(section: LaunchSection, parts: Sequence[LaunchSection]) -> str:
+    """Its title, with the headings above and below it. They are its own words: slim invents no trigger."""
+    above = [each for each in section.ancestors() if each.heading and each.heading.level > 1]
+    title = " > ".join(map(_plain_title, [*reversed(above), section]))
+    names = [_plain_title(part) for part in parts if part.parent is section and part.lines]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = ["…"]
+    return f"{title}: {', '.join(names)}" if names else title

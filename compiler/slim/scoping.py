@@ -82,19 +82,14 @@ class Scoper:
         sentences = prose_lines(body)
         if not sentences or any(map(_REACHES_OUT.search, sentences)):
             return ""
-        words = [
-            word for word in re.findall(r"[\w+#-]+", section.title.lower()) if not _FILLER.fullmatch(word)
-        ]
-        return self._file_type(section, words, body, sentences) or self._folder(
-            section, words, body, sentences
-        )
+        title = section.title
+        words = [word for word in re.findall(r"[\w+#-]+", title.lower()) if not _FILLER.fullmatch(word)]
+        return self._file_type(title, words, body, sentences) or self._folder(title, words, body, sentences)
 
-    def _file_type(
-        self, section: LaunchSection, words: Sequence[str], body: Markdown, sentences: Sequence[str]
-    ) -> str:
+    def _file_type(self, title: str, words: Sequence[str], body: Markdown, sentences: Sequence[str]) -> str:
         stated = _SAYS_WHERE.match(sentences[0])
-        glob = re.search(r"(?<![\w/*])\*\.(\w+)\b", stated["place"] if stated else section.title)
-        if glob and section.title.count("*.") < 2:
+        glob = re.search(r"(?<![\w/*])\*\.(\w+)\b", stated["place"] if stated else title)
+        if glob and title.count("*.") < 2:
             endings = [glob[1]]
         elif words and all(word in _FILE_TYPES for word in words):
             endings = [ending for word in words for ending in _FILE_TYPES[word]]
@@ -111,14 +106,12 @@ class Scoper:
             return f"*.{{{','.join(present)}}}"
         return "".join(f"*.{ending}" for ending in present)
 
-    def _folder(
-        self, section: LaunchSection, words: Sequence[str], body: Markdown, sentences: Sequence[str]
-    ) -> str:
+    def _folder(self, title: str, words: Sequence[str], body: Markdown, sentences: Sequence[str]) -> str:
         if not self._has_folders:
             return ""
         named = {path for _, path in prose.named_paths(body) if self._tree.kind(path)}
         folder = (
-            self._stated_folder(section.title, sentences[0])
+            self._stated_folder(title, sentences[0])
             or self._part_named(words, bool(named))
             or self._folder_of_most_lines(named, sentences)
         )
@@ -137,9 +130,7 @@ class Scoper:
         if len(places) != 1:
             return ""
         folder = places[0].removeprefix("./").rstrip("/*")
-        if self._tree.kind(folder) != "folder":
-            return ""
-        if not stated and _SHARED_FOLDER.fullmatch(folder):
+        if self._tree.kind(folder) != "folder" or (not stated and _SHARED_FOLDER.fullmatch(folder)):
             return ""
         return folder
 

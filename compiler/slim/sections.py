@@ -1,7 +1,7 @@
 """The text at launch as a tree of sections: documents, their headings, and their `part_of` subsections."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -98,8 +98,7 @@ def launch_sections(plan: Plan, built: Deliveries) -> list[LaunchSection]:
     everywhere = [each for each in project.instructions if each.scope.is_everywhere]
     documents = {}
     for instruction in project.in_order(everywhere):
-        section = reader.read(instruction)
-        if section:
+        if section := reader.read(instruction):
             documents[instruction] = section
     for instruction, section in documents.items():
         parent = documents.get(instruction.parent) if instruction.parent else None
@@ -111,16 +110,10 @@ def launch_sections(plan: Plan, built: Deliveries) -> list[LaunchSection]:
                     above.can_leave = False
     tops = [section for section in documents.values() if section.parent is None]
     for section, following in pairwise(tops):
-        if _looks_like_a_part(following, section):  # It would be left under another heading.
+        # A document without `part_of` that starts with a subheading would be left under another heading.
+        if section.heading and following.heading and following.heading.level > max(2, section.heading.level):
             section.can_leave = False
     return tops
-
-
-def _looks_like_a_part(following: LaunchSection, section: LaunchSection) -> bool:
-    """Whether a document without `part_of` starts with a subheading of the one before."""
-    if following.heading is None or section.heading is None:
-        return False
-    return following.heading.level > max(2, section.heading.level)
 
 
 class _SectionReader:
@@ -136,7 +129,8 @@ class _SectionReader:
     def read(self, instruction: Instruction) -> LaunchSection | None:
         """None if no agent gets its text at launch."""
         document = instruction.document
-        files = self._files_at_launch(instruction)
+        rows = {each.name: self._built.overview(each).by_id[document.id] for each in self._source.agents}
+        files = {name: row.file or "" for name, row in rows.items() if row.arrives == "launch"}
         if not files:
             return None
         body, pinned_by = document.body, self._pinned_by(instruction)
@@ -152,7 +146,8 @@ class _SectionReader:
             self._add_imports(section)
             return section
 
-        title = headings.pop(0) if _has_title(body, headings) else None
+        has_title = body.starts_with_heading and all(each.level > headings[0].level for each in headings[1:])
+        title = headings.pop(0) if has_title else None
         starts = [*(heading.line for heading in headings), len(lines)]
         top = section_from(title, 0, starts[0])
         top.is_referred_to = self._is_referred_to(instruction)
@@ -164,21 +159,12 @@ class _SectionReader:
             last = section
         if document.is_in_place:  # The file stays, and so does each import, for the agents that follow it.
             for section in top.walk():
-                imports = (
-                    span for each in section.walk() for span in each.body.references if span.kind == "mention"
-                )
-                section.can_leave = section is not top and not any(imports)
+                spans = (span for each in section.walk() for span in each.body.references)
+                section.can_leave = section is not top and not any(span.kind == "mention" for span in spans)
         elif not top.lines:  # Only a row of headings: no title could name it, and its file cannot be empty.
             top.can_leave = False
             top.children[0].can_leave = not top.is_referred_to and not instruction.parts
         return top
-
-    def _files_at_launch(self, instruction: Instruction) -> dict[str, str]:
-        """By agent, the file in which it gets the text."""
-        rows = {
-            agent.name: self._built.overview(agent).by_id[instruction.id] for agent in self._source.agents
-        }
-        return {name: row.file or "" for name, row in rows.items() if row.arrives == "launch"}
 
     def _pinned_by(self, instruction: Instruction) -> str:
         document = instruction.document
@@ -192,9 +178,8 @@ class _SectionReader:
             return "the reason for an `enforce`"
         if document.is_in_place and document.type == "guide":
             return ""
-        if self._source.tree.resolve(document.path) != document.path or not paths.within(
-            document.path, paths.SOURCE
-        ):
+        is_linked = self._source.tree.resolve(document.path) != document.path
+        if is_linked or not paths.within(document.path, paths.SOURCE):
             return "kept outside the source tree"
         return ""
 
@@ -215,11 +200,9 @@ class _SectionReader:
         if document.meta.template or document.meta.metadata or document.meta.id:
             return True
         travellers = {part.document for part in (instruction.carrier or instruction).parts}
-        if any(
-            edge.relation != "part_of" or edge.source not in travellers
-            for edge in graph.relations_to(document)
-        ):
-            return True
+        for edge in graph.relations_to(document):
+            if edge.relation != "part_of" or edge.source not in travellers:
+                return True
         return any(edge.relation != "part_of" for edge in graph.relations_from(document))
 
     def _linked_paths(self) -> Iterator[str]:
@@ -231,11 +214,6 @@ class _SectionReader:
                     yield links.target_of(span.text, "") or ""
                 elif span.kind == "wikilink":
                     yield paths.name(wikilink_name(span))
-
-
-def _has_title(body: Markdown, headings: Sequence[Heading]) -> bool:
-    """Whether the text starts with a heading under which all the others stand."""
-    return body.starts_with_heading and all(each.level > headings[0].level for each in headings[1:])
 
 
 def _holds(section: LaunchSection, heading: Heading) -> bool:

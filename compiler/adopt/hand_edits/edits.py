@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 from instructc.compiler.adopt.hand_edits import headers, prompts
 from instructc.compiler.adopt.hand_edits.bodies import NotInSource, moved_back, source_edits
-from instructc.compiler.adopt.hand_edits.conflicts import conflict, judge_deletion, safeguards
-from instructc.compiler.adopt.hand_edits.last_build import blocks_as_built
-from instructc.compiler.adopt.hand_edits.likeness import resembles
-from instructc.compiler.adopt.hand_edits.moves import EditedOutput, follow_moves
+from instructc.compiler.adopt.hand_edits.conflicts import (
+    blocks_as_built,
+    conflict,
+    safeguards,
+)
+from instructc.compiler.adopt.hand_edits.passages import EditedOutput, follow_moves, resembles
 from instructc.compiler.adopt.hand_edits.pending import Pending
+from instructc.compiler.adopt.setup.prompt_files import comments_in
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.names import Names
@@ -29,7 +32,7 @@ from instructc.schemas.output import Block, MarkdownOutput, Output, blocks_of, h
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.text import Edit, split_front_matter
+from instructc.schemas.syntax.text import split_front_matter
 from instructc.targets.registry import is_entry_path, is_prompt_path
 from instructc.targets.shared.rule_header import read_header
 
@@ -97,11 +100,11 @@ class Edits:
     def _carry_back(self, output: EditedOutput) -> None:
         path, documents = output.path, self._source.ids.exact
         outcomes = list(output.attributed())
-        with_text = {block.id for _, (block, text) in outcomes if block and block.role == "body" and text}
+        with_text = {block.id for _, block, text in outcomes if block and block.role == "body" and text}
         staying = [documents[id] for id in output.body_ids if id in documents and id in with_text]
         sequence: list[Document | Draft] = []
         previous, first = None, next(iter(staying), None)
-        for origin, (block, text) in outcomes:
+        for origin, block, text in outcomes:
             if block is None:
                 self._additions[text] = path
                 sequence += self._take_new_text(path, text, previous, first)
@@ -158,22 +161,21 @@ class Edits:
         document = file.instruction.document
         built = solid_lines("".join(block.text for block in output.blocks))
         is_fresh = not all(first_mismatch(record, built) for record in self._survey.lock.records[path])
+        old, new = (file.format.read(text, path, file.content.name) for text in (output.text, saved))
         try:
-            edit = prompts.read_edit(self._tree, file, output, saved)
+            body = prompts.body_edits(self._tree, file, output, old, new)
         except NotInSource:
             why = f"the edit is in text that follows that of {document.path}"
             return self._refuse(path, why, output.text, saved, document)
-        if why := _why_read_only(document, is_fresh=is_fresh, in_body=bool(edit.body)):
+        if why := _why_read_only(document, is_fresh=is_fresh, in_body=bool(body)):
             return self._refuse(path, why, output.text, saved, document)
-        self._set_keys(path, document.path, edit.keys)
-        if edit.native is not None:
-            assert document.prompt
-            keys = self._pending.keys[document.path]
-            native = {**(keys.get("native", document.prompt.native) or {}), file.readers[0]: edit.native}
-            keys["native"] = {agent: own for agent, own in native.items() if own} or None
-        if edit.body:
-            self._pending.bodies[document].update(dict.fromkeys(edit.body, path))
-        self._pending.comments[document.path] += edit.comments
+        self._set_keys(path, document.path, prompts.changed_keys(file, old, new))
+        if (new.is_read_only, new.native) != (old.is_read_only, old.native):
+            self._pending.set_native(document, file.readers[0], prompts.native_keys(file, new))
+        if body:
+            self._pending.bodies[document].update(dict.fromkeys(body, path))
+        comments = comments_in(saved, file.format.syntax)
+        self._pending.comments[document.path] += (each for each in comments if f"{each}\n" not in output.text)
         self.taken[path], self.written[path] = (), ""
         return None
 
@@ -303,15 +305,14 @@ class Edits:
             self._refuse(path, _why_read_only(host), "", text, host)
             return []
         if host and _can_join(body, activation, host):
-            self._add_to(host, body.text, path, at_start=previous is None)
+            self._pending.add_to(host, body.text, path, at_start=previous is None)
             return []
         self._known_texts[identity] = path
         name = prose.slug(body.headings[0].text if body.headings else body.text[:200])
         type_folder = "guides" if host and host.type == "guide" else "rules"
         id = self._names.free(type_folder, activation.scope.folder or "", name)
-        draft = Draft(
-            id, {"scope": list(activation.patterns), "when": activation.when, "agents": agents}, body.text
-        )
+        keys = {"scope": list(activation.patterns), "when": activation.when, "agents": agents}
+        draft = Draft(id, keys, body.text)
         self._pending.drafts.append(draft)
         return [draft]
 
@@ -323,16 +324,6 @@ class Edits:
             text = rebase_all(document.body.text, paths.parent(document.path), "")
             found[document.scope, document.meta.agents or (), text_key(text)] = document.path
         return found
-
-    def _add_to(self, host: Document, text: str, path: str, *, at_start: bool) -> None:
-        text, end = rebase_all(text, "", paths.parent(host.path)), len(host.body.text)
-        if f"\n{text}" in f"\n{host.body.text}":
-            return
-        edits = self._pending.bodies[host]
-        if at_start:
-            edits[Edit(0, 0, f"{text}\n")] = path
-        else:
-            edits[Edit(end, end, f"\n{text}")] = path
 
     def _base_of_links(self, path: str) -> str:
         """Where an output's links start. Those of personal rules start at any repository's root."""
@@ -368,14 +359,7 @@ class Edits:
         for output in self._outputs:
             self._carry_back(output)
         self._additions |= {f"# {draft.id}\n\n{draft.body}": draft.origin for draft in adopted}
-        for document in self._pending.emptied():
-            path = next(iter(self._pending.bodies[document].values()))
-            self._faults.append(judge_deletion(self._tree, document, path, self._additions))
-        for document, one, other in self._pending.clashes():
-            made_in = self._pending.bodies[document]
-            self._refuse(
-                made_in[other], f"{made_in[one]} has another edit there", one.text, other.text, document
-            )
+        self._faults += self._pending.faults(self._tree, self._additions)
         return self._pending.files(self._tree)
 
 

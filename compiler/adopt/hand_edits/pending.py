@@ -1,13 +1,15 @@
 """The changes to the source tree that `absorb` has worked out so far."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from instructc.compiler.adopt.hand_edits.conflicts import conflict, judge_deletion
 from instructc.compiler.adopt.text.drafts import Draft
+from instructc.compiler.render.links import rebase_all
 from instructc.compiler.source.discovery import type_of_folder
-from instructc.schemas.diagnostic import Location
+from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import TYPES
 from instructc.schemas.repo import paths
@@ -44,17 +46,28 @@ class Pending:
                 self.keys[each.path]["order"] = order
             last = order, rank, id
 
-    def clashes(self) -> Iterator[tuple[Document, Edit, Edit]]:
-        """The pairs of edits, made in different outputs, that touch the same place."""
+    def add_to(self, host: Document, text: str, path: str, *, at_start: bool) -> None:
+        """Adds text of the output at `path`, with links from the root, unless the document has it."""
+        text, end = rebase_all(text, "", paths.parent(host.path)), len(host.body.text)
+        if f"\n{text}" not in f"\n{host.body.text}":
+            self.bodies[host][Edit(0, 0, f"{text}\n") if at_start else Edit(end, end, f"\n{text}")] = path
+
+    def set_native(self, document: Document, agent: str, own_keys: dict[str, Any]) -> None:
+        assert document.prompt
+        keys = self.keys[document.path]
+        native = {**(keys.get("native", document.prompt.native) or {}), agent: own_keys}
+        keys["native"] = {name: own for name, own in native.items() if own} or None
+
+    def faults(self, tree: Tree, additions: Mapping[str, str]) -> Iterator[Diagnostic]:
+        """For each document of which no text is left, and for different outputs' edits of the same place."""
         for document, edits in self.bodies.items():
+            if not trim(apply_edits(document.body.text, edits)):
+                yield judge_deletion(tree, document, next(iter(edits.values())), additions)
             for one, other in pairwise(sorted(edits)):
                 is_same_place = other.start < one.end or (one.start, one.end) == (other.start, other.end)
                 if is_same_place and edits[one] != edits[other]:
-                    yield document, one, other
-
-    def emptied(self) -> list[Document]:
-        """The documents of which no text is left."""
-        return [each for each, edits in self.bodies.items() if not trim(apply_edits(each.body.text, edits))]
+                    why = f"{edits[one]} has another edit there"
+                    yield conflict(tree, edits[other], why, one.text, other.text, document)
 
     def files(self, tree: Tree) -> dict[str, Content]:
         """The new content of each source file that changes. Raises InputError."""
@@ -62,9 +75,8 @@ class Pending:
         for document, edits in self.bodies.items():
             body = trim(apply_edits(document.body.text, edits))
             if document.is_in_place:
-                texts[document.path] = tree.read_source(document.path).replace(
-                    document.body.text.rstrip(), body.rstrip(), 1
-                )
+                text = tree.read_source(document.path)
+                texts[document.path] = text.replace(document.body.text.rstrip(), body.rstrip(), 1)
             elif body:
                 texts[document.path] = editing.with_body(tree.read_source(document.path), body)
             else:

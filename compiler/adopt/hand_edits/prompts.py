@@ -1,9 +1,8 @@
 """What an edit of the file of a subagent or a command means for its document."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from instructc.compiler.adopt.hand_edits.bodies import NotInSource, source_edits
-from instructc.compiler.adopt.setup.prompt_files import comments_in
 from instructc.compiler.plan.prompts import PlannedPrompt
 from instructc.compiler.render.defusing import defused
 from instructc.schemas.output import MarkdownOutput
@@ -12,19 +11,8 @@ from instructc.schemas.syntax.text import Edit, split_lines, trim
 from instructc.targets.prompts import PromptFile
 
 
-class PromptEdit(NamedTuple):
-    keys: dict[str, Any]
+def changed_keys(file: PlannedPrompt, old: PromptFile, new: PromptFile) -> dict[str, Any]:
     """The document's keys that change, but for `native`. None removes one."""
-    native: dict[str, Any] | None
-    """The agent's own keys, if they change."""
-    body: list[Edit]
-    comments: list[str]
-    """Those that a person put among the keys."""
-
-
-def read_edit(tree: Tree, file: PlannedPrompt, built: MarkdownOutput, edited: str) -> PromptEdit:
-    """Raises InputError if the file cannot be parsed, and NotInSource if text of others was edited."""
-    old, new = (file.format.read(text, file.path, file.content.name) for text in (built.text, edited))
     keys: dict[str, Any] = {}
     if new.name != old.name:
         keys["name"] = new.name
@@ -32,20 +20,20 @@ def read_edit(tree: Tree, file: PlannedPrompt, built: MarkdownOutput, edited: st
         keys["description"] = new.description or None
     if new.is_read_only and not file.content.is_read_only:
         keys["access"] = "read-only"
-    # A limit that is lifted in one agent's file is lifted for that agent alone.
+    return keys
+
+
+def native_keys(file: PlannedPrompt, new: PromptFile) -> dict[str, Any]:
+    """The agent's own keys. A limit that is lifted in one agent's file is lifted for that agent alone."""
     is_read_only = new.is_read_only or file.content.is_read_only
     content = new._replace(is_read_only=is_read_only, servers=file.content.servers)
-    native = file.format.native_keys(file.format.keys(new), content)
-    has_same_keys = (new.is_read_only, new.native) == (old.is_read_only, old.native)
-    comments = [each for each in comments_in(edited, file.format.syntax) if f"{each}\n" not in built.text]
-    return PromptEdit(
-        keys, None if has_same_keys else native, _body_edits(tree, file, built, old, new), comments
-    )
+    return file.format.native_keys(file.format.keys(new), content)
 
 
-def _body_edits(
+def body_edits(
     tree: Tree, file: PlannedPrompt, built: MarkdownOutput, old: PromptFile, new: PromptFile
 ) -> list[Edit]:
+    """Raises NotInSource if the text of other documents was edited."""
     own_block = next(block for block in built.blocks if block.role == "body")
     own_text = "".join(split_lines(old.body)[: own_block.text.count("\n")])
     appendix = old.body.removeprefix(own_text)

@@ -29,7 +29,8 @@ def makefile(tree: Tree, faults: list[Diagnostic], *, may_create: bool) -> dict[
     recipe_start = " ; " if ".RECIPEPREFIX" in text else "\n\t"
     rules = {}
     for target, command in _TARGETS.items():
-        if is_editable and not _has_target(text, target):
+        has_target = re.search(rf"(?m)^([\w./-]+ +)*{target}( [\w./ -]*)?:(?!=)", text)
+        if is_editable and not has_target:
             rules[target] = f"\n{target}:{recipe_start}{command}\n"
         elif command not in text:
             message = f"{path} is a link or has its own `{target}`, so that target is not added"
@@ -39,15 +40,10 @@ def makefile(tree: Tree, faults: list[Diagnostic], *, may_create: bool) -> dict[
     return {path: appended(tree, path, f".PHONY: {' '.join(rules)}\n{''.join(rules.values())}")}
 
 
-def _has_target(makefile: str, target: str) -> bool:
-    return bool(re.search(rf"(?m)^([\w./-]+ +)*{target}( [\w./ -]*)?:(?!=)", makefile))
-
-
 def exceptions(
-    tree: Tree, files: Iterable[str], personal: Iterable[str], faults: list[Diagnostic]
+    tree: Tree, files: list[str], personal: Iterable[str], faults: list[Diagnostic]
 ) -> dict[str, Content]:
     """Each .gitignore that would hide some of these files, with exceptions for them."""
-    files = list(files)
     added = unignoring.exceptions(tree, files, personal)
     view = Overlay(tree, unignoring.with_lines(tree, added))
     for file in filter(view.is_ignored, files):  # Such as a skill's `notes.local.md.example`.
@@ -64,9 +60,7 @@ def task_runner_hints(tree: Tree) -> Iterator[Diagnostic]:
     """The line to add to each task runner that the repository uses. Their files are left alone."""
     for name in tree.entries(""):
         addition = _TASK_RUNNERS.get(name.lower())
-        if addition is None:
-            continue
-        text = tree.read_leniently(name)
+        text = tree.read_leniently(name) if addition else ""
         is_in_use = text and (name != "package.json" or '"scripts"' in text)
         if is_in_use and "instructc" not in text:
             fix = "`init --no-makefile` leaves the Makefile alone."

@@ -1,17 +1,21 @@
 """What `init` tells a person about its result."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from instructc.compiler.adopt.onboarding.differences import AgentRow
+from instructc.compiler.adopt.onboarding.exactness import AgentRow
 from instructc.compiler.adopt.onboarding.start import Start
 from instructc.compiler.adopt.onboarding.trial import Trial
-from instructc.compiler.adopt.text.drafts import Draft
+from instructc.compiler.adopt.text.drafts import NARROWING_KEYS, Draft
 from instructc.compiler.delivery.comparison import Inventory, compare
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit import prose
 from instructc.compiler.edit.changeset import Preview
+from instructc.compiler.edit.prose import is_text_file
+from instructc.compiler.source.finding import project_folders
+from instructc.compiler.source.lines import lines_of
 from instructc.schemas.diagnostic import Diagnostic, Location, count, error, info, listing, warning
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -22,6 +26,9 @@ from instructc.targets.registry import AGENTS
 _MOST_ALIKE = 3
 _SUMMARISED = ("merged-copy", "could-be-scoped", "moved-file", "widened-scope", "folded-pointers")
 """Of many remarks with one of these codes, the first stands for the rest."""
+_MOST_FILES_SEARCHED = 5000
+# A bare `CLAUDE.md` is mostly the name of a kind of file, unless its line links it or says to heed it.
+_HEEDS = re.compile(r"(?i)\b(follow\w*|read|see|refer|per|check|consult|according|in|from)\b|\]\(")
 
 
 def staying(trial: Trial) -> Iterator[Diagnostic]:
@@ -86,10 +93,8 @@ def summarised(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
 
 def scope_hints(tree: Tree, drafts: Sequence[Draft]) -> Iterator[Diagnostic]:
     for draft in drafts:
-        if not draft.origin or any(draft.keys.get(key) for key in ("scope", "when", "part_of")):
-            continue
-        folder = prose.only_folder(Markdown(draft.body), tree)
-        if folder:
+        is_everywhere = draft.origin and not any(map(draft.keys.get, NARROWING_KEYS))
+        if is_everywhere and (folder := prose.only_folder(Markdown(draft.body), tree)):
             message = f'{draft.id} speaks only of {folder}/; consider `scope: "{folder}/**"`'
             yield info("could-be-scoped", Location(draft.path), message)
 
@@ -103,16 +108,13 @@ def lost_setup(inventories: Sequence[Inventory]) -> Iterator[Diagnostic]:
 
 def left_alone(trial: Trial) -> Iterator[Diagnostic]:
     start = trial.start
-    tools: list[str] = sorted(
-        {each.found.kind for each in trial.adoption.originals if each.found.is_other_source}
-    )
+    tools: set[str] = {each.found.kind for each in trial.adoption.originals if each.found.is_other_source}
     if start.tree.kind(".archcore") and not start.options.in_place:
-        tools.append("archcore")
-    for tool in tools:
+        tools.add("archcore")
+    for tool in sorted(tools):
         message = f"the text in .{tool} is now in the source tree"
-        yield info(
-            "kept-in-place", Location(f".{tool}"), message, "Remove it, and stop generating rules from it."
-        )
+        fix = "Remove it, and stop generating rules from it."
+        yield info("kept-in-place", Location(f".{tool}"), message, fix)
     if start.finder.personal:
         message = f"{listing(start.finder.personal, _MOST_ALIKE)} is left alone, since git ignores it"
         yield info("kept-in-place", Location(start.finder.personal[0]), message)
@@ -133,3 +135,56 @@ def found_records(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
         elif not source.listed:
             fix = "To tell agents of them too, remove `listed: false` in config.yaml."
         yield info("found-records", Location(source.path), message, fix)
+
+
+def stale_mentions(trial: Trial, preview: Preview) -> Iterator[Diagnostic]:
+    """For each file that is gone or is now a stub, a remark with the places that name it."""
+    moved = trial.adoption.moved(preview) | _stubs(trial, preview.after)
+    if not moved:
+        return
+    mention = re.compile(rf"(?<![\w-])(?<!\w/)({'|'.join(map(re.escape, moved))})(?![\w/])")
+    tree = preview.after
+    files = [*(draft.path for draft in trial.drafts), *_own_files(tree)]
+    searched = [path for path in files if is_text_file(path) and path not in preview.compiled.outputs]
+    places: dict[str, list[Location]] = defaultdict(list)
+    for path in searched[:_MOST_FILES_SEARCHED]:
+        text = tree.read_leniently(path) if tree.kind(path) == "file" else ""
+        for old, line in _first_mentions(mention, text).items():
+            places[old].append(Location(path, line))
+    for old, found in places.items():
+        where = listing(f"{at.path}:{at.line}" for at in found)
+        message = f"the text of `{old}` is now in {moved[old]}, but it is mentioned in {where}"
+        yield info("moved-file", found[0], message, "Update each mention.")
+
+
+def _stubs(trial: Trial, after: Tree) -> dict[str, str]:
+    """The entry files that had text and now only lead on, each with where its text is."""
+    first_drafts = {draft.origin: draft.path for draft in reversed(trial.drafts)}
+    stubs = {}
+    for original in trial.adoption.originals:
+        path, had = original.found.path, lines_of(original.written)
+        is_emptied = had and not had.keys() & lines_of(after.read_leniently(path)).keys()
+        if original.found.kind == "entry" and original.found.agent and after.kind(path) and is_emptied:
+            stubs[path] = paths.child(original.found.folder, paths.AGENTS_MD)
+            if original.agents:
+                stubs[path] = first_drafts.get(path, stubs[path])
+    return stubs
+
+
+def _own_files(tree: Tree) -> Iterator[str]:
+    """The project's files, and those in the agents' folders at its root, such as commands."""
+    for folder in project_folders(tree):
+        yield from (paths.child(folder, name) for name in tree.entries(folder))
+    for name, kind in tree.entries("").items():
+        if kind == "folder" and name.startswith(".") and name not in (".git", ".github", paths.SOURCE):
+            yield from tree.walk(name)
+
+
+def _first_mentions(mention: re.Pattern[str], text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    for found in mention.finditer(text):
+        start = text.rfind("\n", 0, found.start()) + 1
+        line = text[start : found.end() + 200].partition("\n")[0]
+        if "/" in found[1] or found[1].startswith(".") or _HEEDS.search(line):
+            lines.setdefault(found[1], text.count("\n", 0, start) + 1)
+    return lines

@@ -7,7 +7,7 @@ from instructc.compiler.edit.config import Values, config_with
 from instructc.compiler.plan.overflow import rounded_up
 from instructc.compiler.source.finding import Found
 from instructc.compiler.verify import budgets
-from instructc.schemas.config import VERSION, Config, SourceFolder
+from instructc.schemas.config import VERSION, Config
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
@@ -44,20 +44,9 @@ def for_entry(entry: str, agents: Sequence[str], *, moves_root: bool) -> Values:
     return {(agent, key): value for agent, own in keys.items() for key, value in own.items()}
 
 
-def for_sources(sources: Iterable[SourceFolder]) -> list[dict[str, object]]:
-    return [
-        {"path": each.path, "type": each.type, **({} if each.listed else {"listed": False})}
-        for each in sources
-    ]
-
-
 def no_advisory_limits(agents: Iterable[str]) -> Values:
-    return {
-        ("limits", name, key): _UNLIMITED
-        for name in agents
-        for key in _ADVISORY
-        if key in AGENTS[name].limits
-    }
+    limits = ((name, key) for name in agents for key in _ADVISORY if key in AGENTS[name].limits)
+    return {("limits", name, key): _UNLIMITED for name, key in limits}
 
 
 def limits_for(measured: Iterable[Budget]) -> Values:

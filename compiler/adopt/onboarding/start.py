@@ -1,30 +1,48 @@
 """What `init` starts from: the files, the agents in use, and what its flags adopt beside them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use, entry_in_use
 from instructc.compiler.adopt.onboarding import project_files
 from instructc.compiler.adopt.onboarding.settings import new_config
-from instructc.compiler.adopt.onboarding.shipped import shipped_files
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.setup.prompts import ignored_among
-from instructc.compiler.adopt.text.imports import with_shared_text_in_place
+from instructc.compiler.adopt.text.references import with_shared_text_in_place
 from instructc.compiler.delivery.deliveries import Deliveries
+from instructc.compiler.plan.consumed_folders import is_consumed
 from instructc.compiler.source.config import files_named
-from instructc.compiler.source.finding import Finder
+from instructc.compiler.source.finding import Finder, Found, real_file
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.source.records.finding import find_sources
+from instructc.compiler.source.stubs import only_leads_to
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.ownership.hand_written import hand_written
+from instructc.compiler.workspace.ownership.installers import Installers
 from instructc.compiler.workspace.ownership.lock import read_lock
 from instructc.schemas.config import Config
-from instructc.schemas.diagnostic import Diagnostic, Location, info
+from instructc.schemas.diagnostic import Diagnostic, Location, error, info, suggest
 from instructc.schemas.document import Document
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.registry import agents_in
+
+_FOR_SHIPPING = frozenset(
+    ("assets", "boilerplate", "presets", "scaffold", "skel", "skeleton", "stubs", "template-files")
+)
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "MANIFEST.in",
+    "Cargo.toml",
+    "go.mod",
+    "composer.json",
+)
+_MAY_BE_SHIPPED = _FOR_SHIPPING | {"data", "files", "public", "resources", "static", "template", "templates"}
 
 
 @dataclass(frozen=True)
@@ -62,8 +80,9 @@ class Start:
         self.in_place: set[str] = set()
         """The files that are documents in place already."""
         skipped, found = files_named(options.skip, Location("--skip"), faults), self.finder.find()
-        self.files = [each for each in found if not skipped.matches(each.path)]
-        skip = [*options.skip, *self._leave_shipped_files(tree, faults)]
+        wanted = [each for each in found if not skipped.matches(each.path)]
+        shipped = _shipped_files(tree, wanted, faults)
+        self.files = [each for each in wanted if each.path not in shipped]
         with_a_setup = everything.agents_with_a_setup(tree, skipped) if "prompts" in options.kinds else ()
         self.agent_names = options.agents or agents_in_use(tree, self.files, with_a_setup)
         if tree.kind(paths.SOURCE):
@@ -81,21 +100,13 @@ class Start:
         self.shared_files = [each for each in self.files if each.path not in self.kept_out]
         self.entry = options.entry or ("" if options.in_place else entry_in_use(tree))
         self.sources = find_sources(tree)
+        skip = [*options.skip, *(f"/{globs.escape(path)}" for path in shipped)]
         config = new_config(tree, self.agent_names, skip)
         self.setup = everything.adopt_setup(tree, options.kinds, config, skipped, faults)
         """The edits that are the same in every trial."""
         faults += everything.more_to_adopt(tree, skipped, options.kinds)
         if options.makefile:
             self.setup.edits |= project_files.makefile(tree, faults, may_create=not options.is_for_some_files)
-
-    def _leave_shipped_files(self, tree: Tree, faults: list[Diagnostic]) -> list[str]:
-        """Returns their patterns for `skip`."""
-        shipped = dict(shipped_files(tree, self.files))
-        self.files = [found for found in self.files if found.path not in shipped]
-        for path, reason in shipped.items():
-            fix = "To adopt one, take it out of `skip` in config.yaml and run `instructc absorb`."
-            faults.append(info("kept-in-place", Location(path), f"{path} is left alone {reason}", fix))
-        return [f"/{globs.escape(path)}" for path in shipped]
 
     def _join_source_tree(self, tree: Tree, faults: list[Diagnostic]) -> None:
         """A person has begun one. Only the files that it does not build are left to adopt."""
@@ -108,3 +119,55 @@ class Start:
             in_place = [found for found in self.files if found.path in source.in_place.paths]
             self.in_place = {found.path for found in in_place}
             self.files = [*in_place, *hand_written(tree, self.files, source, read_lock(tree))]
+
+    def unasked(self, faults: list[Diagnostic]) -> list[str]:
+        """The files that are not to move. An entry that only leads to a named file goes with it."""
+        if not self.options.is_for_some_files:
+            return []
+        files, asked = [found.path for found in self.files], set[str]()
+        for path in self.options.only:
+            named = {file for file in files if paths.within(file, path)}
+            if not named:
+                message = f"{path} is no hand-written instruction file"
+                fix = suggest(path, files, "`instructc explain` lists the files.")
+                faults.append(error("unknown-id", Location(path), message, fix))
+            asked |= named
+        for found in self.files:
+            shared = paths.child(found.folder, paths.AGENTS_MD)
+            if shared in asked and found.kind == "entry":
+                is_stub = only_leads_to(self.tree.read_leniently(found.path), paths.AGENTS_MD)
+                if is_stub or real_file(self.tree, found.path) == shared:
+                    asked.add(found.path)
+        return [path for path in files if path not in asked]
+
+
+def _shipped_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> dict[str, str]:
+    """The files that the product ships, or that concern another program, each with why it is left alone."""
+    installers, reasons = Installers(tree), {}
+    for found in files:
+        has_no_place = found.kind == "entry" and not tree.kind(paths.child(found.folder, paths.AGENTS_MD))
+        if sign := _sign_of_shipping(tree, found.folder):
+            reasons[found.path] = f"as a file that the product ships, since {sign}"
+        elif lock := installers.lock_of(found.path):
+            reasons[found.path] = f"since another tool maintains it, by {lock}"
+        elif found.folder and has_no_place and is_consumed(tree, found.folder):
+            reasons[found.path] = "since another program may take a new AGENTS.md there for one of its files"
+    for path, reason in reasons.items():
+        fix = "To adopt one, take it out of `skip` in config.yaml and run `instructc absorb`."
+        faults.append(info("kept-in-place", Location(path), f"{path} is left alone {reason}", fix))
+    return reasons
+
+
+def _sign_of_shipping(tree: Tree, folder: str) -> str:
+    if any(name in tree.entries(folder) for name in _MANIFESTS):
+        return ""  # A project of its own, with its own instructions.
+    for resources in (each for each in paths.chain(folder) if paths.name(each).lower() in _MAY_BE_SHIPPED):
+        for above, name in product(paths.chain(paths.parent(resources)), _MANIFESTS):
+            # A manifest lists the folder, or an instruction file in it.
+            listed = rf"""["' ](\./)?{re.escape(paths.relative(resources, above))}([/*]*["']|/\S*\.md\b)"""
+            if re.search(listed, tree.read_leniently(paths.child(above, name))):
+                return f"{paths.child(above, name)} packs it"
+    if paths.name(folder).lower() not in _FOR_SHIPPING:
+        return ""
+    is_named_at_the_root = f"{folder}/{paths.AGENTS_MD}" in tree.read_leniently(paths.AGENTS_MD)
+    return "" if is_named_at_the_root else f"its folder is named {paths.name(folder)}"

@@ -1,23 +1,30 @@
-"""The document for the agents' copies of one subagent or command."""
+"""The document for the agents' copies of one subagent or command, and the checks that it has them whole."""
 
 import difflib
+import json
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from instructc.compiler.adopt.setup.prompt_files import Copy
+from instructc.compiler.adopt.setup.prompt_files import Copy, refusal
+from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.compiler.render.defusing import defused
 from instructc.compiler.render.links import rebase_all
 from instructc.schemas.kinds import FOLDERS
+from instructc.schemas.output import Output
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.prompts import PromptFile
+from instructc.targets.agent import OlderCommands
+from instructc.targets.prompts import ARGUMENTS, PromptFile
+from instructc.targets.registry import AGENTS
 
 _MOST_DIFF_LINES = 12
+_KEYS_OF_SKILLS = ("name", "description", "argument-hint")
 
 
 @dataclass
@@ -39,7 +46,10 @@ class PromptDraft:
         comments = dict.fromkeys(comment for copy in self.copies for comment in copy.comments)
         header = "".join(f"{comment}\n" for comment in comments)
         for key, value in self._keys().items():
-            header += _yaml_entry(key, value)
+            if key == "agents":
+                header += f"agents: [{', '.join(value)}]\n"
+            else:
+                header += yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=sys.maxsize)
         return f"---\n{header}---\n\n{rebase_all(self.copies[0].body, '', paths.parent(self.path))}"
 
     def _keys(self) -> dict[str, Any]:
@@ -61,12 +71,6 @@ class PromptDraft:
         return {key: value for key, value in keys.items() if value}
 
 
-def _yaml_entry(key: str, value: object) -> str:
-    if key == "agents" and isinstance(value, list):
-        return f"agents: [{', '.join(value)}]\n"
-    return yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=sys.maxsize)
-
-
 def _is_just_read_only(copy: Copy) -> bool:
     ours = copy.file.format.read_only_keys
     return bool(ours) and all(copy.keys.get(key) == value for key, value in ours.items())
@@ -84,18 +88,12 @@ def _native(copy: Copy, common: PromptFile) -> dict[str, Any]:
     return native
 
 
-def _uses_own_syntax(copy: Copy, tree: Tree) -> bool:
-    """Whether its agent acts on something in the body. Only a document for that agent alone keeps that."""
-    _, changes = defused(copy.body, copy.file.format, tree)
-    return bool(changes)
-
-
 def mergeable(copies: Sequence[Copy], tree: Tree) -> list[Copy]:
-    """The most copies that can be one document."""
+    """The most copies that can be one document. Only one for a single agent keeps that agent's syntax."""
     groups = defaultdict(list)
     for copy in copies:
-        alone = copy.file.agent if _uses_own_syntax(copy, tree) else ""
-        groups[copy.body, alone].append(copy)
+        _, own_syntax = defused(copy.body, copy.file.format, tree)
+        groups[copy.body, copy.file.agent if own_syntax else ""].append(copy)
     return max(groups.values(), key=len)
 
 
@@ -104,3 +102,68 @@ def difference(old: str, new: str) -> str:
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
     changed = [line for line in lines if not line.startswith("@@")]
     return "".join(f"{line}\n" for line in changed[:_MOST_DIFF_LINES])
+
+
+def check_movable(tree: Tree, moving: Sequence[Copy], staying: Sequence[Copy]) -> None:
+    """Whether these files of one name can leave their places."""
+    own_paths = {copy.file.path for copy in moving}
+    first_of: dict[str, str] = {}
+    for copy in (*moving, *staying):
+        file = copy.file
+        first = first_of.setdefault(file.agent, file.path)
+        if first != file.path:
+            raise refusal(file.path, f"{file.agent} has another of that name in {first}", "Keep one of them.")
+        if tree.kind(file.path) is None:
+            raise refusal(file.path, "its folder is a link", "Put a real folder in the link's place.")
+    for copy in staying:
+        if tree.file(copy.file.path) in own_paths:
+            raise refusal(copy.file.path, "two agents act on its syntax, and share it by a link")
+    require_no_secret(tree, sorted(own_paths))
+    for copy in moving:
+        file = copy.file
+        if tree.file(file.path) not in own_paths:
+            reason = f"it is a link to {tree.file(file.path)}, which has another job"
+            raise refusal(file.path, reason, "Put that file in the link's place.")
+        is_header_late = re.match(r"\s+---", tree.read_leniently(file.path))
+        if is_header_late and copy.keys.keys() - {"description"}:
+            reason = f"its front matter is not on the first line, so {file.agent} may not obey it today"
+            raise refusal(file.path, reason, "Remove what stands above it.")
+        if tree.home and any("mcp" in key.lower() for key in copy.keys):
+            raise refusal(file.path, "it has a server of its own, which may hold a secret")
+        if file.older:
+            _check_older(copy, file.older)
+        elif file.format.arguments != ARGUMENTS and ARGUMENTS in tree.read_leniently(file.path):
+            reason = f"`{ARGUMENTS}` is plain text to {file.agent}, and would become the arguments"
+            raise refusal(file.path, reason, f"If you mean those, write `{file.format.arguments}`.")
+
+
+def _check_older(copy: Copy, older: OlderCommands) -> None:
+    """A file of an older format becomes a skill, in which not all of it may work."""
+    file, format = copy.file, copy.file.format
+    for key in copy.keys:
+        if key not in (*_KEYS_OF_SKILLS, *format.fixed_keys):
+            raise refusal(file.path, f"it would become a skill, in which {file.agent} may not obey `{key}`")
+    found = older.syntax and re.search(older.syntax, copy.body)
+    if found:
+        raise refusal(file.path, f"it would become a skill, in which `{found[0]}` is plain text")
+
+
+def check_arrival(copy: Copy, tree: Tree, outputs: Mapping[str, Output]) -> None:
+    """Reads back the output that the agent would find. `tree` is without the files that are taken over."""
+    file, prompts = copy.file, AGENTS[copy.file.agent].prompts
+    assert prompts
+    places = (prompts.folders[file.kind], *file.format.also_reads)
+    path = next((each.path_of(copy.name) for each in places if each.path_of(copy.name) in outputs), None)
+    if path is None:
+        raise refusal(file.path, f"{file.agent} would not get it")
+    if tree.kind(path):
+        raise refusal(file.path, f"{path} is in the way", "Keep one of them.")
+    text = outputs[path].content
+    assert isinstance(text, str)
+    keys, _ = file.format.syntax.parse(text, path)
+    for key, value in copy.keys.items():
+        # As JSON, the order of keys counts too. Permissions can depend on it.
+        if json.dumps(keys.get(key), default=repr) != json.dumps(value, default=repr):
+            raise refusal(file.path, f"its key `{key}` would change")
+    if file.format.read(text, path, copy.name).body != copy.body:
+        raise refusal(file.path, "a build would change its text")

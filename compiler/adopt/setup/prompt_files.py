@@ -1,7 +1,7 @@
-"""Finds and reads the subagents and commands that people wrote in the agents' folders."""
+"""Finds and reads the subagents and commands in the agents' folders, and in those of rulesync and Ruler."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from instructc.compiler.render import links
@@ -10,13 +10,20 @@ from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
-from instructc.targets.agent import OlderCommands
+from instructc.schemas.syntax.text import trim
+from instructc.targets.agent import OlderCommands, PromptFolder
 from instructc.targets.prompts import PromptFormat
-from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agents_in
+from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agent_named, agents_in
 from instructc.targets.shared.prompt_loads import holds_skills, names_in
-from instructc.targets.shared.prompt_syntax import Syntax
+from instructc.targets.shared.prompt_syntax import FrontMatterSyntax, Syntax
 
 _MAYBE_COMMENT = re.compile(r"(?<!\S)#(?=(.*))")
+_OTHER_SOURCES: Mapping[str, DocumentType] = {
+    ".rulesync/subagents": "subagent",
+    ".rulesync/commands": "command",
+    ".ruler/agents": "subagent",
+}
+_COMMON_KEYS = ("name", "description", "targets")
 
 
 class Written(NamedTuple):
@@ -132,3 +139,50 @@ def comments_in(text: str, syntax: Syntax) -> list[str]:
 def refusal(path: str, reason: str, fix: str = "") -> InputError:
     """Why a file cannot be carried over whole."""
     return InputError(warning("kept-in-place", Location(path), reason, fix))
+
+
+def other_source_files(tree: Tree) -> Iterator[Written]:
+    """The files from which rulesync and Ruler generate the agents' own. They belong to no agent."""
+    for folder, kind in _OTHER_SOURCES.items():
+        for path, name in names_in(tree, PromptFolder(folder, ".md")).items():
+            yield Written(kind, "", path, name)
+
+
+def read_other_source(tree: Tree, file: Written) -> Copy:
+    """Raises InputError if the file cannot be read."""
+    text, syntax = tree.read_source(file.path), FrontMatterSyntax()
+    keys, body = syntax.parse(text, file.path)
+    name = str(keys.get("name") or file.name) if file.kind == "subagent" else file.name
+    body = with_links_from_root(tree, trim(body), paths.parent(file.path))
+    return Copy(file, name, keys, body, comments_in(text, syntax))
+
+
+def copies_from(source: Copy, agents: Collection[str]) -> list[Copy]:
+    """What each of these agents would get, where the tool's outputs are absent. Raises InputError."""
+    kind, path, sections = source.file.kind, source.file.path, {}
+    for key, value in source.keys.items():
+        if isinstance(value, dict) and agent_named(key):
+            sections[agent_named(key)] = value
+        elif key not in _COMMON_KEYS:
+            fix = "Let that tool generate the agents' files, then run `instructc init --all`."
+            raise refusal(path, f"only its own tool knows what `{key}` means to each agent", fix)
+    copies = []
+    for agent in _targets(source, agents):
+        file = Written(kind, agent, path, source.name)
+        keys = {"description": str(source.keys.get("description") or "").strip()}
+        if file.format.has_name or kind == "subagent":  # Else the tool lets the model call it.
+            keys |= file.format.fixed_keys
+        keys |= sections.get(agent, {})
+        keys = {key: value for key, value in keys.items() if value not in ("", None)}
+        copies.append(source._replace(file=file, keys=keys))
+    if not copies:
+        raise refusal(path, f"no agent of this build takes that {kind}")
+    return [copy for copy in copies if copy.file.format.expansions_in(source.body)] or copies
+
+
+def _targets(source: Copy, agents: Collection[str]) -> list[str]:
+    written = source.keys.get("targets", "*")
+    if not isinstance(written, list):
+        written = [written]
+    named = {agent_named(str(each)) for each in written}
+    return [name for name in agents if AGENTS[name].prompts and ("*" in written or name in named)]

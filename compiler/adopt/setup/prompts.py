@@ -2,21 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from instructc.compiler.adopt.agents_in_use import generated_for
-from instructc.compiler.adopt.setup import prompt_sources
-from instructc.compiler.adopt.setup.prompt_checks import check_arrival, check_movable
-from instructc.compiler.adopt.setup.prompt_drafts import PromptDraft, difference, mergeable
-from instructc.compiler.adopt.setup.prompt_files import (
-    Copy,
-    Written,
-    hand_written_prompts,
-    read_copy,
-    refusal,
+from instructc.compiler.adopt.setup import prompt_files
+from instructc.compiler.adopt.setup.prompt_drafts import (
+    PromptDraft,
+    check_arrival,
+    check_movable,
+    difference,
+    mergeable,
 )
-from instructc.compiler.adopt.setup.prompt_sources import OtherSource
+from instructc.compiler.adopt.setup.prompt_files import Copy, Written, refusal
 from instructc.compiler.edit.changeset import ChangeSet
 from instructc.compiler.edit.names import Names
 from instructc.compiler.pipeline import compile_source
@@ -33,7 +30,8 @@ class _Group:
     """The files of one subagent or command. An obstacle stops them all, as one may hide another."""
 
     copies: list[Copy] = field(default_factory=list)
-    source: OtherSource | None = None
+    source: Copy | None = None
+    """That of rulesync or Ruler."""
     obstacle: Diagnostic | None = None
     draft: PromptDraft = field(init=False)
     """The document that takes the place of some of the copies, unless there is an obstacle."""
@@ -43,28 +41,22 @@ class _Group:
         moving = {copy.file for copy in self.draft.copies}
         return [copy.file.path for copy in self.copies if copy.file in moving]
 
-    @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """An InputError becomes the obstacle."""
-        try:
-            yield
-        except InputError as fault:
-            self.obstacle = fault.diagnostic
-
 
 def adopt_prompts(
     tree: Checkout, changes: ChangeSet, is_skipped: Callable[[str], bool], faults: list[Diagnostic]
 ) -> None:
     """Moves each subagent and command. What cannot be moved whole stays, with a warning."""
-    files = [file for file in hand_written_prompts(tree) if not is_skipped(file.path)]
-    others = [each for each in prompt_sources.other_source_files(tree) if not is_skipped(each.path)]
+    files = [file for file in prompt_files.hand_written_prompts(tree) if not is_skipped(file.path)]
+    others = [each for each in prompt_files.other_source_files(tree) if not is_skipped(each.path)]
     if not (files or others):
         return
     source = load_source(Overlay(tree, {**dict.fromkeys(changes.taken), **changes.edits}), [])
     groups, names = _read_groups(tree, source, files, others, faults), Names(source.tree)
     for group in (each for each in groups.values() if not each.obstacle):
-        with group.attempt():
+        try:
             group.draft = _draft(tree, group, source, names)
+        except InputError as refused:
+            group.obstacle = refused.diagnostic
     moving = _proven(source.tree, [each for each in groups.values() if not each.obstacle])
     for (kind, name), group in groups.items():
         if fault := group.obstacle:
@@ -81,16 +73,16 @@ def adopt_prompts(
 
 
 def _read_groups(
-    tree: Checkout, source: Source, files: list[Written], others: list[OtherSource], faults: list[Diagnostic]
+    tree: Checkout, source: Source, files: list[Written], others: list[Written], faults: list[Diagnostic]
 ) -> dict[tuple[DocumentType, str], _Group]:
     groups: dict[tuple[DocumentType, str], _Group] = defaultdict(_Group)
-    ignored = ignored_among(tree, [*(file.path for file in files), *(each.path for each in others)])
+    ignored = ignored_among(tree, [file.path for file in (*files, *others)])
     known = {(document.type, document.prompt.name) for document in source.documents if document.prompt}
     for unread in (each for each in others if each.path not in ignored):
         try:
-            other = prompt_sources.read_source(tree, unread)
-            if (other.kind, other.name) not in known:
-                groups[other.kind, other.name].source = other
+            other = prompt_files.read_other_source(tree, unread)
+            if (unread.kind, other.name) not in known:
+                groups[unread.kind, other.name].source = other
         except InputError as fault:
             groups[unread.kind, unread.path].obstacle = fault.diagnostic
     generated, installers = set(groups), Installers(tree)
@@ -103,7 +95,7 @@ def _read_groups(
             faults.append(_left_alone(file, f"{file.agent} is not among `agents`"))
         else:
             try:
-                copy = read_copy(tree, file)
+                copy = prompt_files.read_copy(tree, file)
                 groups[file.kind, copy.name].copies.append(copy)
             except InputError as fault:
                 groups[file.kind, file.name].obstacle = fault.diagnostic
@@ -125,7 +117,7 @@ def _draft(tree: Tree, group: _Group, source: Source, names: Names) -> PromptDra
     if group.source and not group.copies:
         listed = generated_for(tree) or source.config.agents
         agents = [name for name in source.config.agents if name in listed]
-        moving = mergeable(prompt_sources.copies_from(group.source, agents), tree)
+        moving = mergeable(prompt_files.copies_from(group.source, agents), tree)
     else:
         moving = mergeable(group.copies, tree)
         check_movable(tree, moving, [copy for copy in group.copies if copy not in moving])
@@ -149,10 +141,12 @@ def _proven(tree: Tree, groups: list[_Group]) -> list[_Group]:
     trial = Overlay(tree, {**gone, **{group.draft.path: group.draft.text() for group in groups}})
     compiled = compile_source(trial)
     for group in groups:
-        with group.attempt():
+        try:
             _accept_or_refuse(group.draft, compiled.diagnostics)
             for copy in () if compiled.errors else group.draft.copies:
                 check_arrival(copy, trial, compiled.outputs)
+        except InputError as refused:
+            group.obstacle = refused.diagnostic
     left = [group for group in groups if not group.obstacle]
     return groups if len(left) == len(groups) else _proven(tree, left)
 
@@ -186,7 +180,7 @@ def _differences(group: _Group) -> Iterator[Diagnostic]:
         message = f"the descriptions of {subject} differ, so each agent keeps its own under `native`"
         yield warning("diverged-copy", Location(draft.path), message, "To have one, remove those.")
     if source and all(copy.body != source.body for copy in (first, *staying)):
-        message = f"{subject} has the text that the agents had, which differs from {source.path}"
+        message = f"{subject} has the text that the agents had, which differs from {source.file.path}"
         fault = warning("diverged-copy", Location(draft.path), message, "Copy over what you want of it.")
         yield replace(fault, diff=difference(first.body, source.body))
 

@@ -41,9 +41,8 @@ def adopt_servers(
     if not copies:
         return
     source = load_source(changes.after, [])  # It has the servers of packs too.
-    adoption = _Adoption(
-        tree, source.agents, [each for each in copies if each.name not in source.config.servers], faults
-    )
+    new = [each for each in copies if each.name not in source.config.servers]
+    adoption = _Adoption(tree, source.agents, new, faults)
     values: Values = {}
     taken: list[ListedServer] = []
     for name, namesakes in adoption.usable.items():
@@ -72,11 +71,7 @@ class _Adoption:
     """Decides which copies can move, and joins those of one name."""
 
     def __init__(
-        self,
-        tree: Checkout,
-        agents: Sequence[Agent],
-        copies: Sequence[ListedServer],
-        remarks: list[Diagnostic],
+        self, tree: Checkout, agents: Sequence[Agent], copies: list[ListedServer], remarks: list[Diagnostic]
     ) -> None:
         self._tree = tree
         self._agents = {agent.name for agent in agents}
@@ -125,11 +120,8 @@ class _Adoption:
                 self._remarks += _changes(copy, base, file, agents)
         if not audience:
             return None
-        return replace(
-            base.reading.server,
-            agents=() if set(audience) == self._agents else tuple(audience),
-            native=native,
-        )
+        is_for_all = set(audience) == self._agents
+        return replace(base.reading.server, agents=() if is_for_all else tuple(audience), native=native)
 
     def _must_stay(self, copy: ListedServer) -> bool:
         for credential in credentials_in(copy.entry):
@@ -137,8 +129,7 @@ class _Adoption:
             fix = f"Move the server to config.yaml. {credential_fix(_shown(copy), credential)}"
             self._remarks.append(warning("server-credential", copy.at, message, fix))
             return True
-        reason = self._obstacle(copy)
-        if reason:
+        if reason := self._obstacle(copy):
             self._leave(copy, reason)
         return bool(reason)
 
@@ -149,9 +140,8 @@ class _Adoption:
             return "it is turned off"
         if copy.rival:
             return f"{copy.rival} gives the same agent another server of this name"
-        if (self._tree.home or copy.file.path in self._ignored) and (
-            doubtful := possible_secrets(*copy.reading)
-        ):
+        is_private = self._tree.home or copy.file.path in self._ignored
+        if is_private and (doubtful := possible_secrets(*copy.reading)):
             return f"that file is private, and {masked(listing(dict(doubtful)))} may hold a secret"
         if copy.file.path in self.readers:
             return ""

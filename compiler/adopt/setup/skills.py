@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from instructc.compiler.adopt.setup.prompt_files import comments_in, refusal
 from instructc.compiler.adopt.setup.secret_values import require_no_secret
@@ -36,7 +36,7 @@ def adopt_skills(
 ) -> None:
     """Moves each skill. One that cannot be moved whole stays where it is, with a warning."""
     origins, installers = {}, Installers(tree)
-    for name, folders in (dict(_only_in_other_sources(tree)) | _hand_written_skills(tree)).items():
+    for name, folders in _hand_written_skills(tree).items():
         if any(is_skipped(f"{folder}/{paths.SKILL_MD}") for folder in folders):
             continue
         lock = max(installers.lock_of(f"{folder}/{paths.SKILL_MD}") for folder in folders)
@@ -73,24 +73,20 @@ def _moved_text(tree: Tree, folder: str, moving: Collection[str]) -> Content:
     return as_saved(tree, path, with_links(_with_quoted_description(tree.read_source(path)), moved))
 
 
-def _only_in_other_sources(tree: Tree) -> Iterator[tuple[str, list[str]]]:
-    """The skills of rulesync and Ruler that the source tree lacks. An agent's copy of one goes first."""
+def _hand_written_skills(tree: Tree) -> dict[str, list[str]]:
+    """By a skill's name, the folders and links that hold it. An agent's copy wins over another tool's."""
+    sources, places = {}, defaultdict(list)
     for top in _OTHER_SOURCES:
         for name in sorted(tree.entries(top)):
             if tree.file(f"{top}/{name}/{paths.SKILL_MD}") and not tree.kind(f"{_HOME}/{name}"):
-                yield name, [f"{top}/{name}"]
-
-
-def _hand_written_skills(tree: Tree) -> dict[str, list[str]]:
-    """By a skill's name, the folders and links that hold it."""
-    places = defaultdict(list)
+                sources[name] = [f"{top}/{name}"]
     for top in READ_SKILL_FOLDERS:
         for name in sorted(tree.entries(top)):
             folder = f"{top}/{name}"
             text = tree.read_leniently(f"{folder}/{paths.SKILL_MD}")
             if text and not ANY_BANNER.search(text) and not tree.is_repository(folder):
                 places[name].append(folder)
-    return places
+    return sources | places
 
 
 def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
@@ -106,7 +102,11 @@ def _as_source(tree: Tree, name: str, folders: list[str]) -> dict[str, Content]:
         if other != first and _meaning(tree, folder) != _meaning(tree, folders[0]):
             raise refusal(name, f"its copies in {folders[0]} and {folder} differ", "Keep one of them.")
     if paths.parent(folders[0]) in _OTHER_SOURCES:
-        _check_same_for_all(tree, folders[0])
+        path = f"{folders[0]}/{paths.SKILL_MD}"
+        keys, _ = FrontMatterSyntax().parse(tree.read_source(path), path)
+        if any(map(agent_named, keys)) or keys.get("targets", ["*"]) != ["*"]:
+            fix = "Let that tool generate the agents' files first."
+            raise refusal(name, "it has keys for single agents", fix)
     home = f"{_HOME}/{name}"
     files: dict[str, Content] = {f"{home}/{path}": data for path, data in first.items()}
     new = f"{home}/{paths.SKILL_MD}"
@@ -138,15 +138,6 @@ def _meaning(tree: Tree, folder: str) -> object:
     keys, body = syntax.parse(text, path)
     keys["description"] = str(keys.get("description")).split()
     return {**_contents(tree, folder), paths.SKILL_MD: (keys, comments_in(text, syntax), trim(body))}
-
-
-def _check_same_for_all(tree: Tree, folder: str) -> None:
-    """Raises InputError if another tool's source has keys that it turns into each agent's own."""
-    path = f"{folder}/{paths.SKILL_MD}"
-    keys, _ = FrontMatterSyntax().parse(tree.read_source(path), path)
-    if any(map(agent_named, keys)) or keys.get("targets", ["*"]) != ["*"]:
-        fix = "Let that tool generate the agents' files first."
-        raise refusal(folder, "it has keys for single agents", fix)
 
 
 def _with_quoted_description(text: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from instructc.compiler.adopt.text.drafts import Drafter
-from instructc.compiler.adopt.text.imports import imports_in
 from instructc.compiler.adopt.text.merging import merge
 from instructc.compiler.adopt.text.reading import Original, OriginalReader
+from instructc.compiler.adopt.text.references import imports_in
 from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.edit.names import Names
 from instructc.compiler.source.finding import Found
@@ -20,6 +20,7 @@ from instructc.targets.shared.rule_header import read_header
 
 _ORDERS_BEFORE = 1010
 """Room for a hundred sections ahead of a document."""
+_CLAIM_TO_LEAD = {"rulesync": 0, "ruler": 0, "entry": 1, "launch": 2, "rule": 2}
 
 
 class Adoption:
@@ -47,6 +48,7 @@ class Adoption:
         if audiences:
             audiences(self.originals)
         merge(self.originals, documents, faults)
+        self.written = {each.found.path: each.written for each in self.originals}
         own_files = {found.path for found in everything}
         for each in self.originals:
             if each.text and each.real not in own_files:
@@ -54,10 +56,8 @@ class Adoption:
                 faults.append(info("kept-in-place", Location(each.found.path), message))
         orders = {each.scope.folder: each.meta.order for each in documents if each.scope.folder is not None}
         for document in documents:
-            if document.scope.folder in first:
-                orders[document.scope.folder] = min(
-                    orders[document.scope.folder], document.meta.order - _ORDERS_BEFORE
-                )
+            if (folder := document.scope.folder) in first:
+                orders[folder] = min(orders[folder], document.meta.order - _ORDERS_BEFORE)
         drafter = Drafter(self.names, orders, may_set_title=may_set_title)
         self.drafts = drafter.drafts_of(self.originals)
         self.title = drafter.title
@@ -82,7 +82,7 @@ class Adoption:
 
     def _assign_readers(self, agents: Collection[str], led: set[str | None]) -> None:
         """Picks the original that leads each folder. Another agent's entry beside it stays that agent's."""
-        for original in sorted(self.originals, key=_claim_to_lead):
+        for original in sorted(self.originals, key=lambda each: _CLAIM_TO_LEAD[each.found.kind]):
             found = original.found
             can_lead = found.kind in ("entry", "launch") or _is_root_source(self._tree, found)
             is_own_entry = found.kind in ("entry", "launch") and found.agent
@@ -117,10 +117,6 @@ class Adoption:
         gone = (o.found for o in self.originals if preview.changes.edits.get(o.found.path, "") is None)
         return {found.path: first.get(found.path, paths.AGENTS_MD) for found in gone}
 
-    @property
-    def written(self) -> dict[str, str]:
-        return {original.found.path: original.written for original in self.originals}
-
 
 def _why_left_alone(tree: Tree, found: Found) -> str:
     if found.is_for_review(tree):
@@ -129,11 +125,6 @@ def _why_left_alone(tree: Tree, found: Found) -> str:
     if found.kind == "rule" and any(each.is_personal for each in imports):  # Only an entry can keep those.
         return "it imports a personal file"
     return ""
-
-
-def _claim_to_lead(original: Original) -> tuple[bool, bool]:
-    """A generator's source comes first, then an entry file."""
-    return not original.found.is_other_source, original.found.kind != "entry"
 
 
 def _is_root_source(tree: Tree, found: Found) -> bool:

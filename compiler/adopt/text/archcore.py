@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 from instructc.compiler.adopt.text.drafts import Draft
 from instructc.compiler.adopt.text.reading import unread_header
@@ -28,12 +28,8 @@ _ARCHCORE_TYPES: dict[str, DocumentType] = {
 }
 _RELATIONS = {"depends_on": "requires", "implements": "implements", "supersedes": "supersedes"}
 _FILE_NAME = re.compile(r"(?P<name>[^.]+)\.(?P<type>[a-z-]+)\.md")
-
-
-class _Relation(NamedTuple):
-    source: str
-    kind: str
-    target: str
+_Relation = tuple[str, str, str]
+"""A source, a kind and a target."""
 
 
 def archcore_drafts(tree: Tree, names: Names, faults: list[Diagnostic]) -> list[Draft]:
@@ -81,30 +77,29 @@ def _relations(tree: Tree, faults: list[Diagnostic]) -> list[_Relation]:
     path = f"{_ARCHCORE}/.sync-state.json"
     try:
         state: Any = json.loads(tree.read_leniently(path) or "{}")
-        return [
-            _Relation(str(each["source"]), str(each["type"]).strip().lower(), str(each["target"]))
-            for each in state.get("relations") or ()
-        ]
+        fields = map(itemgetter("source", "type", "target"), state.get("relations") or ())
+        return [(str(source), str(kind).strip().lower(), str(target)) for source, kind, target in fields]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         message = "the relations cannot be read, so the documents come without them"
         faults.append(warning("skipped-file", Location(path), message, "Add them to the front matter."))
         return []
 
 
-def _relate(drafts: dict[str, Draft], relations: Sequence[_Relation], faults: list[Diagnostic]) -> None:
+def _relate(drafts: dict[str, Draft], relations: list[_Relation], faults: list[Diagnostic]) -> None:
     """Writes each relation into its source's keys. One that would fail the build becomes `related`."""
     import networkx  # Deferred: slow to import.
 
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     graph.add_nodes_from(drafts)
-    known = [each for each in relations if each.source in drafts and each.target in drafts]
-    known = [each for each in known if each.source != each.target]
-    replaced = {each.target for each in known if each.kind == "supersedes"}
+    known = [each for each in relations if each[0] != each[2] and each[0] in drafts and each[2] in drafts]
+    replaced = {target for _, kind, target in known if kind == "supersedes"}
     for source, kind, target in known:
         key = _RELATIONS.get(kind, "related")
         is_dead = target in replaced or bool(drafts[target].keys["status"])
         closes_cycle = key in ("requires", "supersedes") and networkx.has_path(graph, target, source)
-        if kind == "contradicts" or closes_cycle or not _can_be_target(drafts[target], key, is_dead=is_dead):
+        is_reason = drafts[target].id.startswith(("decisions/", "specs/"))
+        is_unfit = (key in ("implements", "requires") and is_dead) or (key == "implements" and not is_reason)
+        if kind == "contradicts" or closes_cycle or is_unfit:
             message = f"`{kind}` from here to {target} would fail the build, so it becomes `related`"
             at = Location(drafts[source].origin)
             faults.append(warning("invalid-relation", at, message, "Review the two."))
@@ -112,9 +107,3 @@ def _relate(drafts: dict[str, Draft], relations: Sequence[_Relation], faults: li
         elif key in ("requires", "supersedes"):
             graph.add_edge(source, target)
         drafts[source].keys.setdefault(key, []).append(drafts[target].id)
-
-
-def _can_be_target(draft: Draft, key: str, *, is_dead: bool) -> bool:
-    if key == "implements":
-        return not is_dead and draft.id.startswith(("decisions/", "specs/"))
-    return not (key == "requires" and is_dead)

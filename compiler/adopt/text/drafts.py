@@ -15,6 +15,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.syntax.editing import new_document
 from instructc.schemas.syntax.markdown import Markdown
 
+NARROWING_KEYS = ("scope", "when", "part_of")
 _ORDER_STEP = 10
 
 

@@ -36,9 +36,8 @@ class _Piece(NamedTuple):
     """The heading above it, unless that is the title. "Do" and "Never" give one line opposite meanings."""
 
     def is_in(self, keys: set[str]) -> bool:
-        return self.key in keys and (
-            not self.under or bool({f"{self.under}\n{self.key}", f"\n{self.key}"} & keys)
-        )
+        placed = (f"{self.under}\n{self.key}", f"\n{self.key}")
+        return self.key in keys and not (self.under and keys.isdisjoint(placed))
 
 
 @dataclass(eq=False)
@@ -98,15 +97,10 @@ def _keys(text: str) -> set[str]:
     return {key for piece in _pieces(text) for key in (piece.key, f"{piece.under}\n{piece.key}")}
 
 
-def _precedence(original: Original) -> tuple[bool, bool, bool, int, bool]:
+def _precedence(original: Original) -> tuple[int, ...]:
     scope, found = original.activation.scope, original.found
-    return (
-        not found.is_other_source,
-        bool(original.agents),
-        scope.folder is None,
-        len(scope.base),
-        not original.is_primary,
-    )
+    narrowness = bool(original.agents), scope.folder is None, len(scope.base)
+    return not found.is_other_source, *narrowness, not original.is_primary
 
 
 def _is_source_of(kept: _Kept, original: Original) -> bool:
@@ -125,11 +119,9 @@ def _stands_for(kept: _Kept, original: Original, keys: set[str], faults: list[Di
         return True
     if not scope and not kept.scope:  # Both come on request.
         return keys == kept.keys or bool(other and other.found.name == found.name)
-    can_be_joined = all(
-        each and not (each.has_exclusions or each.is_everywhere) for each in (scope, kept.scope)
-    )
+    can_join = all(each and not (each.has_exclusions or each.is_everywhere) for each in (scope, kept.scope))
     is_twin = other and found.kind == other.found.kind == "rule" and found.agent != other.found.agent
-    if not (other and is_twin and can_be_joined and keys == kept.keys):
+    if not (other and is_twin and can_join and keys == kept.keys):
         return False
     patterns = dict.fromkeys([*other.activation.patterns, *original.activation.patterns])
     other.activation = other.activation._replace(patterns=tuple(patterns))
@@ -155,11 +147,10 @@ def _cut_down(original: Original, pieces: list[_Piece], wider: list[_Kept]) -> I
     # What leads a folder is not cut up for the sake of another hand-written file.
     if _is_source_of(source, original) or (is_copy and not (original.is_primary and source.original)):
         original.text, lines = own, [line for line in own.splitlines() if line.strip()]
-        message = (
-            f"{path} is a copy of {source.path} that has diverged, and keeps {count(len(lines), 'line')}"
-        )
+        kept = count(len(lines), "line")
+        message = f"{path} is a copy of {source.path} that has diverged, and keeps {kept} of its own"
         fix = "Merge the two, or keep them if the difference is meant."
-        fault = warning("diverged-copy", Location(path), f"{message} of its own", fix)
+        fault = warning("diverged-copy", Location(path), message, fix)
         yield replace(fault, diff="\n\n" + "".join(f"+{line}\n" for line in lines))
 
 

@@ -81,8 +81,10 @@ class OriginalReader:
     def read(self, found: Found) -> Original:
         """Raises InputError for a file that cannot be carried over whole."""
         real = real_file(self._tree, found.path)
-        if real is None and self._is_dead_link(found.path):
-            return Original(found, None)
+        if real is None and self._tree.kind(found.path) == "link":
+            target = paths.join(paths.parent(found.path), self._tree.link_target(found.path))
+            if not paths.escapes(target):  # A dead link has no text to lose.
+                return Original(found, None)
         text, banners = ANY_BANNER.subn("", trim(self._saved_text(found, real)), 1)
         original = Original(found, real, activation=whole(found.folder), is_generated=bool(banners))
         body = self._take_front_matter(original, text)
@@ -105,9 +107,7 @@ class OriginalReader:
         return original
 
     def _saved_text(self, found: Found, real: str | None) -> str:
-        path = found.path
-        if real and self._tree.kind(path) == "file":
-            path = real
+        path = real if real and self._tree.kind(found.path) == "file" else found.path
         saved = cut_at_markers(self._tree.read_source(path), path).own
         line = conflict_line(saved)
         if line:
@@ -160,9 +160,3 @@ class OriginalReader:
             leads_back = stubs.only_leads_to(self._tree.read_leniently(target), paths.name(found.path))
             if stubs.only_leads_to(original.written, name) and not leads_back:
                 original.text = original.written = ""
-
-    def _is_dead_link(self, path: str) -> bool:
-        """Whether a path that leads to no file is a link inside the repository."""
-        if self._tree.kind(path) != "link":
-            return False
-        return not paths.escapes(paths.join(paths.parent(path), self._tree.link_target(path)))

@@ -1,20 +1,59 @@
-"""Rewrites the links and `@` imports of a found file, so that they start at the repository root."""
+"""The links and `@` imports of a found file, and their rewriting to start at the repository root."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from instructc.compiler.adopt.text.imports import imports_in
 from instructc.compiler.edit.moves import carried_link, import_of
 from instructc.compiler.render import links
 from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic, Location, warning
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
+from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path
 from instructc.schemas.syntax.text import Edit, apply_edits
 from instructc.targets.registry import AGENTS
 
 _KEPT_IMPORTS = "\n<!-- own imports start -->\n{}<!-- own imports end -->\n"
+
+
+class Import(NamedTuple):
+    span: Span
+    target: str
+    is_personal: bool
+    """Whether the target is one person's own, so that no document may import it."""
+
+
+def imports_in(tree: Tree, path: str, text: str) -> Iterator[Import]:
+    """In a home, the target is its real place, anywhere on disk."""
+    for span in Markdown(text).references:
+        if span.kind != "mention" or span.in_html:
+            continue
+        written = mentioned_path(span)
+        target = paths.join(paths.parent(path), written)
+        real = tree.home.find(written, paths.parent(path)) if tree.home else None
+        if real or written.startswith("~/"):
+            yield Import(span, real or written, is_personal=True)
+        elif not paths.escapes(target):
+            is_private = tree.is_private(target)
+            if tree.file(target) or (is_private and target.endswith(".md")):  # A teammate may have it.
+                yield Import(span, target, is_private)
+
+
+def with_shared_text_in_place(tree: Tree, files: Sequence[Found]) -> Tree:
+    """A home, as if an agent's file that imports another agent's held a copy of it."""
+    assert tree.home
+    entries = {tree.home.locate(found.path): found.path for found in files if found.kind == "entry"}
+    changes: dict[str, Content] = {}
+    for path in entries.values():
+        edits = [
+            Edit(span.start, span.end, f"\n{tree.read_source(entries[real])}")
+            for span, real, _ in imports_in(tree, path, tree.read_leniently(path))
+            if entries.get(real, path) != path
+        ]
+        if edits:
+            changes[path] = apply_edits(tree.read_source(path), edits)
+    return Overlay(tree, changes)
 
 
 class References:
@@ -85,15 +124,12 @@ class References:
             fix = "Use `requires` if it must load."
             self._faults.append(warning("not-imported", Location(found.path), message, fix))
             return code_span(path if is_alone else f"@{path}")
-        if is_adopted or not (is_alone or _expands_imports(found)):
+        rules = AGENTS[found.agent].rules if found.agent else None
+        is_expanded = found.kind == "entry" or (rules and rules.has_imports)
+        if is_adopted or not (is_alone or is_expanded):
             return code_span(span.text)
         return span.text if path == paths.join(written) else import_of(path)
 
 
 def _is_alone(body: Markdown, span: Span) -> bool:
     return body.lines[body.line_of(span.start)].strip() == span.text
-
-
-def _expands_imports(found: Found) -> bool:
-    rules = AGENTS[found.agent].rules if found.agent else None
-    return found.kind == "entry" or (rules is not None and rules.has_imports)

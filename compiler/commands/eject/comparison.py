@@ -18,21 +18,17 @@ _MOST_STARTS_WITH_RULES = 20
 
 def refusals(before: Tree, after: Tree, agents: Sequence[Agent], relocation: Relocation) -> list[Diagnostic]:
     """An error for each limit that would be passed, or else for each agent that would get other text."""
-    return list(_passed_limits(before, after, agents)) or list(
-        _changed_deliveries(before, after, agents, relocation)
-    )
+    passed = list(_passed_limits(before, after, agents))
+    return passed or list(_changed_deliveries(before, after, agents, relocation))
 
 
 def _passed_limits(before: Tree, after: Tree, agents: Sequence[Agent]) -> Iterator[Diagnostic]:
     entries = budgets.entry_files(before)
-    used = {
-        (each.agent, each.key, each.subject): each.used for each in budgets.measure(before, agents, entries)
-    }
-    for budget in budgets.measure(after, agents, entries):
-        if budget.is_over and budget.used > used.get((budget.agent, budget.key, budget.subject), 0):
-            yield error(
-                "over-limit", Location(budget.files[-1]), budget.describe(), "Shorten the text first."
-            )
+    old, new = (budgets.measure(tree, agents, entries) for tree in (before, after))
+    used = {(each.agent, each.key, each.subject): each.used for each in old}
+    for each in new:
+        if each.is_over and each.used > used.get((each.agent, each.key, each.subject), 0):
+            yield error("over-limit", Location(each.files[-1]), each.describe(), "Shorten the text first.")
 
 
 def _changed_deliveries(
@@ -52,12 +48,10 @@ def _changed_deliveries(
     # Without its banner, a command that is written as a skill counts as one.
     kept = {(each.agent, name) for each in inventories for name in each.after}
     for each in inventories:
-        lost = [name for name in each.lost if (each.agent, name) not in kept]
-        if lost:
+        if lost := [name for name in each.lost if (each.agent, name) not in kept]:
             message = f"without instructc, {each.agent} would lose the {each.kind} {listing(lost)}"
-            yield error(
-                "changed-delivery", Location(paths.SOURCE), message, "Move its file out of the source tree."
-            )
+            fix = "Move its file out of the source tree."
+            yield error("changed-delivery", Location(paths.SOURCE), message, fix)
 
 
 def _sessions(agent: Agent, folders: Sequence[str]) -> Iterator[Session]:

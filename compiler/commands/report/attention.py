@@ -68,14 +68,12 @@ def limit(explainer: Deliveries, budget: Budget) -> dict[str, Any]:
 
 def unbuilt(explainer: Deliveries) -> Iterator[str]:
     """The documents of which the agents' files, or the hook's, have other text than a build would write."""
-    outputs = explainer.compiled.outputs
+    tree, outputs = explainer.tree, explainer.compiled.outputs
     for path, output in outputs.items():
         on_disk = {(block.id, block.text.strip()) for block in explainer.contents.blocks(path)}
         yield from (block.id for block in blocks_of(output) if (block.id, block.text.strip()) not in on_disk)
     for document in explainer.documents:
         for path in (paths.guard_rule(document.id), paths.injected_text(document.id)):
             file = outputs.get(path)
-            if isinstance(file, FileOutput) and file.content.data.decode() != explainer.tree.read_leniently(
-                path
-            ):
+            if isinstance(file, FileOutput) and file.content.data.decode() != tree.read_leniently(path):
                 yield document.id

@@ -6,15 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from instructc.compiler.commands.report import attention, entries, programs, prose
+from instructc.compiler.commands.report import attention, entries, prose
 from instructc.compiler.commands.report.entries import Entry
 from instructc.compiler.commands.report.lookup import lookup, row_as_data
 from instructc.compiler.commands.report.prose import without_secrets
-from instructc.compiler.commands.report.relations import Relation, path_meant, relations
 from instructc.compiler.delivery.contents import POINTING
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
+from instructc.compiler.delivery.governing import waivers
 from instructc.compiler.delivery.rows import Row, TextSize
-from instructc.compiler.delivery.waivers import waivers
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.in_place import load_in_place
 from instructc.compiler.source.packs.addresses import without_credentials
@@ -26,9 +25,12 @@ from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import one_line, unescaped
-from instructc.schemas.syntax.markdown import Markdown
+from instructc.schemas.syntax.markdown import Markdown, mentioned_path
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Session
+
+_Relation = tuple[str, str, str]
+"""An id, a kind and an id."""
 
 
 def gather(workspace: Workspace) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def gather(workspace: Workspace) -> dict[str, Any]:
     listed = _entries(explainer, deliveries)
     by_path = {each.path: each for each in listed.values() if each.type not in ("server", "hook")}
     doubts = [without_secrets(each.message) for each in notes if each.code == "stale-output"]
-    links: set[Relation] = set()
+    links: set[_Relation] = set()
     return {
         "title": without_secrets(_title(explainer)),
         "hasSource": bool(explainer.tree.kind(paths.SOURCE)),
@@ -58,7 +60,7 @@ def gather(workspace: Workspace) -> dict[str, Any]:
         "documents": [_entry_as_data(each, agents, by_path, links) for each in listed.values()],
         "relations": sorted(
             (source, kind, target)
-            for source, kind, target in links.union(relations(explainer, by_path))
+            for source, kind, target in links.union(_relations(explainer, by_path))
             if source != target and source in listed and target in listed
         ),
         "lookup": lookup(explainer, agents, session),
@@ -67,9 +69,8 @@ def gather(workspace: Workspace) -> dict[str, Any]:
 
 def _title(explainer: Deliveries) -> str:
     """Not the folder's name, which differs between clones."""
-    project = explainer.compiled.project
-    if project and project.source.config.title:
-        return project.source.config.title
+    if explainer.config.title:
+        return explainer.config.title
     for heading in Markdown(explainer.tree.read_leniently("README.md")).headings[:1]:
         title = unescaped(one_line(heading.text))
         if heading.level == 1 and title and "<" not in heading.text:
@@ -113,7 +114,7 @@ def _entries(explainer: Deliveries, deliveries: Sequence[Delivery]) -> dict[str,
     tree, project = explainer.tree, explainer.compiled.project
     found = {each.id: entries.of_document(project, each) for each in explainer.documents if project}
     imports = {id: project.graph.imported_by(each.path) for id, each in found.items() if project}
-    found |= {each.id: each for each in programs.entries(explainer, deliveries)}
+    found |= {each.id: each for each in entries.of_programs(explainer, deliveries)}
     files = {row.id for delivery in deliveries for row in delivery.rows}
     if project:
         files.update(project.source.imports.files.keys() - project.source.ids.by_path.keys())
@@ -124,7 +125,7 @@ def _entries(explainer: Deliveries, deliveries: Sequence[Delivery]) -> dict[str,
     found |= {path: entries.of_file(tree, path, by_path.get(tree.file(path) or "")) for path in sorted(files)}
     for delivery in deliveries:
         name = delivery.agent.name
-        for row in (*delivery.rows, *delivery.servers, *delivery.hooks):
+        for row in (*delivery.rows, *delivery.servers, *delivery.hooks()):
             if row.id in found:
                 found[row.id].reach[name] = row
             for each in imports.get(row.id, ()) if row.arrives != "never" else ():
@@ -135,12 +136,12 @@ def _entries(explainer: Deliveries, deliveries: Sequence[Delivery]) -> dict[str,
 
 
 def _entry_as_data(
-    entry: Entry, agents: Sequence[Agent], by_path: Mapping[str, Entry], links: set[Relation]
+    entry: Entry, agents: Sequence[Agent], by_path: Mapping[str, Entry], links: set[_Relation]
 ) -> dict[str, Any]:
     """Adds the links in its text to `links`."""
 
     def find_document(link: str) -> str | None:
-        target = by_path.get(path_meant(entry.path, link))
+        target = by_path.get(_path_meant(entry.path, link))
         if target:
             links.add((entry.id, "links", target.id))
         return target.id if target else None
@@ -157,11 +158,34 @@ def _entry_as_data(
         "summary": prose.as_inline_nodes(entry.summary),
         "applies": without_secrets(entry.applies),
         "facts": [prose.fact(name, value) for name, value in entry.facts.items() if value],
-        "checks": [
-            (name, list(map(without_secrets, items))) for name, items in entry.checks.items() if items
-        ],
+        "checks": [(name, list(map(without_secrets, each))) for name, each in entry.checks.items() if each],
         "tokens": TextSize.of(entry.text).tokens,
         "reach": [row and [*row_as_data(row), row.file, row.trust] for row in rows],
         "body": body,
         "note": note,
     }
+
+
+def _relations(deliveries: Deliveries, by_path: Mapping[str, Entry]) -> Iterator[_Relation]:
+    """Some have an end that the report does not list."""
+    project = deliveries.compiled.project
+    for source, target, kind in project.graph.network.edges(keys=True) if project else ():
+        yield source.removeprefix("file:"), kind, target.removeprefix("file:")
+    for path, entry in by_path.items():
+        real = deliveries.tree.file(path)
+        if real and real != path and real in by_path:
+            yield entry.id, "symlink", by_path[real].id
+        elif entry.id == path and entry.is_markdown:
+            for span in Markdown(entry.text).references:
+                imported = by_path.get(_path_meant(path, mentioned_path(span)))
+                if span.kind == "mention" and imported:
+                    yield entry.id, "imports", imported.id
+        above = (paths.child(folder, paths.name(path)) for folder in paths.chain(paths.parent(path))[:-1])
+        outer = [each for each in above if each in by_path]
+        if outer and entry.type == "guide" and entry.id == path:
+            yield entry.id, "nested", by_path[outer[-1]].id
+
+
+def _path_meant(source: str, link: str) -> str:
+    path = link.partition("#")[0]
+    return path[1:] if path.startswith("/") else paths.join(paths.parent(source), path)

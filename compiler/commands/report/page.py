@@ -18,10 +18,11 @@ _FIRST = ("theme.css", "layout.css", "dom.js", "content.js")
 
 def page(content: Mapping[str, object]) -> str:
     style, script = _joined(".css"), _joined(".js")
+    data = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     html: str = jinja2.Template(_joined(".html.j2"), autoescape=True).render(
         title=content["title"],
         version=__version__,
-        content=_as_inert_json(content),
+        content=data.replace("<", "\\u003c"),  # Then no text can end the element that holds it.
         style=style,
         style_hash=_hash(style),
         script=script,
@@ -33,11 +34,6 @@ def page(content: Mapping[str, object]) -> str:
 def _joined(suffix: str) -> str:
     names = dict.fromkeys([*_FIRST, *sorted(each.name for each in _ASSETS.iterdir())])
     return "\n".join((_ASSETS / name).read_text("utf-8") for name in names if name.endswith(suffix))
-
-
-def _as_inert_json(content: object) -> str:
-    """Without a `<`, no text can end the element that holds it."""
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _hash(text: str) -> str:

@@ -77,8 +77,7 @@ def _opening(token: "Token", find_document: FindDocument) -> list[Any]:
     target = str(token.attrs["href"])
     if re.match(r"(?i)https?://", target):
         return ["web-link", target]
-    id = find_document(unquote(target))
-    if id:
+    if id := find_document(unquote(target)):
         return ["document-link", id]
     return ["dead-link", unquote(target)]
 
