@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from posixpath import commonpath
 
 from instructc.compiler.edit import prose
 from instructc.compiler.slim.need import count_commands, is_umbrella, prose_lines
@@ -150,8 +151,7 @@ class Scoper:
         if not named or any(path.endswith(".md") for path in named):
             return ""
         folders = [path if self._tree.kind(path) == "folder" else paths.parent(path) for path in named]
-        shared = set.intersection(*(set(paths.chain(folder)) for folder in folders))
-        folder = max(shared, key=len)
+        folder = commonpath(folders)
         if not folder or _SHARED_FOLDER.fullmatch(paths.name(folder)):
             return ""
         # "Handlers in `api/` return JSON" is about the folder. A map is for those who are not there yet.

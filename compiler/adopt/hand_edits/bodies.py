@@ -4,13 +4,18 @@ import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 
+from instructc.compiler.plan.prompts import PlannedPrompt
+from instructc.compiler.render.defusing import defused
 from instructc.compiler.render.links import rebase, rebase_all, with_links
 from instructc.compiler.source.skills import is_skill_file
 from instructc.schemas.document import Document
+from instructc.schemas.output import MarkdownOutput
 from instructc.schemas.repo import paths
+from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path, shift_headings, wikilink_label
-from instructc.schemas.syntax.text import Edit, split_lines
+from instructc.schemas.syntax.text import Edit, split_lines, trim
+from instructc.targets.prompts import PromptFile
 
 
 class NotInSource(Exception):
@@ -42,6 +47,23 @@ def source_edits(document: Document, rendered: str, edited: str, folder: str) ->
             forms = "|".join(re.escape(code_span(form)) for form in (mention.text, mentioned_path(mention)))
             text = re.sub(forms, mention.text.replace("\\", "\\\\"), text, count=1)
         yield Edit(begin, stop, text)
+
+
+def prompt_edits(
+    tree: Tree, file: PlannedPrompt, built: MarkdownOutput, old: PromptFile, new: PromptFile
+) -> list[Edit]:
+    """For a subagent or a command. Raises NotInSource if the text of other documents was edited."""
+    own_block = next(block for block in built.blocks if block.role == "body")
+    own_text = "".join(split_lines(old.body)[: own_block.text.count("\n")])
+    appendix = old.body.removeprefix(own_text)
+    if appendix not in new.body:
+        raise NotInSource
+    texts = [own_text, trim(new.body.replace(appendix, "", 1))]
+    document = file.instruction.document
+    if not file.keeps_syntax:
+        for change in reversed(defused(document.body.text, file.format, tree)[1]):
+            texts = [text.replace(change.as_text, change.written) for text in texts]
+    return list(source_edits(document, texts[0], texts[1], ""))
 
 
 def _heading_shift(body: Markdown, rendered: str) -> int:

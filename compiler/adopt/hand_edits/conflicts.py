@@ -25,8 +25,7 @@ def blocks_as_built(
     """
     assert found.compiled.project
     project, record = found.compiled.project, found.lock.records[path][-1]
-    output = found.compiled.outputs.get(path)
-    fresh = blocks_of(output)
+    fresh = blocks_of(found.compiled.outputs.get(path))
     known = {
         hash_of(solid_lines(block.text)): block.text
         for block in fresh

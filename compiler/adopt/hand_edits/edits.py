@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from instructc.compiler.adopt.hand_edits import headers, prompts
-from instructc.compiler.adopt.hand_edits.bodies import NotInSource, moved_back, source_edits
+from instructc.compiler.adopt.hand_edits import headers
+from instructc.compiler.adopt.hand_edits.bodies import NotInSource, moved_back, prompt_edits, source_edits
 from instructc.compiler.adopt.hand_edits.conflicts import (
     blocks_as_built,
     conflict,
@@ -163,15 +163,15 @@ class Edits:
         is_fresh = not all(first_mismatch(record, built) for record in self._survey.lock.records[path])
         old, new = (file.format.read(text, path, file.content.name) for text in (output.text, saved))
         try:
-            body = prompts.body_edits(self._tree, file, output, old, new)
+            body = prompt_edits(self._tree, file, output, old, new)
         except NotInSource:
             why = f"the edit is in text that follows that of {document.path}"
             return self._refuse(path, why, output.text, saved, document)
         if why := _why_read_only(document, is_fresh=is_fresh, in_body=bool(body)):
             return self._refuse(path, why, output.text, saved, document)
-        self._set_keys(path, document.path, prompts.changed_keys(file, old, new))
+        self._set_keys(path, document.path, headers.prompt_keys(file, old, new))
         if (new.is_read_only, new.native) != (old.is_read_only, old.native):
-            self._pending.set_native(document, file.readers[0], prompts.native_keys(file, new))
+            self._pending.set_native(document, file.readers[0], headers.native_keys(file, new))
         if body:
             self._pending.bodies[document].update(dict.fromkeys(body, path))
         comments = comments_in(saved, file.format.syntax)
@@ -257,7 +257,7 @@ class Edits:
             self._refuse(path, "instructc words this front matter itself", built, edited, None)
             return
         rule, document = Found(path, "rule", "", outline.agent.name), outline.bodies[0].document
-        keys = headers.changed_keys(self._tree, rule, document, built, edited, self._faults)
+        keys = headers.rule_keys(self._tree, rule, document, built, edited, self._faults)
         self._set_keys(path, document.path, keys)
         comments, unknown_keys = headers.additions(built, edited)
         if comments:

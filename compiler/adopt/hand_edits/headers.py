@@ -1,8 +1,9 @@
-"""What an edit of a generated rule's front matter means for its document's."""
+"""What an edit of the front matter of a rule, a subagent or a command means for its document's."""
 
 import re
 from typing import Any
 
+from instructc.compiler.plan.prompts import PlannedPrompt
 from instructc.compiler.source.activation import ActivationReader
 from instructc.compiler.source.finding import Found
 from instructc.schemas.diagnostic import Diagnostic
@@ -11,6 +12,7 @@ from instructc.schemas.patterns.parsing import parse_scope
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.text import split_front_matter
+from instructc.targets.prompts import PromptFile
 from instructc.targets.shared.rule_keys import KNOWN_KEYS
 
 _KEYS_OF_REACH = KNOWN_KEYS - {"root", "localroot", "targets"}
@@ -23,7 +25,7 @@ def is_displaced(built: str, text: str) -> bool:
     return "---" in lines and not keys.isdisjoint(lines) and split_front_matter(text).header is None
 
 
-def changed_keys(
+def rule_keys(
     tree: Tree, rule: Found, document: Document, built: str, edited: str, faults: list[Diagnostic]
 ) -> dict[str, Any]:
     """Only the keys whose meaning differs between the two headers. None removes a key."""
@@ -82,3 +84,22 @@ def _as_written(pattern: str, written: tuple[str, ...]) -> str:
         if not each.startswith("!") and parse_scope([each]).include == parse_scope([pattern]).include:
             return each
     return pattern
+
+
+def prompt_keys(file: PlannedPrompt, old: PromptFile, new: PromptFile) -> dict[str, Any]:
+    """The document's keys that change, but for `native`. None removes one."""
+    keys: dict[str, Any] = {}
+    if new.name != old.name:
+        keys["name"] = new.name
+    if new.description != old.description:
+        keys["description"] = new.description or None
+    if new.is_read_only and not file.content.is_read_only:
+        keys["access"] = "read-only"
+    return keys
+
+
+def native_keys(file: PlannedPrompt, new: PromptFile) -> dict[str, Any]:
+    """The agent's own keys. A limit that is lifted in one agent's file is lifted for that agent alone."""
+    is_read_only = new.is_read_only or file.content.is_read_only
+    content = new._replace(is_read_only=is_read_only, servers=file.content.servers)
+    return file.format.native_keys(file.format.keys(new), content)

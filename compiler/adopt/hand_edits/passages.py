@@ -27,26 +27,6 @@ class _Owner(NamedTuple):
 _BEFORE_ALL_BLOCKS = _Owner(-1, True)
 
 
-def _comparable(line: str) -> str:
-    """A line without what depends on where it stands: a heading's level and the targets of links."""
-    return re.sub(r"\]\([^()]*\)", "]", re.sub(r"^#+ ", "# ", line.rstrip()))
-
-
-def _words_in(*texts: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", _comparable(" ".join(texts)).lower()))
-
-
-def _likeness(one: set[str], other: set[str]) -> float:
-    """The share of their words that two texts have in common, from 0 to 1."""
-    return 2 * len(one & other) / max(1, len(one) + len(other))
-
-
-def resembles(old: str, new: str) -> bool:
-    """Whether the new text has enough of the old one's words that it may be a rewrite of it."""
-    words = _words_in(old)
-    return len(words & _words_in(new)) >= _MIN_SHARE_KEPT * max(1, len(words))
-
-
 @dataclass(eq=False)
 class Passage:
     """Blocks that move as one: a body with the heading that we gave it, or any other block alone."""
@@ -239,3 +219,23 @@ def _starts_document(block: Block, level: int | None, is_inside: bool) -> bool:
         return False
     own_level = len(block.text) - len(block.text.lstrip("#"))
     return level <= max(2, own_level)
+
+
+def _comparable(line: str) -> str:
+    """A line without what depends on where it stands: a heading's level and the targets of links."""
+    return re.sub(r"\]\([^()]*\)", "]", re.sub(r"^#+ ", "# ", line.rstrip()))
+
+
+def _words_in(*texts: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", _comparable(" ".join(texts)).lower()))
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    """The share of their words that two texts have in common, from 0 to 1."""
+    return 2 * len(one & other) / max(1, len(one) + len(other))
+
+
+def resembles(old: str, new: str) -> bool:
+    """Whether the new text has enough of the old one's words that it may be a rewrite of it."""
+    words = _words_in(old)
+    return len(words & _words_in(new)) >= _MIN_SHARE_KEPT * max(1, len(words))

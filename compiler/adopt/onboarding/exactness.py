@@ -1,7 +1,7 @@
 """`init` moves a file exactly, or leaves it in place.
 
 Exactly means that every agent still loads its text at the same moment, and no configured agent loads it more
-often. `settle` leaves each file in place that the functions below it yield, with their reason.
+often. The checks after `settle` yield the path of each file that must stay, with the reason.
 """
 
 from collections import Counter, defaultdict
