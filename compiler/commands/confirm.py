@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from instructc.compiler.edit.documents import document_with, editable
+from instructc.compiler.edit.config import document_with
+from instructc.compiler.edit.documents import editable
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.records.substance import fingerprint
 from instructc.schemas.diagnostic import InputError, Location, error

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from instructc.compiler.edit.documents import editable, marked_superseded, with_status
+from instructc.compiler.edit.documents import editable
+from instructc.compiler.edit.succession import marked_superseded, with_status
 from instructc.compiler.graph.found import add_found_edges, resting_on
 from instructc.compiler.graph.network import MENTIONS
 from instructc.compiler.graph.project import Project

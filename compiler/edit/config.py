@@ -1,4 +1,4 @@
-"""Sets keys of config.yaml. Its comments and its other lines stay as they are."""
+"""Sets keys of config.yaml or of a document. Comments and other lines stay as they are."""
 
 import re
 from typing import Any
@@ -34,6 +34,12 @@ def config_with(tree: Tree, values: Values, *, notes_limits: bool = False) -> di
         note = f"{_NOTE_OF_INIT}; {AGENTS[agent].limits[key]} is advised"
         text = re.sub(rf"(?m)^ +{key}: {value}$", rf"\g<0> {note}", text, count=1)
     return {paths.CONFIG: editing.as_saved(tree, paths.CONFIG, text)}
+
+
+def document_with(tree: Tree, path: str, keys: dict[str, Any]) -> dict[str, Content]:
+    """The edit that sets keys of a document's front matter. Raises InputError."""
+    text = editing.edit_front_matter(tree.read_source(path), editing.setting(keys), path)
+    return {path: editing.as_saved(tree, path, text)}
 
 
 def _set(data: Any, keys: tuple[str, ...], value: Any) -> None:

@@ -13,8 +13,7 @@ from instructc.compiler.adopt.text.drafts import NARROWING_KEYS, Draft
 from instructc.compiler.adopt.text.reading import Original
 from instructc.compiler.delivery.deliveries import Deliveries
 from instructc.compiler.edit.changeset import ChangeSet, Preview
-from instructc.compiler.edit.config import Values, config_with
-from instructc.compiler.edit.documents import document_with
+from instructc.compiler.edit.config import Values, config_with, document_with
 from instructc.compiler.edit.sections import text_key
 from instructc.compiler.pipeline import Compiled
 from instructc.schemas.diagnostic import Diagnostic

@@ -12,8 +12,8 @@ from instructc.compiler.commands.report.lookup import lookup, row_as_data
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.delivery.contents import POINTING
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
-from instructc.compiler.delivery.governing import waivers
 from instructc.compiler.delivery.rows import Row, TextSize
+from instructc.compiler.delivery.waivers import waivers
 from instructc.compiler.graph.project import Project
 from instructc.compiler.source.in_place import load_in_place
 from instructc.compiler.source.packs.addresses import without_credentials
