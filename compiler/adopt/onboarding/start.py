@@ -7,7 +7,6 @@ from itertools import product
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use, entry_in_use
 from instructc.compiler.adopt.onboarding import project_files
-from instructc.compiler.adopt.onboarding.settings import new_config
 from instructc.compiler.adopt.setup import everything
 from instructc.compiler.adopt.setup.prompts import ignored_among
 from instructc.compiler.adopt.text.references import with_shared_text_in_place
@@ -101,7 +100,7 @@ class Start:
         self.entry = options.entry or ("" if options.in_place else entry_in_use(tree))
         self.sources = find_sources(tree)
         skip = [*options.skip, *(f"/{globs.escape(path)}" for path in shipped)]
-        config = new_config(tree, self.agent_names, skip)
+        config = project_files.new_config(tree, self.agent_names, skip)
         self.setup = everything.adopt_setup(tree, options.kinds, config, skipped, faults)
         """The edits that are the same in every trial."""
         faults += everything.more_to_adopt(tree, skipped, options.kinds)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-from instructc.compiler.adopt.onboarding import project_files, settings
+from instructc.compiler.adopt.onboarding import project_files
 from instructc.compiler.adopt.onboarding.start import Start
 from instructc.compiler.adopt.text import archcore
 from instructc.compiler.adopt.text.adopt import Adoption
@@ -75,7 +75,7 @@ class Trial:
             self.drafts = [_PERSONAL_STARTER] if start.is_home else list(_STARTER)
         # Without a document, the lines of records would have to go into a person's file.
         self.sources = [each if self.drafts else replace(each, listed=False) for each in start.sources]
-        self._limits = settings.no_advisory_limits(start.agent_names if self.drafts else ())
+        self._limits = project_files.no_advisory_limits(start.agent_names if self.drafts else ())
         self.later_edits: Mapping[str, Content] = {}
         """Of the new source tree, by `slim`."""
 
@@ -91,10 +91,10 @@ class Trial:
             ]
         moves_root = any(each.is_primary and not each.found.folder for each in self.adoption.originals)
         if moves_root or old is None:
-            values |= settings.for_entry(start.entry, start.agent_names, moves_root=moves_root)
+            values |= project_files.for_entry(start.entry, start.agent_names, moves_root=moves_root)
         files = [found for found in self._in_place if found.path not in start.in_place]
         if files or (start.options.in_place and not start.in_place):
-            patterns = settings.patterns_for(files, by_name=start.options.in_place or not self.drafts)
+            patterns = project_files.patterns_for(files, by_name=start.options.in_place or not self.drafts)
             values["in_place",] = list(dict.fromkeys([*(old.in_place if old else ()), *patterns]))
         for (section, agent, key), limit in self._limits.items():
             if old is None or limit > old.limits.get(agent, {}).get(key, 0):
@@ -127,7 +127,7 @@ class Trial:
             return unlimited
         budgets, outputs = unlimited.survey.budgets, unlimited.compiled.outputs
         rules = [each for each in budgets if each.key == "rule_lines" and each.files[0] in outputs]
-        self._limits = settings.limits_for(rules)
+        self._limits = project_files.limits_for(rules)
         limited = self.preview()
         is_narrowed = all(any(map(draft.keys.get, NARROWING_KEYS)) for draft in self.drafts)
         if is_narrowed and not limited.compiled.overruns:
@@ -137,7 +137,9 @@ class Trial:
         has_pointers = plan is not None and any(file.pointers or file.folded for file in plan.shared)
         at_launch = [each.budget for each in limited.compiled.overruns]
         at_launch += (each for each in limited.survey.budgets if each.is_over or not has_pointers)
-        limits = settings.limits_for([*rules, *(each for each in at_launch if each.key == "launch_lines")])
+        limits = project_files.limits_for(
+            [*rules, *(each for each in at_launch if each.key == "launch_lines")]
+        )
         if limits == self._limits:
             return limited
         self._limits = limits

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from instructc.compiler.adopt.agents_in_use import agents_in_use
-from instructc.compiler.adopt.onboarding.settings import new_config
+from instructc.compiler.adopt.onboarding.project_files import new_config
 from instructc.compiler.adopt.setup.prompt_files import hand_written_prompts
 from instructc.compiler.adopt.setup.prompts import adopt_prompts, ignored_among
 from instructc.compiler.adopt.setup.servers import adopt_servers

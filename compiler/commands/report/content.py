@@ -1,12 +1,13 @@
 """All that the page shows, as plain data. The page computes no figure of its own."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from instructc.compiler.commands.report import attention, entries, prose
+from instructc.compiler.commands.report import entries, prose
 from instructc.compiler.commands.report.entries import Entry
 from instructc.compiler.commands.report.lookup import lookup, row_as_data
 from instructc.compiler.commands.report.prose import without_secrets
@@ -15,22 +16,37 @@ from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import Row, TextSize
 from instructc.compiler.delivery.waivers import waivers
 from instructc.compiler.graph.project import Project
+from instructc.compiler.lint.checks import inspect
 from instructc.compiler.source.in_place import load_in_place
 from instructc.compiler.source.packs.addresses import without_credentials
 from instructc.compiler.source.packs.pins import read_pins
+from instructc.compiler.workspace.checking import check
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.workspace import Workspace
-from instructc.schemas.diagnostic import InputError
+from instructc.schemas.catalogue.codes import codes
+from instructc.schemas.diagnostic import Diagnostic, InputError, in_order
+from instructc.schemas.output import Block, FileOutput, blocks_of
 from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import one_line, unescaped
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path
+from instructc.schemas.syntax.text import count_lines
 from instructc.targets.agent import Agent
+from instructc.targets.budget import Budget
 from instructc.targets.loading import Session
+from instructc.targets.shared.rule_header import read_header
 
 _Relation = tuple[str, str, str]
 """An id, a kind and an id."""
+_SEVERITIES = ("error", "warning", "info")
+_SIZES: dict[str, Callable[[str], int]] = {
+    "lines": count_lines,
+    "bytes": lambda text: len(text.encode()),
+    "characters": len,
+}
+_LISTINGS = ("skill_characters", "subagent_characters")
+"""The limits that count only the description in each file."""
 
 
 def gather(workspace: Workspace) -> dict[str, Any]:
@@ -46,10 +62,10 @@ def gather(workspace: Workspace) -> dict[str, Any]:
         "title": without_secrets(_title(explainer)),
         "hasSource": bool(explainer.tree.kind(paths.SOURCE)),
         "doubts": doubts,
-        "unbuilt": sorted(set(attention.unbuilt(explainer))) if doubts else [],
+        "unbuilt": sorted(set(_unbuilt(explainer))) if doubts else [],
         "agents": [_agent_as_data(explainer, each) for each in deliveries],
-        "limits": [attention.limit(explainer, budget) for budget in explainer.budgets(agents)],
-        "diagnostics": list(attention.diagnostics(explainer, workspace, notes)),
+        "limits": [_limit(explainer, budget) for budget in explainer.budgets(agents)],
+        "diagnostics": list(_diagnostics(explainer, workspace, notes)),
         "packs": list(_packs(explainer.tree)),
         "coverage": _coverage(project) if project else [],
         "waivers": [
@@ -189,3 +205,54 @@ def _relations(deliveries: Deliveries, by_path: Mapping[str, Entry]) -> Iterator
 def _path_meant(source: str, link: str) -> str:
     path = link.partition("#")[0]
     return path[1:] if path.startswith("/") else paths.join(paths.parent(source), path)
+
+
+def _diagnostics(
+    explainer: Deliveries, workspace: Workspace, notes: Sequence[Diagnostic]
+) -> Iterator[dict[str, Any]]:
+    """Errors first. `notes` are those of `explain`."""
+    found = [*explainer.compiled.diagnostics]
+    if explainer.tree.kind(paths.SOURCE):
+        found += check(workspace, compiled=explainer.compiled).diagnostics
+        # `check` has told a hand edit from a changed source, which `explain` does not.
+        found += (each for each in notes if each.code != "stale-output")
+    # Where two say the same, that of `lint` comes last and has the better fix.
+    found += inspect(explainer, workspace).diagnostics
+    distinct = {replace(each, fix=""): each for each in found}.values()
+    for each in sorted(in_order(distinct), key=lambda each: _SEVERITIES.index(each.severity)):
+        yield {
+            "severity": each.severity,
+            "code": each.code,
+            "meaning": codes()[each.code].summary,
+            "path": each.path,
+            "line": each.line,
+            "message": without_secrets(each.message),
+            "fix": without_secrets(each.fix),
+            "diff": without_secrets(each.diff) if each.code == "suspect-link" else "",
+        }
+
+
+def _limit(explainer: Deliveries, budget: Budget) -> dict[str, Any]:
+    """With what fills it, by id. Our own headings and lists count for the file that has them."""
+    sizes: Counter[str] = Counter()
+    for path in budget.files if budget.unit in _SIZES else ():
+        blocks = explainer.contents.blocks(path) or [Block("body", path, explainer.tree.read_leniently(path))]
+        if budget.key in _LISTINGS:
+            description = read_header(explainer.tree.read_leniently(path)).text("description")
+            blocks = [block._replace(text=description) for block in blocks if block.role == "body"][:1]
+        for block in blocks:
+            sizes[block.id or path] += _SIZES[budget.unit](block.text)
+    return {**budget._asdict(), "files": (+sizes).most_common(), "isAdvice": budget.is_advisory}
+
+
+def _unbuilt(explainer: Deliveries) -> Iterator[str]:
+    """The documents of which the agents' files, or the hook's, have other text than a build would write."""
+    tree, outputs = explainer.tree, explainer.compiled.outputs
+    for path, output in outputs.items():
+        on_disk = {(block.id, block.text.strip()) for block in explainer.contents.blocks(path)}
+        yield from (block.id for block in blocks_of(output) if (block.id, block.text.strip()) not in on_disk)
+    for document in explainer.documents:
+        for path in (paths.guard_rule(document.id), paths.injected_text(document.id)):
+            file = outputs.get(path)
+            if isinstance(file, FileOutput) and file.content.data.decode() != tree.read_leniently(path):
+                yield document.id
