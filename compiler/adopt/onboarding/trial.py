@@ -137,9 +137,8 @@ class Trial:
         has_pointers = plan is not None and any(file.pointers or file.folded for file in plan.shared)
         at_launch = [each.budget for each in limited.compiled.overruns]
         at_launch += (each for each in limited.survey.budgets if each.is_over or not has_pointers)
-        limits = project_files.limits_for(
-            [*rules, *(each for each in at_launch if each.key == "launch_lines")]
-        )
+        launch_lines = [each for each in at_launch if each.key == "launch_lines"]
+        limits = project_files.limits_for(rules + launch_lines)
         if limits == self._limits:
             return limited
         self._limits = limits
