@@ -20,7 +20,9 @@ def governing(
 ) -> dict[str, list[dict[str, Any]]]:
     """For the `given` paths, or else for what changed since the branch left `base`. Raises InputError."""
     project = load_project(as_if_set_up(tree), faults)
-    changed = [file for path in given for file in _files_at(tree, path)]
+    changed: list[str] = []
+    for path in given:
+        changed += tree.walk(path) if tree.kind(path) == "folder" else [path]
     before: Tree = Overlay()
     with ExitStack() as processes:
         if not given:
@@ -41,7 +43,3 @@ def governing(
         for each in found
     ]
     return {"documents": documents, "waivers": waived}
-
-
-def _files_at(tree: Tree, path: str) -> list[str]:
-    return list(tree.walk(path)) if tree.kind(path) == "folder" else [path]

@@ -15,6 +15,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content
 from instructc.schemas.syntax import editing
 
+_NUMBER = re.compile(r"(\d{1,6})-(?!\d\d-)")  # A date is no number.
 SKELETONS: dict[DocumentType, str] = {
     "rule": "Say what to do, in the imperative.\n",
     "guide": "Say what an agent cannot find out by reading the code.\n",
@@ -34,9 +35,7 @@ def draft(
     name, title = prose.slug(title, kind), " ".join(title.split())
     if kind == "decision":
         name = f"{_next_decision_number(project):04}-{name}"
-    date = None
-    if kind in ("decision", "memory"):
-        date = datetime.date.today()
+    date = datetime.date.today() if kind in ("decision", "memory") else None
     keys = {"status": draft_status(kind), "date": date, "scope": list(scope), **keys}
     if not body.startswith("# "):
         body = f"# {title}\n\n{body or SKELETONS[kind]}"
@@ -55,30 +54,25 @@ def draft_status(kind: DocumentType) -> str:
 
 
 def _next_decision_number(project: Project) -> int:
-    highest = 0
-    for document in project.source.documents:
-        if document.type == "decision" and not document.pack:
-            number = re.match(r"(\d{1,6})-(?!\d\d-)", paths.name(document.id))  # A date is no number.
-            if number:
-                highest = max(highest, int(number[1]))
-    return highest + 1
+    decisions = (each for each in project.source.documents if each.type == "decision" and not each.pack)
+    numbers = (_NUMBER.match(paths.name(each.id)) for each in decisions)
+    return max((int(number[1]) for number in numbers if number), default=0) + 1
 
 
 def editable(project: Project, document: Document) -> str:
     """The text of a document that is in our format. Raises InputError."""
     tree = project.source.tree
-    if document.pack:
-        message = f"{document.id} belongs to the pack {document.pack}, so instructc does not edit it"
-        fix = "Change it in the pack itself, or write a document that `overrides` or `supersedes` it."
-        raise InputError(error("read-only-document", document.at(), message, fix))
-    if document.is_in_place:
-        message = f"{document.id} is a document in place, so instructc does not edit it"
-        fix = f"`instructc init {document.path}` moves it into the source tree."
-        raise InputError(error("read-only-document", document.at(), message, fix))
     is_read_in_place = document.is_record and not paths.within(document.path, paths.SOURCE)
-    if tree.kind(document.path) != "file" or is_read_in_place:
-        message = f"{document.id} is a link, or a record that is read in place, so instructc does not edit it"
-        raise InputError(
-            error("read-only-document", document.at(), message, "Edit it by hand, in its own format.")
-        )
-    return tree.read_source(document.path)
+    if document.pack:
+        reason = f"belongs to the pack {document.pack}"
+        fix = "Change it in the pack itself, or write a document that `overrides` or `supersedes` it."
+    elif document.is_in_place:
+        reason = "is a document in place"
+        fix = f"`instructc init {document.path}` moves it into the source tree."
+    elif tree.kind(document.path) != "file" or is_read_in_place:
+        reason = "is a link, or a record that is read in place"
+        fix = "Edit it by hand, in its own format."
+    else:
+        return tree.read_source(document.path)
+    message = f"{document.id} {reason}, so instructc does not edit it"
+    raise InputError(error("read-only-document", document.at(), message, fix))
