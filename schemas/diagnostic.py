@@ -48,9 +48,7 @@ def error(code: str, at: Location, message: str, fix: str, *related: Location) -
 
 
 def warning(code: str, at: Location, message: str, fix: str, *related: Location) -> Diagnostic:
-    return Diagnostic(
-        code=code, severity="warning", path=at.path, line=at.line, message=message, fix=fix, related=related
-    )
+    return demoted(error(code, at, message, fix, *related))
 
 
 def info(code: str, at: Location, message: str, fix: str = "") -> Diagnostic:
@@ -83,18 +81,12 @@ def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     close = get_close_matches(word.lower(), options, n=1)
     if close:
         return f"Did you mean `{close[0]}`?"
-    if otherwise:
-        return otherwise
-    if options:
-        return f"Use one of: {listing(options, 30)}."
-    return "Remove it."
+    return otherwise or (f"Use one of: {listing(options, 30)}." if options else "Remove it.")
 
 
 def count(number: int, noun: str) -> str:
     """`1 line`, `2 lines`."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {noun}s"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listing(words: Iterable[str], most: int = 8) -> str:

@@ -211,15 +211,11 @@ class Document:
         """The `summary` key, else the description, else the first sentence, else the title."""
         if self.meta.summary:
             return one_line(self.meta.summary)
-        if self.skill and self.skill.description:
-            return one_line(self.skill.description)
-        if self.prompt and self.prompt.description:
-            return one_line(self.prompt.description)
+        called = self.skill or self.prompt
+        if called and called.description:
+            return one_line(called.description)
         for paragraph in self.body.paragraphs():
-            if paragraph.startswith(_NOT_PROSE):
-                continue
-            sentence = first_sentence(paragraph)
-            if sentence:
+            if not paragraph.startswith(_NOT_PROSE) and (sentence := first_sentence(paragraph)):
                 return sentence
         return self.title
 

@@ -18,9 +18,7 @@ class Touched(NamedTuple):
         """The change from one content to another. None stands for no file."""
         if new is None:
             return cls(path, "removed")
-        if old is None:
-            return cls(path, "created")
-        return cls(path, "updated")
+        return cls(path, "created" if old is None else "updated")
 
 
 class Usage(NamedTuple):

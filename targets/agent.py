@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
-from instructc.schemas.kinds import DocumentType
 from instructc.targets.budget import Budget, utf16_length
-from instructc.targets.emitters import Entries, Hooks, IgnoreFile, RuleFiles, Rules, Skills
+from instructc.targets.emitters import Entries, IgnoreFile, RuleFiles, Rules, Skills
+from instructc.targets.hooks import Hooks
 from instructc.targets.personal import PersonalFiles
+from instructc.targets.prompts import Prompts
 from instructc.targets.reader import Reader
 from instructc.targets.servers import ServerFormat
-
-if TYPE_CHECKING:
-    from instructc.targets.prompts import PromptFormat
 
 
 class ServerFile(NamedTuple):
@@ -41,46 +40,7 @@ class Servers(NamedTuple):
     """Of the client's own servers."""
 
 
-PROMPT_LIMITS = {"subagent_characters": 20_000}
-"""Our own advice, as each description costs context in every session."""
-
-
-class PromptFolder(NamedTuple):
-    """A folder of subagents or of commands. People keep files of their own there too."""
-
-    folder: str
-    suffix: str
-    """What follows the name: an extension, or the file in a folder of that name."""
-
-    def path_of(self, name: str) -> str:
-        return f"{self.folder}/{name}{self.suffix}"
-
-
-class OlderCommands(NamedTuple):
-    """A format of commands that an agent has replaced by skills. `init --all` reads it."""
-
-    place: PromptFolder
-    syntax: str = ""
-    """A pattern for what the agent acts on in such a body, and not in a skill."""
-
-
-class Prompts(NamedTuple):
-    """Where an agent takes subagents and commands, and in which format."""
-
-    subagent: "PromptFormat"
-    command: "PromptFormat"
-    older_commands: OlderCommands | None = None
-
-    @property
-    def folders(self) -> Mapping[DocumentType, PromptFolder]:
-        return {"subagent": self.subagent.place, "command": self.command.place}
-
-    def format_of(self, kind: DocumentType) -> "PromptFormat":
-        return self.subagent if kind == "subagent" else self.command
-
-
-@dataclass(frozen=True)
-class OwnFiles:
+class OwnFiles(NamedTuple):
     """Where people keep an agent's files by hand, apart from AGENTS.md and the rule folder that we write."""
 
     entry_paths: Sequence[str] = ()
@@ -120,11 +80,12 @@ class Agent:
     is_observed: bool = False
     """Whether the reader model is checked against the real client."""
     limits: Mapping[str, int] = field(default_factory=dict)
-    """Those that config.yaml can set, with their values under this config."""
+    """Those that config.yaml can set. A module gives the defaults, and the registry applies the config."""
     caveats: Sequence[str] = ()
     """What no layout can mend under this config, such as a duplicate beside another agent."""
     own_files: OwnFiles = field(default_factory=OwnFiles)
-    reader: Reader = field(default_factory=Reader)
+    reads: Callable[[str, Mapping[str, int], Rules | None], Reader] = Reader
+    """The class of its reader model."""
     personal: PersonalFiles | None = None
     user_files: Callable[[Mapping[str, str]], UserFiles] | None = None
     """From the variables of the environment."""
@@ -136,6 +97,10 @@ class Agent:
     servers: Servers | None = None
     prompts: Prompts | None = None
     ignore_file: IgnoreFile | None = None
+
+    @cached_property
+    def reader(self) -> Reader:
+        return self.reads(self.name, self.limits, self.rules)
 
     @property
     def private_file(self) -> str | None:

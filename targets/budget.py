@@ -1,9 +1,6 @@
 """How much of one of an agent's limits is used."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
-
-from instructc.schemas.config import Config
 
 Unit = Literal["lines", "bytes", "characters", "hops"]
 
@@ -35,10 +32,6 @@ class Budget(NamedTuple):
     def describe(self) -> str:
         usage = f"{self.used:,} {self.unit}"
         return f"{self.subject}: {usage}, against a limit of {self.limit:,} for {self.agent}"
-
-
-def limits_of(agent: str, defaults: Mapping[str, int], config: Config) -> dict[str, int]:
-    return {**defaults, **config.limits.get(agent, {})}
 
 
 def utf16_length(text: str) -> int:

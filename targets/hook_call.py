@@ -1,6 +1,7 @@
 """A call of the hook in terms that no client owns, and the answer to it."""
 
 import json
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,25 +12,29 @@ if TYPE_CHECKING:
 Message = dict[str, "Any"]
 """A JSON object from or to a client."""
 
-SESSION_START = "session-start"
-COMPACTED = "compacted"
-BEFORE_TOOL = "before-tool"
-AFTER_TOOL = "after-tool"
-STOP = "stop"
-SUBAGENT_START = "subagent-start"
-SUBAGENT_END = "subagent-end"
-"""These two are for an agent whose subagents have their parent's `conversation`."""
-
 RUNNING = "INSTRUCTC_HOOK"
 """Set for the commands that the hook runs, so that an agent which one starts does not run them again."""
 CHECK_SECONDS = 50
 """What the commands of all the rules' checks may take after one tool."""
 
 
+class Event:
+    """The moments at which the hook runs. It is no Enum, as `enum` is slow to import."""
+
+    SESSION_START = "session-start"
+    COMPACTED = "compacted"
+    BEFORE_TOOL = "before-tool"
+    AFTER_TOOL = "after-tool"
+    STOP = "stop"
+    SUBAGENT_START = "subagent-start"
+    SUBAGENT_END = "subagent-end"
+    """These two are for an agent whose subagents have their parent's `conversation`."""
+
+
 class Call:
     """What an agent tells its hook. After a tool, it has the same paths and script as before it."""
 
-    def __init__(self, agent: str, folders: list[object], event: str = BEFORE_TOOL) -> None:
+    def __init__(self, agent: str, folders: list[object], event: str = Event.BEFORE_TOOL) -> None:
         self.agent = agent
         self.event = event
         """Empty for one to ignore."""
@@ -42,7 +47,7 @@ class Call:
         self.is_borrowed = False
         """Whether it came through another agent's entry, so that an entry of its own would repeat it."""
         self.script = ""
-        self.is_powershell = False
+        self.is_powershell = sys.platform == "win32"
         self.edited: list[str] = []
         self.edits: list[Edit] = []
         """What it writes in those files, where the tool shows that."""
@@ -58,16 +63,19 @@ class Call:
         """After a tool that did not succeed."""
         self.is_continuation = False
         """On a stop that follows work which a stop hook asked for."""
+        self.refusal_status = 0
+        """What the hook exits with if it refuses."""
 
-    def add_read(self, tool_input: Message, *path_keys: str) -> None:
+    def add_read(self, tool_input: Message, *path_keys: str, is_native: bool = False) -> None:
         """Each key may have a path, or a list of paths."""
+        self.is_native_read = is_native
         for value in map(tool_input.get, path_keys):
             listed = value if isinstance(value, list) else [value]
             self.read.extend(path for path in listed if isinstance(path, str))
 
-    def add_script(self, script: object) -> None:
-        if isinstance(script, str):
-            self.script = script
+    def add_script(self, tool_input: Message) -> None:
+        if isinstance(tool_input.get("command"), str):
+            self.script = tool_input["command"]
 
     def add_edit(self, tool_input: Message, *path_keys: str) -> None:
         """Takes the files of an editing tool: the one that it names, or else those of its patch."""
@@ -108,14 +116,6 @@ class Answer:
         """Text for the model."""
         self.warning = warning
         """Text for the person."""
-
-
-class Reply:
-    """An answer in one client's terms."""
-
-    def __init__(self, output: "Message | None" = None, status: int = 0) -> None:
-        self.output = output
-        self.status = status
 
 
 def as_object(tool_input: object) -> Message:

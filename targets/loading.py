@@ -1,6 +1,6 @@
-"""The words in which each agent's model says what it loads."""
+"""What an agent loads in a session, and the steps of loading that the reader models share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,6 +9,8 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import json_text
+from instructc.targets.emitters import Rule, Rules
+from instructc.targets.shared import dialect
 
 Arrival = Literal["launch", "on-read", "on-request", "never"]
 ALREADY_LOADED = "the same text is already loaded"
@@ -62,6 +64,9 @@ class Session:
         return self.any_file or any(matches(patterns, file) for file in inside)
 
 
+LAUNCH = Session()
+
+
 class Load(NamedTuple):
     """One file as an agent takes it in, or passes it over."""
 
@@ -82,7 +87,9 @@ class Load(NamedTuple):
     """Whether it arrives because one of its own patterns matched."""
 
 
-def load_file(tree: Tree, path: str, arrives: Arrival, reason: str, fault: str = "") -> list[Load]:
+def load_file(
+    tree: Tree, path: str, arrives: Arrival = "launch", reason: str = "read at launch", fault: str = ""
+) -> list[Load]:
     """The file, if there is one."""
     return [Load(path, arrives, reason, tree.read_leniently(path), fault=fault)] if tree.file(path) else []
 
@@ -116,9 +123,78 @@ def setting(tree: Tree, path: str, *keys: str) -> list[str]:
 
 def texts_in(value: object) -> list[str]:
     """A setting that may be one text or a list of them, as a list."""
-    if not isinstance(value, list):
-        value = [value]
-    return [item for item in value if isinstance(item, str)]
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]
 
 
-LAUNCH = Session()
+def load_all(tree: Tree, names: Sequence[str], folder: str, arrives: Arrival, reason: str) -> list[Load]:
+    """Those of these files that a folder has."""
+    return [load for name in names for load in load_file(tree, paths.child(folder, name), arrives, reason)]
+
+
+def load_first(
+    tree: Tree, names: Sequence[str], folder: str, arrives: Arrival = "launch", reason: str = "read at launch"
+) -> Iterator[Load]:
+    """The first of these files in a folder, then the others as hidden by it."""
+    loads = load_all(tree, names, folder, arrives, reason)
+    yield from loads[:1]
+    for load in loads[1:]:
+        fault = "hidden-file" if load.path == paths.child(folder, paths.AGENTS_MD) else ""
+        yield load._replace(arrives="never", reason=f"hidden by {loads[0].path}", fault=fault)
+
+
+def load_each(tree: Tree, names: Sequence[str], session: Session) -> Iterator[Load]:
+    """Every one of these files, in each folder that leads to the working one or to an opened file."""
+    for folder, arrives, reason in session.folders():
+        yield from load_all(tree, names, folder, arrives, reason)
+
+
+def load_named(tree: Tree, settings_file: str, loaded: Collection[str]) -> Iterator[Load]:
+    """The files that match the `instructions` of a JSON file, apart from those already loaded."""
+    patterns = setting(tree, settings_file, "instructions")
+    if not patterns:
+        return
+    for path in tree.walk():
+        if path not in loaded and dialect.any_plain_match(patterns, path):
+            yield from load_file(tree, path, "launch", f"named in {settings_file}")
+
+
+def load_rules(
+    tree: Tree, rules: Rules, session: Session, folder: str = "", arrives: Arrival = "launch"
+) -> Iterator[Load]:
+    for path in rules.files.paths_in(tree, folder):
+        load = Load(path, arrives, "always applies", tree.read_leniently(path))
+        yield triggered(load, rules.read(load.text), rules, session, folder)
+
+
+def triggered(load: Load, rule: Rule, rules: Rules, session: Session, folder: str = "") -> Load:
+    """What a rule's front matter makes of `load`, which is as for a rule that always applies."""
+    patterns = ", ".join(rule.patterns)
+    match rule.mode:
+        case "scoped" if session.opens(rule.patterns, rules.matches, folder):
+            load = load._replace(arrives="on-read", reason=f"scope {patterns}", by_scope=True)
+        case "scoped":
+            load = load._replace(arrives="never", reason=f"out of scope {patterns}")
+        case "described":
+            load = load._replace(arrives="on-request", reason="fetched by its description")
+        case "manual":
+            load = load._replace(arrives="on-request", reason="loaded only when named")
+        case "never":
+            load = load._replace(arrives="never", reason="no pattern of it can match")
+    if rule.misread:
+        return load._replace(reason=rule.misread, fault="misread-front-matter", by_scope=False)
+    return load
+
+
+def load_skills(tree: Tree, skill_folders: Sequence[str], session: Session) -> Iterator[Load]:
+    """The skills at and above the working folder, one for each name."""
+    listed_names: set[str] = set()
+    tops = [paths.child(above, name) for above in session.above for name in skill_folders]
+    for top in tops:
+        for name in sorted(set(tree.entries(tree.resolve(top) or top)) - listed_names):
+            for load in load_file(tree, f"{top}/{name}/{paths.SKILL_MD}", "on-request", "a skill"):
+                listed_names.add(name)
+                if not load.text.startswith("---"):
+                    reason = "a skill whose front matter does not start on line 1 is not listed"
+                    load = load._replace(arrives="never", reason=reason, fault="misread-front-matter")
+                yield load

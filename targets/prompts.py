@@ -6,12 +6,31 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.kinds import DocumentType
 from instructc.schemas.syntax.text import trim
-from instructc.targets.agent import PromptFolder
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax, Syntax
 
 ARGUMENTS = "$ARGUMENTS"
 _ARGUMENTS = r"\$ARGUMENTS(?![A-Za-z0-9_\[])"
+
+
+class PromptFolder(NamedTuple):
+    """A folder of subagents or of commands. People keep files of their own there too."""
+
+    folder: str
+    suffix: str
+    """What follows the name: an extension, or the file in a folder of that name."""
+
+    def path_of(self, name: str) -> str:
+        return f"{self.folder}/{name}{self.suffix}"
+
+
+class OlderCommands(NamedTuple):
+    """A format of commands that an agent has replaced by skills. `init --all` reads it."""
+
+    place: PromptFolder
+    syntax: str = ""
+    """A pattern for what the agent acts on in such a body, and not in a skill."""
 
 
 class PromptFile(NamedTuple):
@@ -79,17 +98,13 @@ class PromptFormat:
 
     def keys(self, prompt: PromptFile) -> dict[str, Any]:
         """All that the file holds but for the body."""
-        keys: dict[str, Any] = {}
-        if self.has_name:
-            keys["name"] = prompt.name
-        keys["description"] = prompt.description
-        keys |= self.fixed_keys
+        keys: dict[str, Any] = {"name": prompt.name} if self.has_name else {}
+        keys |= {"description": prompt.description, **self.fixed_keys}
         if prompt.is_read_only:
             keys |= self.read_only_keys
             if self.server_tools and prompt.servers:
-                keys["tools"] = _with_tools(
-                    keys["tools"], list(map(self.server_tools.format, prompt.servers))
-                )
+                tools, more = keys["tools"], list(map(self.server_tools.format, prompt.servers))
+                keys["tools"] = ", ".join([tools, *more]) if isinstance(tools, str) else [*tools, *more]
         return _overlaid(keys, prompt.native)
 
     def is_read_only(self, keys: Mapping[str, Any]) -> bool:
@@ -109,9 +124,8 @@ class PromptFormat:
             name = str(keys.get("name") or name)
         description = keys.get("description") or ""
         if not isinstance(description, str):
-            raise InputError(
-                error("invalid-prompt", Location(path), "`description` must be text", "Quote it.")
-            )
+            message = "`description` must be text"
+            raise InputError(error("invalid-prompt", Location(path), message, "Quote it."))
         if self.reminder:
             body = body.replace(f"\n{self.reminder}\n", "")
         body = trim(body.replace(self.arguments, ARGUMENTS))
@@ -130,10 +144,19 @@ class PromptFormat:
         return [found[0] for each in self.expansions for found in re.finditer(each.pattern, body)]
 
 
-def _with_tools(tools: str | list[str], more: list[str]) -> str | list[str]:
-    if isinstance(tools, str):
-        return ", ".join([tools, *more])
-    return [*tools, *more]
+class Prompts(NamedTuple):
+    """Where an agent takes subagents and commands, and in which format."""
+
+    subagent: PromptFormat
+    command: PromptFormat
+    older_commands: OlderCommands | None = None
+
+    @property
+    def folders(self) -> Mapping[DocumentType, PromptFolder]:
+        return {"subagent": self.subagent.place, "command": self.command.place}
+
+    def format_of(self, kind: DocumentType) -> PromptFormat:
+        return self.subagent if kind == "subagent" else self.command
 
 
 def _overlaid(ours: Mapping[str, Any], native: Mapping[str, Any]) -> dict[str, Any]:
@@ -169,6 +192,5 @@ def _includes(written: object, wanted: object) -> bool:
 
 def _as_set(value: object) -> set[str]:
     """A list, or a text with commas, without its order."""
-    if not isinstance(value, list):
-        value = str(value).split(",")
-    return {str(item).strip() for item in value}
+    items = value if isinstance(value, list) else str(value).split(",")
+    return {str(item).strip() for item in items}

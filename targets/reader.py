@@ -7,8 +7,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.budget import Budget
 from instructc.targets.emitters import SHARED_SKILLS, Rules
-from instructc.targets.loading import Load, Session, cut_at
-from instructc.targets.shared.loads import load_first, load_rules, load_skills
+from instructc.targets.loading import Load, Session, cut_at, load_first, load_rules, load_skills
 
 Nested = Literal["never", "if-started-there", "on-read", "everywhere"]
 
@@ -21,13 +20,12 @@ class Mention(NamedTuple):
 
 
 class Reader:
-    """A subclass sets the traits that differ, and overrides `load` if it finds files in another way."""
+    """A subclass sets the traits that differ, and overrides a step if it finds files in another way."""
 
     first_of: Sequence[str] = (paths.AGENTS_MD,)
     """Of these files in a folder, it reads only the first that exists."""
     nested: Nested = "never"
     """When it gets the AGENTS.md of a folder below the root, in the layout that we write."""
-    rules: Rules | None = None
     reads_rules_of: Sequence[str] = ()
     """The other agents whose rule files it loads too."""
     skill_folders: Sequence[str] = (SHARED_SKILLS,)
@@ -38,13 +36,24 @@ class Reader:
     forgets_scoped_text = False
     """Whether compacting a conversation drops what arrived on a read."""
 
+    def __init__(self, name: str, limits: Mapping[str, int], rules: Rules | None) -> None:
+        self.name = name
+        self.limits = limits
+        self.rules = rules
+
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         """The instruction files that concern this agent, in the order in which they arrive."""
-        for folder, arrives, reason in session.folders():
-            if self._reads_in(folder, session):
-                yield from load_first(tree, self.first_of, folder, arrives, reason)
+        yield from self.entry_files(tree, session)
         if self.rules:
             yield from load_rules(tree, self.rules, session)
+
+    def entry_files(self, tree: Tree, session: Session) -> Iterator[Load]:
+        """Those that are no rules."""
+        for folder, arrives, reason in session.folders():
+            if self.nested == "never" and folder:
+                continue
+            if self.nested != "if-started-there" or arrives == "launch":
+                yield from load_first(tree, self.first_of, folder, arrives, reason)
 
     def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
         """The skills that it lists, one for each name."""
@@ -70,9 +79,7 @@ class Reader:
 
     def as_sent(self, load: Load) -> str:
         """The text that the model gets."""
-        if load.sent is None:
-            return load.text
-        return load.sent
+        return load.text if load.sent is None else load.sent
 
     def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
         """The limits that the AGENTS.md of `folder` counts against."""
@@ -82,28 +89,22 @@ class Reader:
         """The limits on what it lists to the model, such as skills."""
         return iter(())
 
-    def _reads_in(self, folder: str, session: Session) -> bool:
-        if self.nested == "never":
-            return not folder
-        return self.nested != "if-started-there" or folder in session.above
-
 
 class CuttingReader(Reader):
     """For an agent that cuts each entry file at the limit `file_bytes`."""
 
     nested = "on-read"
+    only_warns = False
 
-    def __init__(self, agent: str, limits: Mapping[str, int], *, only_warns: bool = False) -> None:
-        self._agent = agent
-        self._limit = limits["file_bytes"]
-        self._reserved = limits.get("reserved_bytes", 0)
-        self._only_warns = only_warns
+    @property
+    def file_bytes(self) -> int:
+        return self.limits["file_bytes"]
 
     def cut(self, load: Load) -> Load:
-        return cut_at(load, self._limit)
+        return cut_at(load, self.file_bytes)
 
     def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
         path = paths.child(folder, paths.AGENTS_MD)
         used = len(tree.read_leniently(path).encode())
-        budget = Budget(self._agent, "file_bytes", path, used, self._limit, "bytes", (path,))
-        yield budget._replace(reserved=self._reserved, only_warns=self._only_warns)
+        budget = Budget(self.name, "file_bytes", path, used, self.file_bytes, "bytes", (path,))
+        yield budget._replace(reserved=self.limits.get("reserved_bytes", 0), only_warns=self.only_warns)

@@ -1,65 +1,51 @@
 """Every agent, and the paths that some agent takes. A new agent is a module in `agents/` and a line here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
 
 from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.targets import hook_registry
 from instructc.targets.agent import Agent
-from instructc.targets.agents import (
-    aider,
-    amp,
-    antigravity,
-    augment,
-    cline,
-    devin_cli,
-    junie,
-    kilo,
-    kiro,
-    pi,
-    qwen,
-    roo,
-    warp,
-    windsurf,
-    zed,
-)
-from instructc.targets.agents.claude import agent as claude
-from instructc.targets.agents.codex import agent as codex
-from instructc.targets.agents.copilot import agent as copilot
-from instructc.targets.agents.cursor import agent as cursor
-from instructc.targets.agents.gemini import agent as gemini
-from instructc.targets.agents.opencode import agent as opencode
 
-_DESCRIBERS: Mapping[str, Callable[[Config], Agent]] = {
-    "claude": claude.describe,
-    "codex": codex.describe,
-    "cursor": cursor.describe,
-    "copilot": copilot.describe,
-    "gemini": gemini.describe,
-    "opencode": opencode.describe,
-    "windsurf": windsurf.describe,
-    "cline": cline.describe,
-    "kiro": kiro.describe,
-    "zed": zed.describe,
-    "amp": amp.describe,
-    "junie": junie.describe,
-    "roo": roo.describe,
-    "warp": warp.describe,
-    "kilo": kilo.describe,
-    "qwen": qwen.describe,
-    "pi": pi.describe,
-    "augment": augment.describe,
-    "antigravity": antigravity.describe,
-    "devin-cli": devin_cli.describe,
-    "aider": aider.describe,
-}
-
-AGENTS: Mapping[str, Agent] = {name: describe(Config()) for name, describe in _DESCRIBERS.items()}
-"""Each agent under the default config."""
 COMMON_AGENTS = ("claude", "codex", "cursor", "copilot", "gemini", "opencode")
 """Those to explain where no config says which are in use."""
+_NAMES = (
+    *COMMON_AGENTS,
+    "windsurf",
+    "cline",
+    "kiro",
+    "zed",
+    "amp",
+    "junie",
+    "roo",
+    "warp",
+    "kilo",
+    "qwen",
+    "pi",
+    "augment",
+    "antigravity",
+    "devin-cli",
+    "aider",
+)
+_PROMPT_LIMITS = {"subagent_characters": 20_000}
+"""Our own advice, as each description costs context in every session."""
 
+
+def configured(name: str, config: Config) -> Agent:
+    """An agent's module has `AGENT`, or else `describe(config)` if a config changes more than its limits."""
+    path = f"{name}.agent" if name in hook_registry.NAMES else name.replace("-", "_")
+    module = import_module(f"instructc.targets.agents.{path}")
+    agent: Agent = module.AGENT if hasattr(module, "AGENT") else module.describe(config)
+    advice = _PROMPT_LIMITS if agent.prompts else {}
+    return replace(agent, limits={**agent.limits, **advice, **config.limits.get(name, {})})
+
+
+AGENTS: Mapping[str, Agent] = {name: configured(name, Config()) for name in _NAMES}
+"""Each agent under the default config."""
 RULE_FILES = [agent.rules.files for agent in AGENTS.values() if agent.rules]
 SKILL_FOLDERS = list(dict.fromkeys(agent.skills.folder for agent in AGENTS.values()))
 _HOOKS = [agent.hooks for agent in AGENTS.values() if agent.hooks]
@@ -83,18 +69,13 @@ PROMPT_FOLDERS = [each.folder for prompts in _PROMPTS for each in prompts.folder
 """The folders of subagents and commands. Only the banner tells our files there from people's."""
 ENTRIES = [agent.entries for agent in AGENTS.values() if agent.entries]
 ENTRY_NAMES = (paths.AGENTS_MD, *(entries.name for entries in ENTRIES))
-READ_SKILL_FOLDERS = list(
-    dict.fromkeys(top for agent in AGENTS.values() for top in agent.reader.skill_folders)
-)
+_READERS = [agent.reader for agent in AGENTS.values()]
+READ_SKILL_FOLDERS = list(dict.fromkeys(top for reader in _READERS for top in reader.skill_folders))
 """Every folder in which some agent looks for skills."""
-AVOID_LINKS = " or ".join(f"`{entries.styles.as_import}`" for entries in ENTRIES if entries.styles)
+AVOID_LINKS = " or ".join(f"`{entries.styles['import']}`" for entries in ENTRIES if entries.styles)
 """What config.yaml must say so that no output is a link."""
 _SHARED_WITH_THE_PROJECT = (".github", ".agents", ".augment", ".qwen")
 """They hold a folder of rules, and yet an AGENTS.md in them is an ordinary one."""
-
-
-def configured(name: str, config: Config) -> Agent:
-    return _DESCRIBERS[name](config)
 
 
 def agents_in(tree: Tree) -> Mapping[str, Agent]:
@@ -135,11 +116,8 @@ def is_output_path(path: str, *, folder: bool = False) -> bool:
     """Whether some config makes instructc write such a file, or files in such a folder."""
     if folder:
         return any(paths.within(own, path) for own in OWN_FOLDERS)
-    return (
-        is_entry_path(path)
-        or path in (*PLUGIN_FILES, *_IGNORE_FILES)
-        or any(paths.within(path, own) for own in OWN_FOLDERS)
-    )
+    is_named = is_entry_path(path) or path in (*PLUGIN_FILES, *_IGNORE_FILES)
+    return is_named or any(paths.within(path, own) for own in OWN_FOLDERS)
 
 
 @lru_cache(maxsize=4096)

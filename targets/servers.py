@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from instructc.schemas.config import Server
@@ -98,8 +97,10 @@ class ServerFormat:
             return Reading(Server(url=url, headers=self.take(rest, "headers", dict) or {}), rest)
         if rest.get("type") in ("stdio", "local"):
             del rest["type"]
-        server = Server(command=self.take(rest, "command", str), env=self.take(rest, "env", dict) or {})
-        return Reading(replace(server, args=tuple(self.take(rest, "args", list) or ())), rest)
+        command, env = self.take(rest, "command", str), self.take(rest, "env", dict) or {}
+        return Reading(
+            Server(command=command, args=tuple(self.take(rest, "args", list) or ()), env=env), rest
+        )
 
     def spelled(self, text: str) -> str:
         if self.has_defaults:
@@ -111,14 +112,11 @@ class ServerFormat:
 
         A value that would then mean something else stays, and the result is None.
         """
-        value = entry.get(key)
-        if not isinstance(value, kind):
+        if not isinstance(entry.get(key), kind):
             return None
-        texts = [value]
-        if isinstance(value, dict):
-            texts = list(value.values())
-        elif isinstance(value, list):
-            texts = value
+        value = entry[key]
+        items = value.values() if isinstance(value, dict) else value
+        texts = [items] if isinstance(items, str) else list(items)
         if not all(map(self._is_portable, texts)):
             return None
         del entry[key]

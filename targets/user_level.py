@@ -6,29 +6,26 @@ from dataclasses import replace
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import Agent, Prompts, UserFiles
+from instructc.targets.agent import Agent, UserFiles
 from instructc.targets.emitters import Entries
-from instructc.targets.loading import Load, Session
-from instructc.targets.prompts import PromptFormat
+from instructc.targets.loading import Load, Session, load_first
+from instructc.targets.prompts import PromptFormat, Prompts
 from instructc.targets.reader import Mention, Reader
-from instructc.targets.shared.loads import load_first, load_rules
 
 
 class _UserReader(Reader):
     def __init__(self, agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> None:
+        super().__init__(agent.name, agent.limits, agent.rules)
         self._in_a_repository = agent.reader
         self._files = files
         self.first_of = (*files.overrides, files.instructions, *files.fallbacks)
-        self.rules = agent.rules
         self.reads_rules_of = shares_with
         self.skill_folders = files.skill_folders
         self.imports_from_html = agent.reader.imports_from_html
         self.garbles_mentions = agent.reader.garbles_mentions
 
-    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        yield from load_first(tree, self.first_of, "", "launch", "a personal file")
-        if self.rules:
-            yield from load_rules(tree, self.rules, session)
+    def entry_files(self, tree: Tree, session: Session) -> Iterator[Load]:
+        return load_first(tree, self.first_of, "", "launch", "a personal file")
 
     def hidden_by(self, tree: Tree, path: str) -> str | None:
         if path != self._files.instructions:
@@ -47,18 +44,15 @@ def at_home(agents: Iterable[Agent], home: Home) -> list[Agent]:
         if agent.user_files is None:
             continue
         files = agent.user_files(home.environment)
-        owner, path = first_readers.setdefault(
-            home.locate(files.instructions), (agent.name, files.instructions)
-        )
+        place = home.locate(files.instructions)
+        owner, path = first_readers.setdefault(place, (agent.name, files.instructions))
         shares_with = [] if owner == agent.name else [owner]
         found.append(_with_files(agent, replace(files, instructions=path), shares_with))
     return found
 
 
 def _with_files(agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> Agent:
-    reader = agent.reader
-    if not files.reads_as_in_a_repository:
-        reader = _UserReader(agent, files, shares_with)
+    reader = agent.reader if files.reads_as_in_a_repository else _UserReader(agent, files, shares_with)
     servers = agent.servers
     if servers:
         own = [files.server_file] if files.server_file else servers.files
@@ -72,7 +66,7 @@ def _with_files(agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> A
     return replace(
         agent,
         caveats=(),
-        reader=reader,
+        reads=lambda *_: reader,
         entries=entries,
         skills=replace(agent.skills, folder=files.skill_folders[0]),
         hooks=None,

@@ -144,6 +144,8 @@ def test_all_three_jobs_run_on_python_3_9_in_a_fresh_clone(repo, machine, tmp_pa
     clone = Repo(tmp_path / "clone").write({"a.py": "bad\n"})
     shutil.copytree(repo.root / GUARDS, clone.root / GUARDS, dirs_exist_ok=True, copy_function=copy_with_crlf)
     assert is_refusal(machine.run(clone, "gemini"))
+    quoted = {"tool_input": {"command": "echo $'a' `git tag a`"}}
+    assert is_refusal(machine.run(clone, "gemini", CALLS["gemini"] | quoted))
     after = {"hook_event_name": "AfterTool", "tool_input": {"command": "make > a.py"}, "session_id": "s"}
     _, output = machine.run(clone, "gemini", CALLS["gemini"] | after)
     assert all(text in output for text in ("does not allow this line: bad", "ZZ_run", "ZZ_team"))

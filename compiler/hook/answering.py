@@ -7,16 +7,7 @@ import os
 
 from instructc.compiler.hook.effects import effects_of
 from instructc.compiler.hook.tables import Tables, launch_root
-from instructc.targets.hook_call import (
-    AFTER_TOOL,
-    BEFORE_TOOL,
-    COMPACTED,
-    SESSION_START,
-    SUBAGENT_END,
-    SUBAGENT_START,
-    Answer,
-    Call,
-)
+from instructc.targets.hook_call import Answer, Call, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +39,7 @@ class _Answering:
         has_own_entry = [call.agent] in self._home.rows("agents")
         if call.is_borrowed and has_own_entry:
             return Answer()
-        reason = self._reason_to_refuse(has_own_entry) if call.event == BEFORE_TOOL else ""
+        reason = self._reason_to_refuse(has_own_entry) if call.event == Event.BEFORE_TOOL else ""
         if reason:
             return Answer(refusal=reason)
         # Through another agent's entry, it is only held to `enforce`.
@@ -58,7 +49,7 @@ class _Answering:
             answer = Answer(refusal="\n\n".join(filter(None, [objection, answer.refusal, answer.context])))
         answer.refusal = _shortened(answer.refusal, self._most_characters)
         answer.context = _shortened(answer.context, self._most_characters)
-        if has_own_entry and call.event in (AFTER_TOOL, COMPACTED, SUBAGENT_START, SUBAGENT_END):
+        if has_own_entry and call.event not in (Event.SESSION_START, Event.BEFORE_TOOL, Event.STOP):
             self._add_injected_text(answer)
         return answer
 
@@ -77,11 +68,12 @@ class _Answering:
         return reason or ""
 
     def _run_checks(self) -> str:
-        if self._call.event not in (SESSION_START, AFTER_TOOL) or not self._home.section("checks"):
+        event = self._call.event
+        if event not in (Event.SESSION_START, Event.AFTER_TOOL) or not self._home.section("checks"):
             return ""
         from instructc.compiler.hook.written import note_the_time, objection_after
 
-        if self._call.event == AFTER_TOOL:
+        if event == Event.AFTER_TOOL:
             return objection_after(self._call, self._effects, self._home)
         note_the_time(self._call, self._home)
         return ""
@@ -107,13 +99,13 @@ class _Answering:
             return ""
         try:
             injector = self._injector()
-            if self._call.event == BEFORE_TOOL:
+            if self._call.event == Event.BEFORE_TOOL:
                 return injector.reason_to_hold()
-            if self._call.event == AFTER_TOOL:
+            if self._call.event == Event.AFTER_TOOL:
                 return injector.text_due(room)
-            if self._call.event == SUBAGENT_START:
+            if self._call.event == Event.SUBAGENT_START:
                 injector.start_subagent()
-            elif self._call.event == SUBAGENT_END:
+            elif self._call.event == Event.SUBAGENT_END:
                 injector.end_subagent()
             else:
                 injector.forget()

@@ -24,9 +24,7 @@ _VALUE_OPTIONS = {
     "helm": "-n --namespace --kube-context",
     "sed": "-e --expression -f --file",
     "perl": "-e -E -I -M",
-    "cp": "-t --target-directory",
-    "mv": "-t --target-directory",
-    "ln": "-t --target-directory",
+    **dict.fromkeys(("cp", "mv", "ln"), "-t --target-directory"),
     "install": "-t --target-directory -m --mode -o -g",
     "touch": "-r --reference -d --date -t",
     "truncate": "-s --size -r --reference",
@@ -81,9 +79,7 @@ def program_name(word: str) -> str:
     if name.lower().endswith(_WINDOWS_SUFFIXES):
         name = name.lower().rpartition(".")[0]
     unversioned = name.rstrip("0123456789.")
-    if unversioned in ("pip", "python"):
-        return unversioned
-    return name
+    return unversioned if unversioned in ("pip", "python") else name
 
 
 class Arguments:
@@ -180,9 +176,7 @@ class Vocabulary:
         """False is certain; True is not."""
         if "'" in prefix or '"' in prefix or "\\" in prefix or "#" in prefix or "(" in prefix:
             return True
-        words = prefix.split(" ")
-        program = words.pop(0)
-        for word in words:
-            if word not in self._words and word[:1] not in "-+":
-                return False
+        program, *words = prefix.split(" ")
+        if any(word not in self._words and word[:1] not in "-+" for word in words):
+            return False
         return program_name(program) in self._programs

@@ -44,32 +44,28 @@ def standard_input(command: Command) -> str:
         return command.input
     if source.words[:1] in (["echo"], ["printf"]):
         return " ".join(_skip_options(source.words[1:], ""))
-    if source.words == ["cat"]:
-        return source.input
-    return ""
+    return source.input if source.words == ["cat"] else ""
 
 
 def _read_powershell(text: str, depth: int) -> Script:
     from instructc.compiler.hook.powershell import PowerShellParser  # Deferred: most scripts are sh.
 
-    script = _unwrap_script(PowerShellParser(text).parse(), depth)
-    _translate_cmdlets(script)
-    return script
+    return _with_unix_commands(_unwrap_script(PowerShellParser(text).parse(), depth))
 
 
-def _translate_cmdlets(script: Script) -> None:
-    from instructc.compiler.hook import cmdlets
+def _with_unix_commands(script: Script) -> Script:
+    from instructc.compiler.hook.powershell import as_unix
 
-    steps = list(script)
-    script.clear()
-    for step in steps:
+    translated = Script()
+    for step in script:
         if isinstance(step, Script):
-            _translate_cmdlets(step)
-        elif step.words and cmdlets.as_unix(step.words):
+            step = _with_unix_commands(step)
+        elif step.words and (words := as_unix(step.words)):
             if "-" in step.words[0]:  # A rule may name the cmdlet itself.
-                script.append(_with_words(step, step.words))
-            step.words = cmdlets.as_unix(step.words)
-        script.append(step)
+                translated.append(_with_words(step, step.words))
+            step.words = words
+        translated.append(step)
+    return translated
 
 
 def _unwrap_script(script: Script, depth: int) -> Script:
@@ -97,10 +93,8 @@ def _unwrap(command: Command, depth: int) -> Script:
         script.append(_read_powershell(" ".join(_words_after(arguments, "-command", "-c")), depth + 1))
     elif program == "cmd":
         script.append(_read_powershell(" ".join(_words_after(arguments, "/c", "//c")), depth + 1))
-    else:
-        wrapped = _wrapped_words(program, arguments)
-        if wrapped:
-            script.extend(_unwrap(_with_words(command, wrapped), depth + 1))
+    elif wrapped := _wrapped_words(program, arguments):
+        script.extend(_unwrap(_with_words(command, wrapped), depth + 1))
     return script
 
 

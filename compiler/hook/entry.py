@@ -38,9 +38,9 @@ def _answer(folder: str, agent: str) -> int:
     if not (answer.refusal or answer.context or answer.warning):
         return 0
     reply = client.reply(call, answer)
-    if reply.output:
-        print(json.dumps(reply.output), flush=True)
-    return int(reply.status)
+    if reply:
+        print(json.dumps(reply), flush=True)
+    return int(call.refusal_status) if answer.refusal else 0
 
 
 def _report(fault: str) -> None:

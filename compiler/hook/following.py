@@ -62,9 +62,7 @@ class Shell:
     def _read(self, command: Command, arguments: Arguments) -> None:
         if command.piped_from is None:
             self.in_pipe = []
-        folder = ""
-        if arguments.program == "git":
-            folder = arguments.values.get("-C", "")
+        folder = arguments.values.get("-C", "") if arguments.program == "git" else ""
         for word in readers.files_shown(arguments, command.inputs):
             for path in self._paths(os.path.join(folder, word)):
                 # A word that names nothing was a pattern or an option's value.
@@ -129,9 +127,7 @@ class Shell:
         if arguments.program == "pushd":
             self.pushed_folders.append(self.folder)
         target = next(iter(arguments.operands), "~")
-        folder = self.previous_folder
-        if target != "-":
-            folder = self._path(target)
+        folder = self.previous_folder if target == "-" else self._path(target)
         self.previous_folder, self.folder = self.folder, folder
 
     def _assign(self, words: list[str]) -> None:
@@ -147,17 +143,13 @@ class Shell:
             return self.variables[name]
         if self.outer:
             return self.outer._variable(name)
-        if name in _KNOWN_VARIABLES:
-            return os.environ.get(name, UNKNOWN)
-        return UNKNOWN
+        return os.environ.get(name, UNKNOWN) if name in _KNOWN_VARIABLES else UNKNOWN
 
     def _expand(self, word: str) -> str:
         parts = word.split(EXPANSION)
         for position in range(1, len(parts), 2):
             parts[position] = self._variable(parts[position])
-        if sum(map(len, parts)) > _MAX_PATH:
-            return UNKNOWN
-        return "".join(parts)
+        return "".join(parts) if sum(map(len, parts)) <= _MAX_PATH else UNKNOWN
 
     def _path(self, word: str) -> str:
         """The absolute path; empty if the folder that it starts from cannot be known."""
@@ -166,9 +158,7 @@ class Shell:
             return ""
         path = os.path.expanduser(path.replace(UNKNOWN, "$_").replace(EXPANSION, ""))
         path = os.path.join(self.folder, path)
-        if not os.path.isabs(path) or len(path) > _MAX_PATH:
-            return ""
-        return path
+        return path if os.path.isabs(path) and len(path) <= _MAX_PATH else ""
 
     def _paths(self, word: str) -> list[str]:
         """The files that a word with wildcards matches, or else the one that it names."""

@@ -26,15 +26,8 @@ _RESERVED = 800
 """Of a reply's size, for our own sentences."""
 _NAMED_FILES_SIZE = 350
 _TRY_AGAIN = "Nothing was written. Follow the instructions for this file, and try again: it will then pass."
-
-
-class _Touch:
-    """A file that a call reads or writes."""
-
-    def __init__(self, path: str, kinds: tuple[str, ...] = ()) -> None:
-        self.path = path
-        self.kinds = kinds
-        """What the agent may have done with a tool of its own. Empty for a shell's work."""
+_Touch = tuple[str, set[str]]
+"""A file of a call, and what the agent may have done to it with a tool of its own: nothing, for a shell."""
 
 
 class Injector:
@@ -72,7 +65,7 @@ class Injector:
 
     def reason_to_hold(self) -> str:
         """Before a write: the `must` rules that the model has not seen."""
-        written = [touch.path for touch in self._writes()]
+        written = [path for path, _ in self._writes()]
         held = []
         for text in self._texts(self._tables.ids_for("inject", written)):
             if text.is_must and self._holds(text, list(filter(text.scope.matches, written))):
@@ -89,56 +82,47 @@ class Injector:
         self._note_opened_holders()
         touches = [*self._reads(), *self._writes()]
         due = self._texts([self._memory.read(name) for name in self._memory.names("due-")])
-        for text in self._texts(self._tables.ids_for("inject", [touch.path for touch in touches])):
+        touched = [path for path, _ in touches]
+        for text in self._texts(self._tables.ids_for("inject", touched)):
             if self._arrives_natively(text, touches):
                 self._mark_given(text)
-            elif any(text.scope.matches(touch.path) for touch in touches):
+            elif any(map(text.scope.matches, touched)):
                 due.append(text)
         return self._give(list({text.id: text for text in due}.values()), room - _RESERVED)
 
     def _texts(self, ids: list[str]) -> list[Text]:
         """Without those that the agent got at launch."""
         found = read_texts(self._tables, list(filter(None, ids)), self._call.agent)
-        return [
-            text for text in found if not (text.folder and paths.within(self._launch_folder, text.folder))
-        ]
+        launch = self._launch_folder
+        return [text for text in found if not (text.folder and paths.within(launch, text.folder))]
 
     def _reads(self) -> list[_Touch]:
-        touches = []
+        call, touches = self._call, []
         for read in self._effects.read:
-            if os.path.isdir(read.path) or (self._call.has_failed and not read.program):
+            if os.path.isdir(read.path) or (call.has_failed and not read.program):
                 continue
-            kinds: tuple[str, ...] = ()
-            if self._is_native(read):
-                kinds = ("read",)
-            touches += [_Touch(path, kinds) for path in self._tables.names_of(read.path)]
+            is_native = read.program in call.native_readers if read.program else call.is_native_read
+            touches += [(path, {"read"} if is_native else set()) for path in self._tables.names_of(read.path)]
         return touches
 
-    def _is_native(self, read: Read) -> bool:
-        if read.program:
-            return read.program in self._call.native_readers
-        return self._call.is_native_read
-
     def _writes(self) -> list[_Touch]:
-        kinds: tuple[str, ...] = ()
-        if not self._call.script:
-            if self._call.has_failed:
-                return []
-            kinds = ("edit", "create")  # Afterwards, a new file looks like an edited one.
-        files = self._effects.written
-        return [_Touch(path, kinds) for file in files for path in self._tables.names_of(file)]
+        if self._call.has_failed and not self._call.script:
+            return []
+        # Afterwards, a new file looks like an edited one.
+        kinds = set() if self._call.script else {"edit", "create"}
+        return [(path, kinds) for file in self._effects.written for path in self._tables.names_of(file)]
 
     def _arrives_natively(self, text: Text, touches: list[_Touch]) -> bool:
-        if not any(self._loads_natively(text, touch) for touch in touches):
+        if not any(self._loads_natively(text, *touch) for touch in touches):
             return False
         return not self._call.loads_only_once or self._memory.claim(f"loaded-{digest(text.id)}")
 
-    def _loads_natively(self, text: Text, touch: _Touch) -> bool:
-        if not touch.kinds or not set(touch.kinds) <= set(text.loads_on):
+    def _loads_natively(self, text: Text, path: str, kinds: set[str]) -> bool:
+        if not kinds or not kinds.issubset(text.loads_on):
             return False
         if text.folder:
-            return paths.within(touch.path, text.folder) and paths.within(text.folder, self._launch_folder)
-        return text.scope.matches(touch.path)
+            return paths.within(path, text.folder) and paths.within(text.folder, self._launch_folder)
+        return text.scope.matches(path)
 
     def _note_opened_holders(self) -> None:
         """An agent that has followed a pointer has the text."""
@@ -222,6 +206,5 @@ def _where_the_rest_is(waiting: list[Text]) -> str:
             files.append(f"{len(waiting) - len(files)} more")
             break
         files.append(file)
-    return (
-        f"More instructions apply than fit here. They follow your next calls, and are in: {', '.join(files)}"
-    )
+    named = ", ".join(files)
+    return f"More instructions apply than fit here. They follow your next calls, and are in: {named}"

@@ -20,13 +20,12 @@ def files_shown(arguments: Arguments, inputs: list[str]) -> list[str]:
     program, operands = arguments.program, arguments.operands
     if arguments.flags & {"--help", "--in-place", "--files"}:
         return []
-    if program in _PRINT_ALL or program in _PRINT_SOME:
+    has_script_option = program in _TAKE_A_SCRIPT and arguments.flags & _SCRIPT_OPTIONS
+    if program in _PRINT_ALL or program in _PRINT_SOME or has_script_option:
         return [*operands, *inputs]
     if program in _PRINT_FIRST_OPERAND:
         return [*operands[:1], *inputs]
     if program in _TAKE_A_SCRIPT:
-        if arguments.flags & _SCRIPT_OPTIONS:
-            return [*operands, *inputs]
         return [*operands[1:], *inputs]
     if arguments.subcommand == "git blame":
         return operands[1:]
@@ -59,6 +58,4 @@ def lines_shown(arguments: Arguments, command: Command) -> int:
         count = arguments.values.get("-n") or next(bare, _HEAD_LINES)
     elif arguments.program == "sed" and arguments.operands and arguments.operands[0].startswith("1,"):
         count = arguments.operands[0].removeprefix("1,").removesuffix("p")
-    if count.isdecimal() and len(count) < 10:
-        return int(count)
-    return 0
+    return int(count) if count.isdecimal() and len(count) < 10 else 0

@@ -4,7 +4,6 @@ It reads the text once, from left to right, and accepts any text: what is unclos
 """
 
 import re
-from functools import cache
 
 EXPANSION = "\0"
 """Stands on both sides of a variable's name in a word. With no name between, the value cannot be known."""
@@ -12,17 +11,13 @@ UNKNOWN = EXPANSION + EXPANSION
 MAX_DEPTH = 40
 """Parsing stops at deeper nesting than this, and keeps what came before."""
 
+_FLAGS = re.DOTALL | re.MULTILINE
 # Compiled on first use, as most scripts need few of them.
-_REST_OF_LINE = r"[^\n]*"
 _REDIRECTION = r"\d{0,2}(&>>?|>[>|&]?|<<<|<<-?|<[&>]?)(?!\()"
+_OPERATOR = r"\|\||\|&|&&|."
 _VARIABLE = r"\$(\w+|[@*#?$!-])|\$\{(\w+)\}"
-_ANSI_QUOTED = r"\$'((?:[^'\\]|\\.)*+)'?"
-_BACKQUOTED = r"`((?:[^`\\]|\\.)*+)`?"
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.DOTALL | re.MULTILINE)
+_ANSI_QUOTED = r"\$'((?:[^'\\]|\\.)*)'?"
+_BACKQUOTED = r"`((?:[^`\\]|\\.)*)`?"
 
 
 class Command:
@@ -43,26 +38,22 @@ class Script(list["Command | Script"]):
     """Commands in order. A script within it is a subshell, whose `cd` and variables end with it."""
 
 
-class _HereDocument:
-    def __init__(self, command: Command, delimiter: str, is_quoted: bool) -> None:
-        self.command = command
-        self.delimiter = delimiter
-        self.is_quoted = is_quoted
-
-
 class Parser:
     """Reads the language of sh, bash and zsh."""
 
     escape = "\\"
     escaped_in_quotes = '$`"\\\n'
     operators = ";&|()\n"
+    gap = r"(?:[ \t\r]+|\\\r?\n)*(?:#[^\n]*)?"
+    """Between words: blanks, escaped line ends and a comment."""
 
     def __init__(self, text: str, depth: int = 0) -> None:
         self.text = text
         self.position = 0
         self.depth = depth
         self.script = Script()
-        self.here_documents: list[_HereDocument] = []
+        self.here_documents: list[tuple[Command, str, bool]] = []
+        """Those still to read: the command, the delimiter, and whether that is quoted."""
 
     def parse(self) -> Script:
         self.read_commands(is_nested=False)
@@ -76,35 +67,11 @@ class Parser:
 
     def take(self, pattern: str, group: int = 0) -> str:
         """Moves past the pattern, if it stands here, and returns its text."""
-        found = _compiled(pattern).match(self.text, self.position)
+        found = re.compile(pattern, _FLAGS).match(self.text, self.position)
         if found is None:
             return ""
         self.position = found.end()
         return found[group]
-
-    def at_redirection(self) -> bool:
-        if not self.text[self.position : self.position + 4].lstrip("0123456789&").startswith(("<", ">")):
-            return False
-        return bool(_compiled(_REDIRECTION).match(self.text, self.position))
-
-    def take_operator(self) -> str:
-        length = 1
-        if self.at("||", "|&", "&&"):
-            length = 2
-        self.position += length
-        return self.text[self.position - length : self.position]
-
-    def skip_blanks(self) -> None:
-        while self.at(" ", "\t", "\r"):
-            self.position += 1
-
-    def skip_blanks_and_comment(self) -> None:
-        self.skip_blanks()
-        while self.at(f"{self.escape}\n", f"{self.escape}\r\n"):
-            self.position = self.text.index("\n", self.position) + 1
-            self.skip_blanks()
-        if self.at("#"):
-            self.take(_REST_OF_LINE)
 
     def descend(self) -> None:
         self.depth += 1
@@ -117,7 +84,7 @@ class Parser:
         piped_from = None
         while self.peek():
             command = self.read_command(piped_from)
-            operator = self.take_operator()
+            operator = self.take(_OPERATOR)
             if _first_word(command) == "case":
                 open_cases += 1
             elif _first_word(command) == "esac" and open_cases:
@@ -148,9 +115,9 @@ class Parser:
     def read_command(self, piped_from: Command | None) -> Command:
         command = Command(piped_from)
         while True:
-            self.skip_blanks_and_comment()
-            if self.at_redirection():
-                self.read_redirection(command)
+            self.take(self.gap)
+            if operator := self.take(_REDIRECTION, 1):
+                self.read_redirection(command, operator)
             elif self.at("<(", ">("):
                 self.position += 2
                 self.script.append(self.read_subshell())
@@ -160,14 +127,13 @@ class Parser:
             else:
                 command.words.append(self.read_word())
 
-    def read_redirection(self, command: Command) -> None:
-        operator = self.take(_REDIRECTION, 1)
-        self.skip_blanks()
+    def read_redirection(self, command: Command, operator: str) -> None:
+        self.take(r"[ \t\r]*")
         start = self.position
         target = self.read_word()
         if operator in ("<<", "<<-"):
             is_quoted = target != self.text[start : self.position]
-            self.here_documents.append(_HereDocument(command, target, is_quoted))
+            self.here_documents.append((command, target, is_quoted))
         elif operator == "<<<":
             command.input = target
         elif operator == ">&" and (target.isdigit() or target == "-"):
@@ -179,19 +145,19 @@ class Parser:
 
     def read_here_documents(self) -> None:
         documents, self.here_documents = self.here_documents, []
-        for document in documents:
-            body = self.read_lines_until(document.delimiter)
-            if not document.is_quoted:
+        for command, delimiter, is_quoted in documents:
+            body = self.read_lines_until(delimiter)
+            if not is_quoted:
                 parser = Parser(body, self.depth + 1)
                 body = parser.read_expanding(closer="")
                 self.script.extend(parser.script)
-            document.command.input = body
+            command.input = body
 
     def read_lines_until(self, delimiter: str) -> str:
         lines = []
         while self.peek():
             start = self.position
-            line = self.take(_REST_OF_LINE)
+            line = self.take(r"[^\n]*")
             if self.depth and line.startswith(f"{delimiter})"):
                 self.position = start + len(delimiter)
                 break
@@ -223,10 +189,7 @@ class Parser:
         """Moves past the `)` that closes the `(` just read."""
         unclosed = 1
         while unclosed and self.peek():
-            if self.at("("):
-                unclosed += 1
-            elif self.at(")"):
-                unclosed -= 1
+            unclosed += {"(": 1, ")": -1}.get(self.peek(), 0)
             self.position += 1
 
     def read_word(self) -> str:
@@ -238,7 +201,7 @@ class Parser:
 
     def read_word_part(self) -> str:
         if self.at("'"):
-            return self.read_single_quoted()
+            return self.take(r"'([^']*)'?", 1)
         if self.at("$'"):
             return self.take(_ANSI_QUOTED, 1).replace("\\n", "\n").replace("\\'", "'")
         if self.at('"'):
@@ -248,26 +211,16 @@ class Parser:
             return self.read_escape()
         return self.read_expansion_or_text()
 
-    def read_single_quoted(self) -> str:
-        start = self.position + 1
-        end = self.text.find("'", start)
-        if end < 0:
-            end = len(self.text)
-        self.position = end + 1
-        return self.text[start:end]
-
     def read_escape(self) -> str:
-        self.position += 1
-        character = self.peek()
-        self.position += 1
-        return character.replace("\n", "")
+        self.position += 2
+        return self.text[self.position - 1 : self.position].replace("\n", "")
 
     def read_expanding(self, closer: str) -> str:
         """Reads text in which only expansions are special, as between double quotes."""
         escapes = [self.escape + character for character in self.escaped_in_quotes]
         parts = []
         while self.peek() and self.peek() != closer:
-            if self.at(self.escape) and self.at(*escapes):
+            if self.at(*escapes):
                 parts.append(self.read_escape())
             else:
                 parts.append(self.read_expansion_or_text())
@@ -294,11 +247,7 @@ class Parser:
             self.read_expanding(closer="}")
             self.depth -= 1
             return UNKNOWN
-        start = self.position
-        self.position += 1
-        while self.text[start].isalnum() and self.peek().isalnum():
-            self.position += 1
-        return self.text[start : self.position]
+        return self.take(r"\w+|.")
 
     def add_substitution(self, inner: Script) -> str:
         """Keeps the commands of a `$(...)`, and returns what stands for its output."""
@@ -314,7 +263,4 @@ KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!",
 
 def _first_word(command: Command) -> str:
     # A few keywords may stand before it, as in `then if ! [[`.
-    for word in command.words[:4]:
-        if word not in KEYWORDS:
-            return word
-    return ""
+    return next((word for word in command.words[:4] if word not in KEYWORDS), "")

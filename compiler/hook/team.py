@@ -6,7 +6,7 @@ import os
 from instructc.compiler.hook.effects import Effects
 from instructc.compiler.hook.tables import MALFORMED, CompiledScope, Tables, texts
 from instructc.schemas.repo import paths
-from instructc.targets.hook_call import AFTER_TOOL, BEFORE_TOOL, RUNNING, SESSION_START, STOP, Answer, Call
+from instructc.targets.hook_call import RUNNING, Answer, Call, Event
 
 _REFUSES = 2
 
@@ -38,10 +38,10 @@ def run_hooks(call: Call, effects: Effects, tables: Tables) -> Answer:
         reasons.append(reason)
         outputs.append(output)
     refusal = _joined(reasons)
-    if event == STOP and not _may_ask_for_more(call, tables, bool(refusal)) and refusal:
+    if event == Event.STOP and not _may_ask_for_more(call, tables, bool(refusal)) and refusal:
         tables.warnings.append(f"a `stop` hook still asks for more, but the agent may stop: {refusal[:500]}")
         refusal = ""
-    if event == SESSION_START and refusal:
+    if event == Event.SESSION_START and refusal:
         tables.warnings.append(f"a `session-start` hook has nothing to refuse: {refusal[:500]}")
         refusal = ""
     if refusal:
@@ -51,7 +51,7 @@ def run_hooks(call: Call, effects: Effects, tables: Tables) -> Answer:
 
 def _edited(call: Call, effects: Effects, tables: Tables) -> list[str]:
     """The files that a finished tool has written or removed. A failed script may have got that far."""
-    if call.event != AFTER_TOOL or (call.has_failed and not call.script):
+    if call.event != Event.AFTER_TOOL or (call.has_failed and not call.script):
         return []
     names = [tables.names_of(file) for file in [*effects.written, *effects.removed]]
     return list(dict.fromkeys(found[0] for found in names if found and found[0]))
@@ -59,9 +59,9 @@ def _edited(call: Call, effects: Effects, tables: Tables) -> list[str]:
 
 def _event(call: Call, edited: list[str]) -> str:
     """The team's name for the call's event; empty if there is none."""
-    if call.event in (SESSION_START, STOP):
+    if call.event in (Event.SESSION_START, Event.STOP):
         return call.event
-    if call.event == BEFORE_TOOL and call.script:
+    if call.event == Event.BEFORE_TOOL and call.script:
         return "before-command"
     if edited:
         return "after-edit"

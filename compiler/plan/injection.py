@@ -6,7 +6,7 @@ from typing import NamedTuple
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.files import Outline
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import Touch
+from instructc.targets.hooks import Touch
 
 
 class OwnLoading(NamedTuple):
@@ -24,10 +24,6 @@ class Injection(NamedTuple):
     agents: Mapping[str, OwnLoading]
     files: Sequence[str]
     """The generated files that hold it."""
-
-
-def can_inject(agent: Agent) -> bool:
-    return agent.hooks is not None and agent.hooks.can_inject
 
 
 def own_loading(agent: Agent, holders: Sequence[Outline]) -> OwnLoading | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.files import Move, PlannedFile, StepDown
-from instructc.compiler.plan.injection import Injection, can_inject, own_loading
+from instructc.compiler.plan.injection import Injection, own_loading
 from instructc.compiler.plan.overflow import Overrun
 from instructc.schemas.document import Document
 from instructc.schemas.repo import paths
@@ -109,7 +109,7 @@ class Plan:
 
     @cached_property
     def _injectable(self) -> Mapping[Instruction, Injection]:
-        agents = list(filter(can_inject, self.project.source.agents))
+        agents = [agent for agent in self.project.source.agents if agent.hooks]
         found = {}
         for instruction in self.project.sections:
             if instruction.scope and not instruction.scope.is_everywhere:

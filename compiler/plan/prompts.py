@@ -12,8 +12,8 @@ from instructc.schemas.diagnostic import Diagnostic, error, info, listing, sugge
 from instructc.schemas.document import Document
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
-from instructc.targets.agent import Agent, PromptFolder
-from instructc.targets.prompts import PromptFile, PromptFormat
+from instructc.targets.agent import Agent
+from instructc.targets.prompts import PromptFile, PromptFolder, PromptFormat
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from instructc.schemas.patterns.scope import EVERYWHERE
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import HookNeeds
+from instructc.targets.hooks import HookNeeds
 
 
 def outputs(plan: Plan, renderer: Renderer, faults: list[Diagnostic]) -> Iterator[Output]:
@@ -64,7 +64,7 @@ def _entries(plan: Plan, rules: Sequence[Enforced], index: Index) -> Iterator[Ou
             index.add("agents", agent.name)
             for path in agent.hooks.whole_files:
                 index.add("own", path)
-            yield from agent.hooks.emit(needs)
+            yield agent.hooks.emit(needs)
             folders = source.config.start_folders or ()
             for patch in (each for folder in folders for each in agent.hooks.in_package(folder, needs)):
                 # A person's link or file in place of the agent's folder stays.
@@ -97,7 +97,7 @@ def text_in(file: str) -> str:
 
 
 def runs_in(hook: TeamHook, agent: Agent) -> bool:
-    return agent.hooks is not None and hook.event in agent.hooks.events and hook.is_for(agent.name)
+    return agent.hooks is not None and hook.is_for(agent.name)
 
 
 def _holds_writes(injection: Injection) -> bool:

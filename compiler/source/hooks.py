@@ -46,8 +46,7 @@ def _errors(hook: TeamHook, at: dict[str, Location]) -> Iterator[Diagnostic]:
 def _missing_event(hook: TeamHook, config: Config, at: Location) -> Iterator[Diagnostic]:
     lacking = []
     for agent in AGENTS.values():
-        has_event = agent.hooks and hook.event in agent.hooks.events
-        if agent.name in config.agents and hook.is_for(agent.name) and not has_event:
+        if agent.name in config.agents and hook.is_for(agent.name) and not agent.hooks:
             lacking.append(agent.name)
     if lacking:
         message = f"this hook does not run in {listing(lacking)}, for lack of a `{hook.event}` event"

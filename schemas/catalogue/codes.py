@@ -43,8 +43,7 @@ def _listed(files: Mapping[str, str]) -> str:
 @cache
 def of_file(name: str) -> Mapping[str, Code]:
     """The codes that one file of the catalogue explains, by name."""
-    text = catalogue_file(name)
-    _preamble, *entries = re.split(_ENTRY_START, text)
+    _preamble, *entries = re.split(_ENTRY_START, catalogue_file(name))
     return {code.name: code for code in map(_parse_entry, entries)}
 
 
@@ -58,9 +57,7 @@ def _parse_entry(entry: str) -> Code:
         first_line, _, content = example.partition("\n")
         label, _, path = first_line.partition(": ")
         content = content.rstrip("\n")
-        if content.strip():
-            content += "\n"
-        files[label][path] = content
+        files[label][path] = f"{content}\n" if content.strip() else content
     return Code(name, summary, details.strip(), files["bad"], files["good"])
 
 
@@ -68,21 +65,6 @@ def _parse_entry(entry: str) -> Code:
 def codes() -> Mapping[str, Code]:
     """Every code, by name."""
     return {**of_file("lint.txt"), **of_file("commands.txt")}
-
-
-def as_markdown() -> str:
-    """The page of the docs that lists the codes."""
-
-    def table(name: str) -> str:
-        rows = [f"| `{code.name}` | {code.summary} |\n" for code in of_file(name).values()]
-        return "| Code | Meaning |\n|---|---|\n" + "".join(rows)
-
-    return (
-        "# Codes\n\n<!-- Written by `make generated` from schemas/catalogue. -->\n\n"
-        "`instructc help CODE` explains one. `lint: {ignore: [CODE]}`, in `config.yaml` or in a document,\n"
-        "silences any that is no error.\n\n"
-        f"## Of lint\n\n{table('lint.txt')}\n## Of the other commands\n\n{table('commands.txt')}"
-    )
 
 
 def catalogue_file(name: str) -> str:

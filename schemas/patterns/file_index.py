@@ -35,9 +35,7 @@ class FileIndex:
     @cached_property
     def _folders_by_name(self) -> dict[str, list[str]]:
         parents = {path.rpartition("/")[0] for path in self.files}
-        folders: set[str] = set()
-        for parent in parents:
-            folders.update(paths.chain(parent))
+        folders = {folder for parent in parents for folder in paths.chain(parent)}
         by_name = defaultdict(list)
         for folder in sorted(folders):
             by_name[paths.name(folder)].append(folder)

@@ -110,18 +110,13 @@ def _fnmatch_form(token: str) -> str:
     if is_class(token):
         token = re.sub(r"^\[\^", "[!", token)
         return re.sub(r"\\(.)", r"\1", token)
-    character = token[-1]
-    if token in (r"\*", r"\?", r"\["):
-        return f"[{character}]"
-    return character
+    return f"[{token[-1]}]" if token in (r"\*", r"\?", r"\[") else token[-1]
 
 
 def _example_character(token: str) -> str:
     if token[0] in "*?":
         return "x"
-    if is_class(token):
-        return token[1]
-    return token[-1]
+    return token[1] if is_class(token) else token[-1]
 
 
 class Glob:
@@ -161,9 +156,7 @@ class Glob:
     @property
     def literal(self) -> str | None:
         """The one path that matches, if there is no wildcard."""
-        if len(self._prefix) == len(self.segments):
-            return "/".join(self._prefix)
-        return None
+        return "/".join(self._prefix) if len(self._prefix) == len(self.segments) else None
 
     @cached_property
     def base(self) -> str:
@@ -193,7 +186,6 @@ class Glob:
     def example(self) -> str:
         """A path of this shape."""
         *folders, name = self.segments
-        segments = [folder for folder in folders if folder != "**"]
-        segments.append(name)
+        segments = [*(folder for folder in folders if folder != "**"), name]
         names = ["".join(map(_example_character, tokens(segment))) for segment in segments]
         return "/".join(names)

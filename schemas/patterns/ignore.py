@@ -22,10 +22,7 @@ class _Pattern:
         text = re.sub(_UNESCAPED_TRAILING_SPACES, "", line).removeprefix("!")
         self._is_for_folders = text.endswith("/")
         text = text.removesuffix("/")
-        if "/" in text:
-            self._anchored = text.removeprefix("/")
-        else:
-            self._anchored = f"**/{text}"
+        self._anchored = text.removeprefix("/") if "/" in text else f"**/{text}"
         # Most paths lack the plain text of a pattern, and need no matching.
         _, _, name = text.rpartition("/")
         self.plain_in_name = max(_NOT_PLAIN.split(name), key=len)
@@ -71,18 +68,13 @@ class IgnoreRules:
         if not (self._may_match_name(name) or self._may_match_path(path)):
             return None
         if (path, is_folder) not in self._verdicts:
-            self._verdicts[path, is_folder] = self._verdict_of_last_match(path, is_folder)
+            last_first = (pattern.hides for pattern in self._patterns if pattern.matches(path, is_folder))
+            self._verdicts[path, is_folder] = next(last_first, None)
         return self._verdicts[path, is_folder]
 
     def hides(self, file: str) -> bool:
         """Whether it hides a file, or a folder above that."""
         return any(self.verdict(step, step != file) for step in paths.chain(file)[1:])
-
-    def _verdict_of_last_match(self, path: str, is_folder: bool) -> bool | None:
-        for pattern in self._patterns:  # They are in reverse order.
-            if pattern.matches(path, is_folder):
-                return pattern.hides
-        return None
 
 
 def _search_for_any(texts: list[str]) -> Callable[[str], object]:

@@ -43,6 +43,10 @@ _LIKELY_MISTAKES = [
     ),
     (r"^!?([A-Za-z]:|\w+:/)/", "is no path in the repository", "Write it from the repository root."),
 ]
+_TOO_MANY = (
+    f"the scope's braces expand to more than {globs.MAX_EXPANSIONS:,} patterns",
+    "Use `*` in place of the long lists.",
+)
 
 
 class ScopeError(ValueError):
@@ -92,7 +96,7 @@ def _parse(written: tuple[str, ...]) -> list[_Pattern]:
         if len(expanded) > 1:
             expansions += len(expanded)
         if expansions > globs.MAX_EXPANSIONS:
-            raise _too_many_expansions()
+            raise ScopeError(*_TOO_MANY)
         for plain in expanded:
             _refuse_mistakes(plain)
             as_file, as_folder = _canonical_globs(plain)
@@ -132,13 +136,6 @@ def _unique(repeated: list[Glob]) -> tuple[Glob, ...]:
     return tuple(dict.fromkeys(repeated))
 
 
-def _too_many_expansions() -> ScopeError:
-    return ScopeError(
-        f"the scope's braces expand to more than {globs.MAX_EXPANSIONS:,} patterns",
-        "Use `*` in place of the long lists.",
-    )
-
-
 def expand_braces(pattern: str) -> list[str]:
     """The patterns that one with `{a,b}` stands for. Raises ValueError past MAX_EXPANSIONS."""
     if "{" not in pattern:
@@ -160,7 +157,7 @@ def _expand_braces(pattern: str) -> list[str]:
     try:
         return expand_braces(tidy) or [""]
     except ValueError:
-        raise _too_many_expansions() from None
+        raise ScopeError(*_TOO_MANY) from None
 
 
 def likely_mistake(pattern: str) -> ScopeError | None:
@@ -179,10 +176,8 @@ def _refuse_mistakes(pattern: str) -> None:
         unclosed = {"[", "{", "\\"}.intersection(globs.tokens(segment))
         if unclosed:
             mark = min(unclosed)
-            raise ScopeError(
-                f"the pattern `{pattern}` has an unfinished `{mark}`",
-                f"Finish it, or write `\\{mark}` for the character itself.",
-            )
+            fix = f"Finish it, or write `\\{mark}` for the character itself."
+            raise ScopeError(f"the pattern `{pattern}` has an unfinished `{mark}`", fix)
 
 
 def _canonical_globs(pattern: str) -> tuple[Glob | None, Glob | None]:

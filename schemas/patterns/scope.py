@@ -68,9 +68,7 @@ class Scope:
     @cached_property
     def base(self) -> str:
         """The deepest folder that holds every match."""
-        if not self.clauses:
-            return ""
-        return commonpath([glob.base for glob in self.include])
+        return commonpath([glob.base for glob in self.include]) if self.clauses else ""
 
     @cached_property
     def folder(self) -> str | None:
@@ -112,10 +110,8 @@ def union(scopes: Iterable[Scope]) -> Scope:
     clauses = dict.fromkeys(clause for scope in scopes for clause in scope.clauses)
     alone = {clause: Scope((clause,)) for clause in clauses}
     clause_of_folder = {scope.folder: clause for clause, scope in alone.items()}
-
-    def is_redundant(clause: Clause) -> bool:
-        return any(
-            clause_of_folder.get(folder, clause) is not clause for folder in paths.chain(alone[clause].base)
-        )
-
-    return Scope(tuple(clause for clause in alone if not is_redundant(clause)))
+    kept = []
+    for clause, scope in alone.items():
+        if all(clause_of_folder.get(folder, clause) is clause for folder in paths.chain(scope.base)):
+            kept.append(clause)
+    return Scope(tuple(kept))

@@ -31,9 +31,7 @@ def pack_folder(name: str) -> str:
 
 def pack_at(path: str) -> str:
     """The name of the pack whose copy would hold a path; else empty."""
-    if not path.startswith(f"{PACKS}/"):
-        return ""
-    return path.split("/")[2]
+    return path.split("/")[2] if path.startswith(f"{PACKS}/") else ""
 
 
 def id_as_path(id: str) -> str:
@@ -66,15 +64,11 @@ def injected_text(id: str) -> str:
 def join(*parts: str) -> str:
     """The parts as one normalised path. It starts with `..` or `/` if it leaves the repository."""
     path = posixpath.normpath(posixpath.join(*parts))
-    if path == ".":
-        return ""
-    return path
+    return "" if path == "." else path
 
 
 def child(folder: str, entry: str) -> str:
-    if not folder:
-        return entry
-    return f"{folder}/{entry}"
+    return f"{folder}/{entry}" if folder else entry
 
 
 def parent(path: str) -> str:
@@ -87,21 +81,12 @@ def name(path: str) -> str:
 
 def stem(path: str) -> str:
     """The path without its extension."""
-    return path.removesuffix(_suffix(path))
+    return posixpath.splitext(path)[0]
 
 
 def extension(path: str) -> str:
-    """The extension in lower case, without its dot."""
-    return _suffix(path)[1:].lower()
-
-
-def _suffix(path: str) -> str:
-    """The extension with its dot. The dots that start a name, as in `.env`, start no extension."""
-    _, _, file_name = path.rpartition("/")
-    _, dot, ending = file_name.lstrip(".").rpartition(".")
-    if not dot:
-        return ""
-    return dot + ending
+    """The extension in lower case, without its dot. A name such as `.env` has none."""
+    return posixpath.splitext(path)[1][1:].lower()
 
 
 @lru_cache(maxsize=4096)
@@ -112,9 +97,7 @@ def chain(folder: str) -> tuple[str, ...]:
 
 
 def _segments(path: str) -> list[str]:
-    if not path:
-        return []
-    return path.split("/")
+    return path.split("/") if path else []
 
 
 def within(path: str, folder: str) -> bool:

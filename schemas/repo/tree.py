@@ -136,9 +136,7 @@ class Tree:
         if self.kind(path) == "file" and not paths.escapes(path):
             return path
         real = self.resolve(path)
-        if real and self.kind(real) == "file":
-            return real
-        return None
+        return real if real and self.kind(real) == "file" else None
 
     def read_leniently(self, path: str) -> str:
         """A file as an agent reads it: through links, whatever its bytes; empty if there is none."""
@@ -183,10 +181,8 @@ class Tree:
         """Whether a `.gitignore` hides a path. Git's other lists vary by machine, and do not count."""
         if is_folder and path in self._ignored_folders:
             return self._ignored_folders[path]
-        ignored = (
-            self.is_ignored(paths.parent(path), is_folder=True)
-            or self.ignoring_file(path, is_folder) is not None
-        )
+        is_below_ignored = self.is_ignored(paths.parent(path), is_folder=True)
+        ignored = is_below_ignored or self.ignoring_file(path, is_folder) is not None
         if is_folder:
             self._ignored_folders[path] = ignored
         return ignored
@@ -260,11 +256,8 @@ class Tree:
                 yield paths.child(folder, name)
 
     def _is_skipped(self, folder: str) -> bool:
-        return (
-            paths.name(folder) in _SKIPPED_FOLDERS
-            or self.is_ignored(folder, is_folder=True)
-            or self.is_repository(folder)
-        )
+        is_hidden = paths.name(folder) in _SKIPPED_FOLDERS or self.is_ignored(folder, is_folder=True)
+        return is_hidden or self.is_repository(folder)
 
 
 def _not_utf8(at: Location) -> InputError:
@@ -293,9 +286,7 @@ class Overlay(Tree):
         if content is None:
             self._writable_entries(paths.parent(path)).pop(paths.name(path), None)
             return
-        kind: Kind = "file"
-        if isinstance(content, Symlink):
-            kind = "link"
+        kind: Kind = "link" if isinstance(content, Symlink) else "file"
         while path:
             folder, _, name = path.rpartition("/")
             siblings = self._writable_entries(folder)
@@ -312,9 +303,7 @@ class Overlay(Tree):
         return self._entries[folder]
 
     def entries(self, folder: str) -> Mapping[str, Kind]:
-        if folder in self._entries:
-            return self._entries[folder]
-        return self._base.entries(folder)
+        return self._entries[folder] if folder in self._entries else self._base.entries(folder)
 
     def read_leniently(self, path: str) -> str:
         content = self._contents.get(path)
@@ -335,9 +324,7 @@ class Overlay(Tree):
 
     def link_target(self, path: str) -> str:
         content = self._contents.get(path)
-        if isinstance(content, Symlink):
-            return content.target
-        return self._base.link_target(path)
+        return content.target if isinstance(content, Symlink) else self._base.link_target(path)
 
     def is_executable(self, path: str) -> bool:
         if path not in self._contents:

@@ -52,16 +52,12 @@ def credentials_in(value: Any, keys: tuple[str | int, ...] = (), name: str = "")
             yield from credentials_in(item, (*keys, index), flag)
             flag = item if isinstance(item, str) and _FLAG.fullmatch(item) else ""
     elif isinstance(value, str):
-        for text in _literal_forms(value):
+        with_defaults = VARIABLE.sub(lambda found: found["default"] or found[0], value)
+        for text in (value, with_defaults):
             holder = _holder_of_credential(name, text)
             if holder is not None:
                 yield Credential(keys, holder)
                 return
-
-
-def _literal_forms(text: str) -> tuple[str, str]:
-    """The text as it is, and as it becomes where each variable takes its default."""
-    return text, VARIABLE.sub(lambda found: found["default"] or found[0], text)
 
 
 def _holder_of_credential(name: str, text: str) -> str | None:
@@ -75,9 +71,7 @@ def _holder_of_credential(name: str, text: str) -> str | None:
     for found in _ASSIGNMENT.finditer(VARIABLE.sub("${}", text)):
         if _is_credential(found["name"], found["value"]):
             return found["name"]
-    if any(find_secrets(text)):
-        return name
-    return None
+    return name if any(find_secrets(text)) else None
 
 
 def _is_credential(name: str, text: str) -> bool:

@@ -64,9 +64,7 @@ def _edit_mapping(text: str, change: Callable[[Any], None], at: Location) -> str
     change(data)
     after = dump(data)
     patched = _patched(split_lines(text), split_lines(before), split_lines(after))
-    if _mean_the_same(patched, after):
-        return patched
-    return after
+    return patched if _mean_the_same(patched, after) else after
 
 
 def edited_config(tree: Tree, change: Callable[[Any], None]) -> Verbatim:
@@ -77,10 +75,8 @@ def edited_config(tree: Tree, change: Callable[[Any], None]) -> Verbatim:
 
 def comment_in(line: str) -> str:
     """The comment that ends a line of YAML, with its `#`; else empty."""
-    for match in re.finditer(_QUOTED_OR_COMMENT, line):
-        if match["comment"]:
-            return match["comment"].rstrip()
-    return ""
+    comments = filter(None, re.findall(_QUOTED_OR_COMMENT, line))
+    return str(next(comments, "")).rstrip()
 
 
 def _patched(written: Sequence[str], before: Sequence[str], after: Sequence[str]) -> str:
@@ -114,12 +110,9 @@ def _diff(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int, in
 
 def _spellings(written: Sequence[str], dumped: Sequence[str]) -> tuple[str, list[str]]:
     """The written text before the first dumped line, and that which each dumped line stands for."""
-    dumped_identities = [_identity(line) for line in dumped]
-    written_identities = [_identity(line) for line in written]
+    steps = _diff(list(map(_identity, dumped)), list(map(_identity, written)))
     slots = [""] * (len(dumped) + 1)  # The first is for the preamble.
-    for _, dumped_start, dumped_end, written_start, written_end in _diff(
-        dumped_identities, written_identities
-    ):
+    for _, dumped_start, dumped_end, written_start, written_end in steps:
         for offset, line in enumerate(written[written_start:written_end], 1):
             # Written lines that have no partner go with the dumped line before them.
             slots[min(dumped_start + offset, dumped_end)] += line
@@ -130,9 +123,7 @@ def _spellings(written: Sequence[str], dumped: Sequence[str]) -> tuple[str, list
 def _identity(line: str) -> str:
     """What a dump keeps of a line: its key, or else all but its spaces."""
     match = re.match(_KEY, line)
-    if match:
-        return match["key"]
-    return "".join(line.split())
+    return match["key"] if match else "".join(line.split())
 
 
 def _indented_like(line: str, neighbours: Sequence[tuple[str, str]]) -> str:
@@ -159,10 +150,7 @@ def _mean_the_same(one: str, other: str) -> bool:
 
 def key_in(data: Mapping[str, Any], key: str) -> str:
     """The key as the file spells it."""
-    for written in data:
-        if str(written).lower() == key:
-            return written
-    return key
+    return next((written for written in data if str(written).lower() == key), key)
 
 
 def mapping_at(data: Any, key: str) -> Any:
@@ -217,9 +205,8 @@ def as_typed(value: Any) -> Any:
 
 def edit_front_matter(text: str, change: Callable[[Any], None], path: str) -> str:
     """A document's text with its keys changed. Raises InputError."""
-    parts = split_front_matter(text)
-    header = edit_yaml(parts.header or "", change, Location(path))
-    return _with_header(text, header)
+    header = split_front_matter(text).header or ""
+    return _with_header(text, edit_yaml(header, change, Location(path)))
 
 
 def with_keys(text: str, values: Mapping[str, str | None], path: str) -> str:
@@ -310,6 +297,4 @@ def appended(tree: Tree, path: str, text: str) -> Verbatim:
 
 
 def _existing_bytes(tree: Tree, path: str) -> bytes:
-    if tree.kind(path) == "file":
-        return tree.read_bytes(path)
-    return b""
+    return tree.read_bytes(path) if tree.kind(path) == "file" else b""

@@ -32,16 +32,9 @@ def one_line(text: str) -> str:
     line = " ".join(text.split())
     if not re.search(r"[@`<\[]", line):
         return line
-    line = re.sub(_LINK_OR_COMMENT, _visible_text, line)
+    line = re.sub(_LINK_OR_COMMENT, r"\g<code>\g<link_text>\g<wikilink_text>", line)  # What a reader sees.
     line = re.sub(INLINE_MARKUP, _escaped_markup, line)
     return line.replace("<!--", "<\\!--").strip()
-
-
-def _visible_text(match: re.Match[str]) -> str:
-    """What a reader sees of a match of `_LINK_OR_COMMENT`."""
-    if match.lastgroup is None:  # A comment.
-        return ""
-    return match[match.lastgroup]
 
 
 def _escaped_markup(match: re.Match[str]) -> str:
@@ -64,7 +57,8 @@ def first_sentence(paragraph: str, most: int = 160) -> str:
     line = one_line(paragraph[: most * 20])
     # Punctuation inside code ends nothing. The mask keeps every offset.
     masked = re.sub(r"`[^`]*`", lambda code: "x" * len(code[0]), line)
-    end = _end_of_sentence(masked)
+    stop = re.search(_SENTENCE_END, masked)
+    end = stop.end() if stop else len(masked)
     if end <= most:
         sentence = line[:end].rstrip(":")
     else:
@@ -73,13 +67,4 @@ def first_sentence(paragraph: str, most: int = 160) -> str:
             cut = most
         sentence = one_line(line[:cut]).rstrip(",;:") + "…"
     leaves_bold_open = masked.count("**", 0, len(sentence)) == 1
-    if leaves_bold_open:
-        return sentence.replace("**", "", 1)
-    return sentence
-
-
-def _end_of_sentence(line: str) -> int:
-    match = re.search(_SENTENCE_END, line)
-    if match:
-        return match.end()
-    return len(line)
+    return sentence.replace("**", "", 1) if leaves_bold_open else sentence

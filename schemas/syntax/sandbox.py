@@ -20,22 +20,8 @@ _ALLOWANCE = 30_000_000
 _STEP_COST = 150
 """What a call or one turn of a loop costs, in characters."""
 _GROWING_FILTERS = ("batch", "center", "indent", "join", "replace", "round", "slice", "tojson", "wordwrap")
-_ALLOWED_METHODS = frozenset(
-    {
-        "items",
-        "keys",
-        "values",
-        "get",
-        "lower",
-        "upper",
-        "title",
-        "strip",
-        "split",
-        "startswith",
-        "endswith",
-        "cycle",
-    }
-)
+_TEXT_METHODS = ("lower", "upper", "title", "strip", "split", "startswith", "endswith")
+_ALLOWED_METHODS = frozenset({"items", "keys", "values", "get", "cycle", *_TEXT_METHODS})
 _FILE = "<instructc template>"
 # A `%` format whose width or precision is `*`, or has three digits.
 _WIDE_FORMAT = r"%(\([^)]*\))?[^a-zA-Z%]*?(\*|\d{3})"
@@ -46,8 +32,7 @@ class Template:
 
     def __init__(self, source: str, start: Location) -> None:
         self._start = start
-        environment = _Environment()
-        self._environment = environment
+        self._environment = environment = _Environment()
         try:
             tree = _Meter().visit(environment.parse(source)).set_environment(environment)
             code = environment.compile(tree, filename=_FILE)
@@ -68,9 +53,7 @@ class Template:
         fix = "Correct the template. Text that only looks like Jinja goes between {% raw %} and {% endraw %}."
         if isinstance(fault, jinja2.UndefinedError):
             fix = "Correct the name, or define it under `vars` in config.yaml."
-        cause = str(fault)[:300]
-        if isinstance(fault, RecursionError):
-            cause = "it nests or recurses too deeply"
+        cause = "it nests or recurses too deeply" if isinstance(fault, RecursionError) else str(fault)[:300]
         at = Location(self._start.path, self._start.line + line - 1)
         return InputError(error("template-error", at, f"the template fails: {cause}", fix))
 
@@ -145,9 +128,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
     def _size_of(self, argument: Any) -> int:
         """How far an argument can multiply a result: a number by its value, all else by its weight."""
-        if isinstance(argument, int):
-            return abs(argument)
-        return self.weigh(argument)
+        return abs(argument) if isinstance(argument, int) else self.weigh(argument)
 
     def _format(self, pattern: str, *args: Any, **keywords: Any) -> Any:
         return self._percent(str(pattern), keywords or args)
@@ -188,9 +169,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 def _arithmetic_cost(operator: str, left: int, right: int) -> int:
     """The cost of an operation on two whole numbers, which grows with the square of their length."""
-    bits = max(left, right).bit_length()
-    if operator == "**":
-        bits = left.bit_length() * right
+    bits = left.bit_length() * right if operator == "**" else max(left, right).bit_length()
     return bits**2 // 64
 
 

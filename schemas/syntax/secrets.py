@@ -49,12 +49,7 @@ def _looks_random(value: str) -> bool:
 
 def masked(text: str, *, whole: bool = False) -> str:
     """The text with each credential hidden but for its start. `whole` says that it is all one credential."""
-    if whole:
-        return _mask(text)
-    for start, end in reversed(list(find_secrets(text))):
-        text = text[:start] + _mask(text[start:end]) + text[end:]
+    spans = [(0, len(text))] if whole else list(find_secrets(text))
+    for start, end in reversed(spans):
+        text = f"{text[: start + 4]}********{text[end:]}"
     return text
-
-
-def _mask(secret: str) -> str:
-    return f"{secret[:4]}********"

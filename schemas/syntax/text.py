@@ -23,10 +23,8 @@ def split_lines(text: str) -> list[str]:
 
 def count_lines(text: str) -> int:
     """The number of lines, counting a last one that has no end."""
-    count = text.count("\n")
-    if text and not text.endswith("\n"):
-        count += 1
-    return count
+    is_unended = bool(text) and not text.endswith("\n")
+    return text.count("\n") + is_unended
 
 
 def end_of_match(pattern: re.Pattern[str], text: str, offset: int) -> int:
@@ -37,13 +35,8 @@ def end_of_match(pattern: re.Pattern[str], text: str, offset: int) -> int:
 
 def trim(text: str) -> str:
     """The text without blank lines at either end. Unless it is empty, it has a final line end."""
-    blank_lines = _LEADING_BLANK_LINES.match(text)
-    if blank_lines:
-        text = text[blank_lines.end() :]
-    text = text.rstrip()
-    if not text:
-        return ""
-    return text + "\n"
+    text = text[end_of_match(_LEADING_BLANK_LINES, text, 0) :].rstrip()
+    return f"{text}\n" if text else ""
 
 
 class Parts(NamedTuple):

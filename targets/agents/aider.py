@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -38,10 +37,7 @@ def _named_in(tree: Tree, folder: str) -> list[str]:
         settings = read_yaml(tree.read_leniently(path), Location(path)).value
     except InputError:
         return []
-    if not isinstance(settings, dict):
-        return []
-    return texts_in(settings.get("read"))
+    return texts_in(settings.get("read")) if isinstance(settings, dict) else []
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="aider", caveats=[_NEEDS_SETTING], reader=_Reader())
+AGENT = Agent(name="aider", caveats=[_NEEDS_SETTING], reads=_Reader)

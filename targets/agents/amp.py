@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown, mentioned_path
 from instructc.targets.agent import Agent
 from instructc.targets.emitters import Rule, Rules
-from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.loading import Load, Session, load_file, triggered
 from instructc.targets.reader import Reader
-from instructc.targets.shared.loads import triggered
 from instructc.targets.shared.rule_header import read_header
 
 
@@ -27,7 +25,10 @@ class _Reader(Reader):
             for load in _mentioned_files(tree, entry):
                 if tree.file(load.path) not in seen:
                     seen.add(tree.file(load.path))
-                    yield triggered(load, _rule_of(load), Rules(), session)
+                    folder, written = paths.parent(load.path), read_header(load.text).patterns("globs")
+                    patterns = [_from_root(folder, pattern) for pattern in written]
+                    rule = Rule("scoped" if patterns else "always", patterns)
+                    yield triggered(load, rule, Rules(), session)
 
 
 def _mentioned_files(tree: Tree, entry: Load) -> Iterator[Load]:
@@ -39,18 +40,10 @@ def _mentioned_files(tree: Tree, entry: Load) -> Iterator[Load]:
             yield from load_file(tree, path, entry.arrives, f"mentioned by {entry.path}")
 
 
-def _rule_of(load: Load) -> Rule:
-    patterns = read_header(load.text).patterns("globs")
-    if not patterns:
-        return Rule("always")
-    return Rule("scoped", [_from_root(paths.parent(load.path), pattern) for pattern in patterns])
-
-
 def _from_root(folder: str, pattern: str) -> str:
     if pattern.startswith(("./", "../")):
         return paths.join(folder, pattern)
     return f"**/{pattern.removeprefix('**/')}"
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="amp", reader=_Reader())
+AGENT = Agent(name="amp", reads=_Reader)

@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.agents.windsurf import WindsurfRules
-from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Header, RuleFiles, Trigger
-from instructc.targets.loading import Load, Session
+from instructc.targets.loading import Load, Session, load_each, triggered
 from instructc.targets.reader import CuttingReader
 from instructc.targets.shared import dialect
-from instructc.targets.shared.loads import load_each, triggered
 from instructc.targets.shared.rule_header import read_header
-
-_NAME = "antigravity"
-_LIMITS = {"file_bytes": 24_000, "reserved_bytes": 0}
 
 
 class _FilesWithTrigger(RuleFiles):
@@ -48,29 +42,23 @@ class _Reader(CuttingReader):
     skill_folders = (SHARED_SKILLS, ".agent/skills")
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        entries = load_each(tree, (paths.AGENTS_MD, "GEMINI.md"), session)
-        return map(self.cut, (*entries, *_load_rules(tree, session)))
+        yield from map(self.cut, load_each(tree, (paths.AGENTS_MD, "GEMINI.md"), session))
+        rules = _Rules()
+        for files in (_RULE_FILES, _OLDER):
+            with_trigger = set(files.paths_in(tree))
+            for path in RuleFiles(files.folder, files.suffix).paths_in(tree):
+                load = Load(path, "never", "it has no `trigger`", tree.read_leniently(path))
+                if path in with_trigger:
+                    always = load._replace(arrives="launch", reason="always applies")
+                    load = triggered(always, rules.read(load.text), rules, session)
+                yield self.cut(load)
 
 
-def _load_rules(tree: Tree, session: Session) -> Iterator[Load]:
-    rules = _Rules()
-    for files in (_RULE_FILES, _OLDER):
-        with_trigger = set(files.paths_in(tree))
-        for path in RuleFiles(files.folder, files.suffix).paths_in(tree):
-            load = Load(path, "launch", "always applies", tree.read_leniently(path))
-            if path in with_trigger:
-                yield triggered(load, rules.read(load.text), rules, session)
-            else:
-                yield load._replace(arrives="never", reason="it has no `trigger`")
-
-
-def describe(config: Config) -> Agent:
-    limits = limits_of(_NAME, _LIMITS, config)
-    return Agent(
-        name=_NAME,
-        other_names=("antigravity-ide",),
-        limits=limits,
-        own_files=OwnFiles(rule_folders=(_OLDER,)),
-        reader=_Reader(_NAME, limits),
-        rules=_Rules(),
-    )
+AGENT = Agent(
+    name="antigravity",
+    other_names=("antigravity-ide",),
+    limits={"file_bytes": 24_000, "reserved_bytes": 0},
+    own_files=OwnFiles(rule_folders=(_OLDER,)),
+    reads=_Reader,
+    rules=_Rules(),
+)

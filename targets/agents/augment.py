@@ -7,9 +7,8 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
-from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.loading import Load, Session, load_each, load_file
 from instructc.targets.reader import Reader
-from instructc.targets.shared.loads import load_each, load_rules
 from instructc.targets.shared.rule_header import read_header
 
 _LAUNCH_FILE = ".augment-guidelines"
@@ -39,10 +38,9 @@ class _Reader(Reader):
     nested = "on-read"
     skill_folders = (".augment/skills", ".claude/skills", SHARED_SKILLS)
 
-    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
+    def entry_files(self, tree: Tree, session: Session) -> Iterator[Load]:
         yield from load_each(tree, ("CLAUDE.md", paths.AGENTS_MD), session)
-        yield from load_file(tree, _LAUNCH_FILE, "launch", "read at launch")
-        yield from load_rules(tree, _Rules(), session)
+        yield from load_file(tree, _LAUNCH_FILE)
 
 
 def describe(config: Config) -> Agent:
@@ -52,6 +50,6 @@ def describe(config: Config) -> Agent:
         other_names=("augmentcode", "auggie"),
         caveats=[_BESIDE_A_LINK] if is_beside_a_link else [],
         own_files=OwnFiles(launch_file=_LAUNCH_FILE),
-        reader=_Reader(),
+        reads=_Reader,
         rules=_Rules(),
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
@@ -13,16 +12,13 @@ from instructc.targets.reader import Reader
 from instructc.targets.shared.rule_header import read_header
 
 _LAUNCH_FILE = ".clinerules"
-_RULE_FILES = RuleFiles(
-    ".clinerules", ".md", has_subfolders=False, not_rules=("workflows", "hooks", "skills")
-)
+_NOT_RULES = ("workflows", "hooks", "skills")
+_RULE_FILES = RuleFiles(".clinerules", ".md", has_subfolders=False, not_rules=_NOT_RULES)
 _NEWER = RuleFiles(".cline/rules", ".md", has_subfolders=False)
-_ALL_RULE_FILES = [
-    replace(files, suffix=suffix)
-    for files in (_RULE_FILES, _NEWER)
-    for suffix in (".markdown", ".md", ".txt")
-]
+_SUFFIXES = (".markdown", ".md", ".txt")
+_ALL_RULE_FILES = [replace(files, suffix=suffix) for files in (_RULE_FILES, _NEWER) for suffix in _SUFFIXES]
 """Of two rules with one name, the later in this order wins."""
+_NOT_WRITTEN = [files for files in _ALL_RULE_FILES if files != _RULE_FILES]
 
 
 class _Rules(Rules):
@@ -49,16 +45,14 @@ class _Reader(Reader):
             path = paths.child(folder, paths.AGENTS_MD)
             yield from load_file(tree, path, "never", "Cline reads only the folder where it starts")
         for name in (paths.AGENTS_MD, _LAUNCH_FILE):
-            yield from load_file(tree, paths.child(session.cwd, name), "launch", "read at launch")
+            yield from load_file(tree, paths.child(session.cwd, name))
         yield from _one_for_each_name(list(_load_rules(tree, session.cwd)))
 
     def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
         return super().skills(tree, replace(session, cwd=""))
 
     def as_sent(self, load: Load) -> str:
-        if load.arrives != "launch":
-            return load.text
-        return read_header(load.text).body
+        return read_header(load.text).body if load.arrives == "launch" else load.text
 
 
 def _load_rules(tree: Tree, folder: str) -> Iterator[Load]:
@@ -89,21 +83,18 @@ def _one_for_each_name(rules: list[Load]) -> Iterator[Load]:
     for rule in rules:
         winner = winners.get(_name_of(rule), rule)
         if rule.arrives == "launch" and winner is not rule:
-            yield rule._replace(arrives="never", reason=f"hidden by {winner.path}, which has the same name")
-        else:
-            yield rule
+            rule = rule._replace(arrives="never", reason=f"hidden by {winner.path}, which has the same name")
+        yield rule
 
 
 def _name_of(rule: Load) -> str:
     return read_header(rule.text).word("name") or paths.stem(paths.name(rule.path)).lower()
 
 
-def describe(config: Config) -> Agent:
-    not_written = [files for files in _ALL_RULE_FILES if files != _RULE_FILES]
-    return Agent(
-        name="cline",
-        is_observed=True,
-        own_files=OwnFiles(launch_file=_LAUNCH_FILE, rule_folders=not_written),
-        reader=_Reader(),
-        rules=_Rules(),
-    )
+AGENT = Agent(
+    name="cline",
+    is_observed=True,
+    own_files=OwnFiles(launch_file=_LAUNCH_FILE, rule_folders=_NOT_WRITTEN),
+    reads=_Reader,
+    rules=_Rules(),
+)

@@ -8,14 +8,10 @@ from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.agents.cursor.agent import CursorRules
 from instructc.targets.agents.windsurf import NEWER_RULE_FILES, WindsurfRules
-from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS
-from instructc.targets.loading import Load, Session, setting_value
+from instructc.targets.loading import Load, Session, load_each, load_first, load_rules, setting_value
 from instructc.targets.reader import CuttingReader
-from instructc.targets.shared.loads import load_each, load_first, load_rules
 
-_NAME = "devin-cli"
-_LIMITS = {"file_bytes": 32768, "reserved_bytes": 0}
 _LAUNCH_FILE = ".devin/global_rules.md"
 _BESIDE_CLAUDE = (
     "by its docs, Devin CLI also reads CLAUDE.md and .claude/, so some text may reach it twice unless its "
@@ -36,9 +32,7 @@ class _Reader(CuttingReader):
         if _reads_from(tree, "claude"):
             names.append("CLAUDE.md")
         yield from map(self.cut, load_each(tree, names, session))
-        yield from load_first(
-            tree, (_LAUNCH_FILE, ".windsurf/global_rules.md"), "", "launch", "read at launch"
-        )
+        yield from load_first(tree, (_LAUNCH_FILE, ".windsurf/global_rules.md"), "")
         for folder in session.above:
             yield from load_rules(tree, _DevinRules(), session, folder)
         if _reads_from(tree, "windsurf"):
@@ -53,14 +47,13 @@ def _reads_from(tree: Tree, tool: str) -> bool:
 
 
 def describe(config: Config) -> Agent:
-    limits = limits_of(_NAME, _LIMITS, config)
     # Rules of its own would repeat theirs. Beside both, Windsurf's caveat names the duplicate.
     reads_others_rules = "cursor" in config.agents or "windsurf" in config.agents
     return Agent(
-        name=_NAME,
-        limits=limits,
+        name="devin-cli",
+        limits={"file_bytes": 32768, "reserved_bytes": 0},
         caveats=[_BESIDE_CLAUDE] if "claude" in config.agents else [],
         own_files=OwnFiles(launch_file=_LAUNCH_FILE),
-        reader=_Reader(_NAME, limits),
+        reads=_Reader,
         rules=None if reads_others_rules else WindsurfRules(),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
@@ -21,5 +20,4 @@ class _Reader(Reader):
                 yield from load_file(tree, path, "launch", "read beside AGENTS.md")
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="junie", reader=_Reader())
+AGENT = Agent(name="junie", reads=_Reader)

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.emitters import SHARED_SKILLS, RuleFiles
-from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.loading import Load, Session, load_file, load_named
 from instructc.targets.reader import Reader
-from instructc.targets.shared.loads import load_named
 
 _OLDER_RULES = RuleFiles(".kilocode/rules", ".md")
 _OWN_FILES = OwnFiles(rule_folders=(RuleFiles(".kilo/rules", ".md"), _OLDER_RULES))
@@ -23,10 +21,9 @@ class _Reader(Reader):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         loads = list(super().load(tree, session))
         for path in _OLDER_RULES.paths_in(tree):
-            loads += load_file(tree, path, "launch", "read at launch")
+            loads += load_file(tree, path)
         yield from loads
         yield from load_named(tree, "kilo.jsonc", {load.path for load in loads})
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="kilo", other_names=("kilocode",), own_files=_OWN_FILES, reader=_Reader())
+AGENT = Agent(name="kilo", other_names=("kilocode",), own_files=_OWN_FILES, reads=_Reader)

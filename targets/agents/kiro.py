@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import Header, Rule, RuleFiles, Rules, Skills, Trigger
-from instructc.targets.loading import Load, Session
+from instructc.targets.emitters import Header, Mode, RuleFiles, Rules, Skills, Trigger
+from instructc.targets.loading import Load, Session, load_file
 from instructc.targets.reader import Reader
 from instructc.targets.shared import dialect
-from instructc.targets.shared.loads import load_first, load_rules
-from instructc.targets.shared.rule_header import read_header
 
 _SKILLS = ".kiro/skills"
+_MODES: dict[str, Mode] = {"always": "always", "filematch": "scoped", "auto": "described", "manual": "manual"}
 
 
 class _Rules(Rules):
     files = RuleFiles(".kiro/steering", ".md", has_subfolders=False)
     has_when = True
+    mode_key, patterns_key = "inclusion", "filematchpattern"
+    modes = _MODES
 
     def header(self, trigger: Trigger) -> Header:
         patterns, is_exact = dialect.plain_globs(trigger.scope)
@@ -31,33 +31,16 @@ class _Rules(Rules):
             keys = f"auto\nname: {name}\ndescription: {description}"
         return Header(f"---\ninclusion: {keys}\n---\n", is_exact)
 
-    def read(self, text: str) -> Rule:
-        header = read_header(text)
-        match header.word("inclusion"):
-            case "filematch":
-                return Rule("scoped", header.patterns("filematchpattern"))
-            case "auto":
-                return Rule("described")
-            case "manual":
-                return Rule("manual")
-            case "always" | "":
-                return Rule("always")
-        return Rule("always", misread=f"`inclusion: {header.text('inclusion')[:40]}` is not known")
-
 
 class _Reader(Reader):
     nested = "everywhere"
     skill_folders = (_SKILLS,)
 
-    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        yield from load_first(tree, self.first_of, "", "launch", "read at launch")
+    def entry_files(self, tree: Tree, session: Session) -> Iterator[Load]:
         for folder in tree.folders():
-            if folder and paths.AGENTS_MD in tree.entries(folder):
-                yield from load_first(
-                    tree, self.first_of, folder, "launch", "Kiro loads every nested AGENTS.md"
-                )
-        yield from load_rules(tree, _Rules(), session)
+            reason = "Kiro loads every nested AGENTS.md" if folder else "read at launch"
+            if paths.AGENTS_MD in tree.entries(folder):
+                yield from load_file(tree, paths.child(folder, paths.AGENTS_MD), "launch", reason)
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="kiro", reader=_Reader(), rules=_Rules(), skills=Skills(_SKILLS))
+AGENT = Agent(name="kiro", reads=_Reader, rules=_Rules(), skills=Skills(_SKILLS))

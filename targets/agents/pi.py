@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.emitters import SHARED_SKILLS
-from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.loading import Load, Session, load_file, load_skills
 from instructc.targets.reader import Reader
-from instructc.targets.shared.loads import load_skills
 
 _LAUNCH_FILE = ".pi/APPEND_SYSTEM.md"
 _OWN_SKILLS = ".pi/skills"
@@ -21,7 +19,7 @@ class _Reader(Reader):
     skill_folders = (_OWN_SKILLS, SHARED_SKILLS)
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        yield from load_file(tree, paths.child(session.cwd, _LAUNCH_FILE), "launch", "read at launch")
+        yield from load_file(tree, paths.child(session.cwd, _LAUNCH_FILE))
         yield from super().load(tree, session)
 
     def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
@@ -30,5 +28,4 @@ class _Reader(Reader):
         return load_skills(tree, [paths.child(session.cwd, _OWN_SKILLS), *shared], Session())
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="pi", is_observed=True, own_files=OwnFiles(launch_file=_LAUNCH_FILE), reader=_Reader())
+AGENT = Agent(name="pi", is_observed=True, own_files=OwnFiles(launch_file=_LAUNCH_FILE), reads=_Reader)

@@ -9,15 +9,13 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
-from instructc.targets.loading import Load, Session, load_file
-from instructc.targets.reader import Mention, Reader
+from instructc.targets.loading import Load, Session, load_file, load_rules
+from instructc.targets.reader import Mention
 from instructc.targets.shared import dialect
-from instructc.targets.shared.inlining import Inliner, between_comments
-from instructc.targets.shared.loads import load_rules
+from instructc.targets.shared.inlining import InliningReader
 from instructc.targets.shared.rule_header import read_header
 
 _ENTRY = "QWEN.md"
-_MAX_HOPS = 5
 _MENTION = re.compile(r"(?<!\S)@([./A-Za-z]\S*)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _FROM_A_SUBFOLDER = (
@@ -31,29 +29,24 @@ class _Rules(Rules):
 
     def header(self, trigger: Trigger) -> Header:
         patterns, is_exact = dialect.plain_globs(trigger.scope)
-        if not patterns:
-            return Header("")
-        return Header(f"---\npaths:{dialect.yaml_list(patterns)}\n---\n", is_exact)
+        return Header(f"---\npaths:{dialect.yaml_list(patterns)}\n---\n" if patterns else "", is_exact)
 
     def read(self, text: str) -> Rule:
         patterns = read_header(text).keys.get("paths")
-        if patterns:
-            return Rule("scoped", patterns)
-        return Rule("always")
+        return Rule("scoped", patterns) if patterns else Rule("always")
 
 
-class _Reader(Reader):
+class _Reader(InliningReader):
     # It loads no AGENTS.md on a read, so a folder's text must come as a rule.
     nested = "never"
     skill_folders = (".qwen/skills", SHARED_SKILLS)
     imports_from_html = True
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        inliner = Inliner(self.mentions, _MAX_HOPS, between_comments)
         for name in (_ENTRY, paths.AGENTS_MD):
             for folder in session.above:
-                for load in load_file(tree, paths.child(folder, name), "launch", "read at launch"):
-                    yield from inliner.expand(tree, load)
+                for load in load_file(tree, paths.child(folder, name)):
+                    yield from self.expand(tree, session, load)
         for load in load_rules(tree, _Rules(), session):
             yield load._replace(sent=_COMMENT.sub("", read_header(load.text).body))
 
@@ -66,13 +59,12 @@ class _Reader(Reader):
             return []
         markdown = Markdown(text)
         code_spans = [span for span in markdown.spans if span.kind == "code" and not span.in_list]
-
-        def is_in_code(offset: int) -> bool:
-            is_in_span = any(span.start <= offset < span.end for span in code_spans)
-            return is_in_span or markdown.line_of(offset) in markdown.code_lines
-
-        found = (Mention(match.start(), match[1]) for match in _MENTION.finditer(text))
-        return [mention for mention in found if not is_in_code(mention.start)]
+        found = []
+        for match in _MENTION.finditer(text):
+            is_in_span = any(span.start <= match.start() < span.end for span in code_spans)
+            if not is_in_span and markdown.line_of(match.start()) not in markdown.code_lines:
+                found.append(Mention(match.start(), match[1]))
+        return found
 
 
 def describe(config: Config) -> Agent:
@@ -82,6 +74,6 @@ def describe(config: Config) -> Agent:
         is_observed=True,
         caveats=[_FROM_A_SUBFOLDER] if config.nested else [],
         own_files=OwnFiles(entry_paths=(_ENTRY,)),
-        reader=_Reader(),
+        reads=_Reader,
         rules=_Rules(),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent, OwnFiles
 from instructc.targets.emitters import RuleFiles
@@ -22,8 +21,8 @@ _MODE_PREFIX = "rules-"
 class _Reader(Reader):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
         yield from super().load(tree, session)
-        for path in _general_rules(tree):
-            yield from load_file(tree, path, "launch", "read at launch")
+        for path in sorted(_RULES.paths_in(tree)) or list(filter(tree.file, _FALLBACKS))[:1]:
+            yield from load_file(tree, path)
         for name in sorted(tree.entries(".roo")):
             if name.startswith(_MODE_PREFIX):
                 reason = f"only in the mode {name.removeprefix(_MODE_PREFIX)}"
@@ -31,9 +30,4 @@ class _Reader(Reader):
                     yield from load_file(tree, path, "on-request", reason)
 
 
-def _general_rules(tree: Tree) -> list[str]:
-    return sorted(_RULES.paths_in(tree)) or list(filter(tree.file, _FALLBACKS))[:1]
-
-
-def describe(config: Config) -> Agent:
-    return Agent(name="roo", own_files=_OWN_FILES, reader=_Reader())
+AGENT = Agent(name="roo", own_files=_OWN_FILES, reads=_Reader)

@@ -1,6 +1,5 @@
 """Warp: AGENTS.md from the root to the working folder, unless WARP.md is there. From its docs; not run."""
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
 from instructc.targets.reader import Reader
@@ -11,5 +10,4 @@ class _Reader(Reader):
     nested = "if-started-there"
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="warp", reader=_Reader())
+AGENT = Agent(name="warp", reads=_Reader)

@@ -7,21 +7,23 @@ from instructc.schemas.config import Config
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agent import Agent, OwnFiles
-from instructc.targets.budget import limits_of
-from instructc.targets.emitters import Header, Rule, RuleFiles, Rules, Trigger
-from instructc.targets.loading import Load, Session, load_file
+from instructc.targets.emitters import Header, Mode, RuleFiles, Rules, Trigger
+from instructc.targets.loading import Load, Session, load_file, triggered
 from instructc.targets.reader import CuttingReader
 from instructc.targets.shared import dialect
-from instructc.targets.shared.loads import triggered
-from instructc.targets.shared.rule_header import read_header
 
-_NAME = "windsurf"
-_LIMITS = {"file_bytes": 32768, "reserved_bytes": 0}
 _CHARACTERS = 12_000
 # We write to the older folder, which both generations read.
 _RULE_FILES = RuleFiles(".windsurf/rules", ".md", has_subfolders=False)
 NEWER_RULE_FILES = replace(_RULE_FILES, folder=".devin/rules")
 _LAUNCH_FILE = ".windsurfrules"
+_MODES: dict[str, Mode] = {
+    "always_on": "always",
+    "glob": "scoped",
+    "model_decision": "described",
+    "agent": "described",
+    "manual": "manual",
+}
 _BESIDE_CURSOR = (
     "by its docs, Devin CLI also reads .cursor/rules, so scoped rules reach it twice unless its "
     "`read_config_from` leaves Cursor out"
@@ -31,6 +33,8 @@ _BESIDE_CURSOR = (
 class WindsurfRules(Rules):
     files = _RULE_FILES
     has_when = True
+    mode_key, patterns_key = "trigger", "globs"
+    modes = _MODES
     max_characters = _CHARACTERS
 
     def header(self, trigger: Trigger) -> Header:
@@ -42,24 +46,11 @@ class WindsurfRules(Rules):
             keys = f"model_decision\ndescription: {quote(dialect.description(trigger.when))}"
         return Header(f"---\ntrigger: {keys}\n---\n", is_exact)
 
-    def read(self, text: str) -> Rule:
-        header = read_header(text)
-        match header.word("trigger"):
-            case "glob":
-                return Rule("scoped", header.patterns("globs"))
-            case "model_decision" | "agent":
-                return Rule("described")
-            case "manual":
-                return Rule("manual")
-            case "always_on" | "":
-                return Rule("always")
-        return Rule("always", misread=f"`trigger: {header.text('trigger')[:40]}` is not known")
-
 
 class _Reader(CuttingReader):
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        yield from load_file(tree, _LAUNCH_FILE, "launch", "read at launch")
-        yield from map(self.cut, super().load(tree, session))
+        yield from load_file(tree, _LAUNCH_FILE)
+        yield from map(self.cut, self.entry_files(tree, session))
         rules = WindsurfRules()
         for path in (*NEWER_RULE_FILES.paths_in(tree), *_RULE_FILES.paths_in(tree)):
             text = tree.read_leniently(path)
@@ -67,15 +58,20 @@ class _Reader(CuttingReader):
             yield triggered(load, rules.read(text), rules, session)
 
 
+class _AdvisingReader(_Reader):
+    """For the default limit, which no client was seen to enforce."""
+
+    only_warns = True
+
+
 def describe(config: Config) -> Agent:
-    limits = limits_of(_NAME, _LIMITS, config)
-    is_limit_chosen = "file_bytes" in config.limits.get(_NAME, {})
+    is_limit_chosen = "file_bytes" in config.limits.get("windsurf", {})
     return Agent(
-        name=_NAME,
+        name="windsurf",
         other_names=("devin",),
-        limits=limits,
+        limits={"file_bytes": 32768, "reserved_bytes": 0},
         caveats=[_BESIDE_CURSOR] if "cursor" in config.agents else [],
         own_files=OwnFiles(launch_file=_LAUNCH_FILE, rule_folders=(NEWER_RULE_FILES,)),
-        reader=_Reader(_NAME, limits, only_warns=not is_limit_chosen),
+        reads=_Reader if is_limit_chosen else _AdvisingReader,
         rules=WindsurfRules(),
     )

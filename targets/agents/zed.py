@@ -1,6 +1,5 @@
 """Zed: one file at the root, the first of nine names. From its docs; not run."""
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.targets.agent import Agent
 from instructc.targets.reader import Reader
@@ -20,5 +19,4 @@ class _Reader(Reader):
     )
 
 
-def describe(config: Config) -> Agent:
-    return Agent(name="zed", reader=_Reader())
+AGENT = Agent(name="zed", reads=_Reader)

@@ -13,6 +13,8 @@ from instructc.schemas.syntax.yaml_text import quote
 
 _WILDCARDS = "*?[]{}\\"
 _is_unsupported_in_plain = re.compile(r"""[\\,{}"']|^\[[!^\]]""").search
+_UNSAFE_IN_PLAIN = r"(?<=[?*+@!])\(+|^[!#\s]|\s$|(?<=\s)#|(?<=--)-"
+"""Extglobs, negation, comments and front matter's fence."""
 _LONGEST_DESCRIPTION = 1536
 
 
@@ -41,9 +43,7 @@ def spell(glob: Glob, is_unsupported: Callable[[str], object]) -> Spelling:
 
 
 def _unescaped(token: str) -> str:
-    if token[0] == "\\" and token[1:] not in _WILDCARDS:
-        return token[1]
-    return token
+    return token[1] if token[0] == "\\" and token[1:] not in _WILDCARDS else token
 
 
 @lru_cache(maxsize=4096)
@@ -52,10 +52,7 @@ def plain_globs(scope: Scope) -> tuple[list[str], bool]:
     patterns, is_exact = [], not scope.has_exclusions
     for glob in scope.include:
         spelling = spell(glob, _is_unsupported_in_plain)
-        # Extglobs, negation, comments and front matter's fence.
-        safe = re.sub(
-            r"(?<=[?*+@!])\(+|^[!#\s]|\s$|(?<=\s)#|(?<=--)-", lambda m: "?" * len(m[0]), spelling.text
-        )
+        safe = re.sub(_UNSAFE_IN_PLAIN, lambda found: "?" * len(found[0]), spelling.text)
         patterns.append("**/*" if safe == "**" else safe)
         is_exact = is_exact and spelling.is_exact and safe == spelling.text
     return list(dict.fromkeys(patterns)), is_exact

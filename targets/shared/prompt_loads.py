@@ -8,9 +8,10 @@ from instructc.schemas.diagnostic import InputError
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import Agent, PromptFolder
+from instructc.targets.agent import Agent
 from instructc.targets.budget import Budget
 from instructc.targets.loading import Load
+from instructc.targets.prompts import PromptFolder
 from instructc.targets.shared.rule_header import read_header
 
 
@@ -27,11 +28,8 @@ def names_in(tree: Tree, place: PromptFolder) -> dict[str, str]:
     if not top:
         return {}
     inside = (paths.relative(path, top) for path in sorted(tree.walk(top, everything=True)))
-    return {
-        f"{place.folder}/{inner}": inner.removesuffix(place.suffix)
-        for inner in inside
-        if inner.endswith(place.suffix)
-    }
+    matching = (inner for inner in inside if inner.endswith(place.suffix))
+    return {f"{place.folder}/{inner}": inner.removesuffix(place.suffix) for inner in matching}
 
 
 def found_by(agent: Agent, tree: Tree) -> Iterator[FoundPrompt]:
@@ -59,32 +57,24 @@ def load_prompts(agent: Agent, tree: Tree) -> Iterator[Load]:
         is_skill = paths.name(found.path) == paths.SKILL_MD
         if is_skill and read_header(text).word("disable-model-invocation") != "true":
             continue
-        reason = f"a {found.kind}"
         trust = agent.prompts.format_of(found.kind).trust
-        if trust:
-            reason += f"; {trust}"
+        reason = f"a {found.kind}; {trust}" if trust else f"a {found.kind}"
         yield Load(found.path, "on-request", reason, text)
 
 
 def subagent_budgets(agent: Agent, tree: Tree) -> Iterator[Budget]:
     """The size of the list of subagents, whose names and descriptions the model gets at launch."""
-    if agent.prompts is None:
-        return
     subagents = [found for found in found_by(agent, tree) if found.kind == "subagent"]
-    if not subagents:
+    if not subagents or agent.prompts is None:
         return
     used = 0
-    for found in subagents:
+    for _, name, path in subagents:
         with suppress(InputError):  # The agent does not list it either.
-            read = agent.prompts.format_of("subagent").read(
-                tree.read_source(found.path), found.path, found.name
-            )
+            read = agent.prompts.subagent.read(tree.read_source(path), path, name)
             used += len(f"- {read.name}: {read.description}\n")
-    files, limit = tuple(found.path for found in subagents), agent.limits["subagent_characters"]
-    subject = "the list of subagents"
-    yield Budget(
-        agent.name, "subagent_characters", subject, used, limit, "characters", files, only_warns=True
-    )
+    key, subject = "subagent_characters", "the list of subagents"
+    files = tuple(found.path for found in subagents)
+    yield Budget(agent.name, key, subject, used, agent.limits[key], "characters", files, only_warns=True)
 
 
 def holds_skills(place: PromptFolder) -> bool:

@@ -63,7 +63,9 @@ def _by_line(header: str) -> dict[str, list[str]]:
         nested = re.match(r"\s+([\w-]+):\s(.*)", line)
         if top_level:
             key, value = top_level[1].lower(), top_level[2]
-            keys |= _inline_mapping(key, value)
+            if value.startswith("{"):  # As in `key: {a: b, c: d}`.
+                pairs = re.findall(r"([\w-]+): ([^,}]*)", value)
+                keys |= {f"{key}.{name.lower()}": [text.strip()] for name, text in pairs}
         elif nested and key != "description":
             key, value = f"{key.partition('.')[0]}.{nested[1].lower()}", nested[2]
         elif line.lstrip().startswith("#"):
@@ -75,14 +77,6 @@ def _by_line(header: str) -> dict[str, list[str]]:
             value = re.sub(r"\s+#.*", "", value)
         keys.setdefault(key, []).append(value)
     return {key: _unwrapped(list(filter(None, values)), key == "description") for key, values in keys.items()}
-
-
-def _inline_mapping(key: str, value: str) -> dict[str, list[str]]:
-    """The nested keys of `key: {a: b, c: d}`."""
-    if not value.startswith("{"):
-        return {}
-    pairs = re.findall(r"([\w-]+): ([^,}]*)", value)
-    return {f"{key}.{name.lower()}": [text.strip()] for name, text in pairs}
 
 
 def _unwrapped(values: list[str], is_text: bool) -> list[str]:

@@ -16,11 +16,7 @@ _STRAY_HEADER = re.compile(
 
 def patterns_of(header: RuleHeader) -> list[str]:
     """The patterns under the first key that gives a scope."""
-    for key in _SCOPE_KEYS:
-        patterns = header.patterns(key)
-        if patterns:
-            return patterns
-    return []
+    return next(filter(None, map(header.patterns, _SCOPE_KEYS)), [])
 
 
 def says_always(header: RuleHeader) -> bool:
@@ -29,9 +25,8 @@ def says_always(header: RuleHeader) -> bool:
 
 def says_on_request(header: RuleHeader) -> bool:
     """Whether a person or the model must ask for the rule, whatever its patterns."""
-    if header.word("trigger") in ("manual", "model_decision"):
-        return True
-    return header.word("inclusion") in ("manual", "auto")
+    trigger, inclusion = header.word("trigger"), header.word("inclusion")
+    return trigger in ("manual", "model_decision") or inclusion in ("manual", "auto")
 
 
 def stray_header(text: str) -> tuple[int, str] | None:

@@ -66,7 +66,7 @@ def starts_in_subfolders(start: Start, after: Tree) -> Iterator[Diagnostic]:
             )
             fix = (
                 "`instructc init --entry inline` keeps it, as does `--entry symlink`. "
-                f"After `init`, add `{agent.entries.styles.as_copy}` to config.yaml and build."
+                f"After `init`, add `{agent.entries.styles['inline']}` to config.yaml and build."
             )
             yield warning("subfolder-start", Location(paths.SOURCE), message, fix)
 

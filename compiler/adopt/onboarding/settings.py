@@ -34,11 +34,11 @@ def for_entry(entry: str, agents: Sequence[str], *, moves_root: bool) -> Values:
     """For a value of `--entry`. Without one, a link gives the root text to a start in a subfolder."""
     lines = []
     if entry:
-        lines = [entries.styles.setting_for(entry) for entries in ENTRIES if entries.styles]
+        lines = [entries.styles[entry] for entries in ENTRIES if entries.styles]
     elif moves_root and sys.platform != "win32":  # Windows may not allow a link.
         linkable = (configured(name, Config(agents=tuple(agents))).entries for name in agents)
         lines = [
-            each.styles.for_subfolders for each in linkable if each and each.styles and not each.private_file
+            each.styles["subfolders"] for each in linkable if each and each.styles and not each.private_file
         ]
     keys = with_typed_scalars(read_yaml("\n".join(lines), Location(paths.CONFIG)).value) or {}
     return {(agent, key): value for agent, own in keys.items() for key, value in own.items()}

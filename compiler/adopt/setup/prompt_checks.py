@@ -8,8 +8,7 @@ from instructc.compiler.adopt.setup.prompt_files import Copy, refusal
 from instructc.compiler.adopt.setup.secret_values import require_no_secret
 from instructc.schemas.output import Output
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import OlderCommands
-from instructc.targets.prompts import ARGUMENTS
+from instructc.targets.prompts import ARGUMENTS, OlderCommands
 from instructc.targets.registry import AGENTS
 
 _KEYS_OF_SKILLS = ("name", "description", "argument-hint")

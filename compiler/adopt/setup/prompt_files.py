@@ -10,8 +10,7 @@ from instructc.schemas.kinds import DocumentType
 from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
-from instructc.targets.agent import OlderCommands
-from instructc.targets.prompts import PromptFormat
+from instructc.targets.prompts import OlderCommands, PromptFormat
 from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agents_in
 from instructc.targets.shared.prompt_loads import holds_skills, names_in
 from instructc.targets.shared.prompt_syntax import Syntax

@@ -14,7 +14,7 @@ from instructc.schemas.kinds import DocumentType
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.text import trim
-from instructc.targets.agent import PromptFolder
+from instructc.targets.prompts import PromptFolder
 from instructc.targets.registry import AGENTS, agent_named
 from instructc.targets.shared.prompt_loads import names_in
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax

@@ -1,35 +1,33 @@
 """Claude Code: CLAUDE.md with its imports, and `.claude/rules`. Observed."""
 
-from collections.abc import Iterator, Mapping
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
 
 from instructc.schemas.config import Config
+from instructc.schemas.output import SettingsEntry, SettingsPatch
+from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.text import count_lines
-from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
+from instructc.targets.agent import Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.agents.claude import patterns, personal, reader, syntax
-from instructc.targets.agents.claude.hook_entries import HOOKS
-from instructc.targets.agents.claude.prompts import PROMPTS
-from instructc.targets.budget import Budget, limits_of
-from instructc.targets.emitters import Entries, EntryFile, EntryStyles, Header, Rule, Rules, Skills, Trigger
-from instructc.targets.loading import Load, Session
-from instructc.targets.reader import Mention, Reader
+from instructc.targets.emitters import Entries, EntryFile, Header, Rule, Rules, Skills, Trigger
+from instructc.targets.hook_call import Event
+from instructc.targets.hooks import HookNeeds, Hooks, Listener
+from instructc.targets.prompts import Expansion, PromptFolder, PromptFormat, Prompts
 from instructc.targets.shared import dialect
-from instructc.targets.shared.rule_header import read_header
+from instructc.targets.shared.hook_command import hook_command
+from instructc.targets.shared.prompt_formats import ESCAPED_ARGUMENTS, SHELL_OUTPUT, USER_ONLY
 from instructc.targets.shared.user_places import folder_with
 
-_NAME = "claude"
 _LIMITS = {
     "launch_lines": 200,
     "rule_lines": 200,
     "import_depth": 4,
     "reserved_lines": 0,
     "skill_characters": 23_500,
-    **PROMPT_LIMITS,
 }
 _ENTRY = "CLAUDE.md"
 _INNER_ENTRY = ".claude/CLAUDE.md"
-_SKILLS = ".claude/skills"
 _FALLBACK = "If the text of the repository root's `AGENTS.md` is not shown, read that file first."
 """Started in a subfolder, headless Claude Code skips an import from above it."""
 
@@ -47,77 +45,19 @@ class _Rules(Rules):
             return Header("")
         translated, is_exact = patterns.translate(trigger.scope)
         if self._beside_copilot:
-            translated = list(map(_hidden_from_copilot, translated))
+            # Copilot takes `!x` for "every other file". In braces, only Claude reads it.
+            translated = [f"{{{each}}}" if each.startswith("!") else each for each in translated]
         return Header(f"---\npaths:{dialect.yaml_list(translated)}\n---\n", is_exact)
 
     def read(self, text: str) -> Rule:
         scope = syntax.scope_of(text)
-        if scope.patterns:
-            return Rule("scoped", scope.patterns, scope.misread)
-        return Rule("always", misread=scope.misread)
+        return Rule("scoped" if scope.patterns else "always", scope.patterns, scope.misread)
 
     def as_scope(self, pattern: str) -> str:
         folder = pattern.removesuffix("/**")
         if folder != pattern and "/" not in folder and folder.strip("*."):
             return f"**/{pattern}"
         return pattern
-
-
-def _hidden_from_copilot(pattern: str) -> str:
-    """Copilot takes `!x` for "every other file". In braces, only Claude reads it."""
-    if pattern.startswith("!"):
-        return f"{{{pattern}}}"
-    return pattern
-
-
-class _Reader(Reader):
-    skill_folders = (_SKILLS,)
-    forgets_scoped_text = True
-
-    def __init__(self, limits: Mapping[str, int]) -> None:
-        self._limits = limits
-
-    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        return reader.Loader(tree, session).load()
-
-    def mentions(self, text: str) -> list[Mention]:
-        return syntax.imports(text)
-
-    def can_import(self, path: str) -> bool:
-        return syntax.is_importable(path)
-
-    def as_sent(self, load: Load) -> str:
-        return syntax.as_sent(load.text)
-
-    def launch_budgets(self, tree: Tree, folder: str) -> Iterator[Budget]:
-        if folder:
-            return
-        found = reader.Loader(tree, Session()).load_at_launch()
-        loads = [load for load in found if load.arrives == "launch" or load.hop]
-        at_launch = [load for load in loads if load.arrives == "launch"]
-        used = sum(count_lines(load.text) for load in at_launch)
-        files = tuple(load.path for load in at_launch)
-        limit, reserved = self._limits["launch_lines"], self._limits["reserved_lines"]
-        yield Budget(_NAME, "launch_lines", "the text at launch", used, limit, "lines", files, reserved)
-        if loads:
-            deepest = max(loads, key=lambda load: load.hop)
-            subject = f"the imports down to {deepest.path}"
-            limit = min(self._limits["import_depth"], reader.MAX_HOPS)
-            yield Budget(_NAME, "import_depth", subject, deepest.hop, limit, "hops", (deepest.path,))
-
-    def listing_budgets(self, tree: Tree) -> Iterator[Budget]:
-        skills = list(self.skills(tree, Session()))
-        if skills:
-            used = sum(len(_line_in_listing(skill)) for skill in skills)
-            files, limit = tuple(skill.path for skill in skills), self._limits["skill_characters"]
-            yield Budget(_NAME, "skill_characters", "the list of skills", used, limit, "characters", files)
-
-
-def _line_in_listing(skill: Load) -> str:
-    header = read_header(skill.text)
-    if header.text("disable-model-invocation") == "true":
-        return ""
-    return f"- {header.text('name')}: {header.text('description')}{header.text('when_to_use')}\n"
 
 
 def _entry_files(config: Config, *, beside_copilot: bool) -> list[EntryFile]:
@@ -135,6 +75,87 @@ def _entry_files(config: Config, *, beside_copilot: bool) -> list[EntryFile]:
     return [importing, EntryFile(_INNER_ENTRY, link=f"../{paths.AGENTS_MD}", is_optional=True)]
 
 
+_BUILT_IN_COMMANDS = (
+    *("agents", "batch", "clear", "code-review", "compact", "config", "context", "debug", "doctor", "effort"),
+    *("exit", "fast", "goal", "help", "hooks", "init", "insights", "login", "logout", "loop", "mcp"),
+    *("memory", "model", "permissions", "plugin", "rename", "resume", "rewind", "run", "sandbox"),
+    *("security-review", "simplify", "status", "usage", "verify"),
+)
+"""Those that it lists when headless, and by its docs the interactive ones."""
+_PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".claude/agents", ".md"),
+        read_only_keys={"tools": "Read, Grep, Glob"},
+        server_tools="mcp__{}",
+        harmless_keys=("color", "disallowedTools", "effort", "maxTurns", "tools"),
+        built_in_names=("claude", "explore", "general-purpose", "plan", "statusline-setup"),
+    ),
+    command=PromptFormat(
+        place=PromptFolder(".claude/commands", ".md"),
+        has_name=False,
+        fixed_keys=USER_ONLY,
+        harmless_keys=("argument-hint", "effort"),
+        built_in_names=_BUILT_IN_COMMANDS,
+        expansions=(
+            Expansion(r"```!", "``` !", "a shell call"),
+            SHELL_OUTPUT,
+            *ESCAPED_ARGUMENTS,
+            Expansion(r"\$\{(CLAUDE_\w+)\}", r"$\1", "a variable"),
+        ),
+        injects_mentions=True,
+    ),
+)
+
+
+_CHANGING_TOOLS = "Bash|Edit|Monitor|MultiEdit|NotebookEdit|PowerShell|Write"
+
+
+class _Hooks(Hooks):
+    """Its own denials where they are exact, and the hook."""
+
+    files = (personal.PROJECT_SETTINGS,)
+    listeners = (
+        Listener(Event.SESSION_START, "SessionStart"),  # It follows a compaction too.
+        Listener(Event.BEFORE_TOOL, "PreToolUse", _CHANGING_TOOLS, for_reads="|Grep|Read"),
+        Listener(Event.AFTER_TOOL, "PostToolUse", f"{_CHANGING_TOOLS}|Read"),
+        Listener(Event.STOP, "Stop"),
+        # A command that fails may have written first.
+        Listener(Event.AFTER_TOOL, "PostToolUseFailure", "Bash|PowerShell"),
+    )
+    default_seconds = 60
+    trust = "Claude Code runs the hook when it is started at the root, or in a folder with settings of ours."
+    loads_rules_on = ("read", "edit", "create")
+    only_at_root = True
+    off_switches = ((personal.PROJECT_SETTINGS, ("disableAllHooks",), True),)
+
+    def emit(self, needs: HookNeeds) -> SettingsPatch:
+        return SettingsPatch(personal.PROJECT_SETTINGS, (*_denials(needs), *self.entries(needs)))
+
+    def command(self, at_start: bool) -> str:
+        """The hook's own folder follows the model's `cd`, which may lead into a stranger's repository."""
+        return hook_command("claude", at_start=at_start, folder="${CLAUDE_PROJECT_DIR:-.}")
+
+
+def _denials(needs: HookNeeds) -> Iterator[SettingsEntry]:
+    denied = [
+        *(f"Edit({pattern})" for pattern in _exact_patterns(needs.deny_edit)),
+        *(f"Read({pattern})" for pattern in _exact_patterns(needs.deny_read)),
+        *(f"Bash({command} *)" for command in needs.deny_command),
+    ]
+    for rule in denied:
+        has_inner_brackets = re.search(r"\(.*[()].", rule)
+        if not has_inner_brackets:
+            yield SettingsEntry(("permissions", "deny"), json.dumps(rule))
+
+
+def _exact_patterns(scopes: Iterable[Scope]) -> Iterator[str]:
+    """A wider entry would refuse harmless neighbours too; there the hook alone decides."""
+    for scope in scopes:
+        translated, is_exact = patterns.translate(scope)
+        if is_exact and not scope.has_exclusions:
+            yield from translated
+
+
 _SERVERS = Servers(
     [ServerFile(".mcp.json", "mcpServers")],
     trust="Approve it when Claude Code asks. Headless, a call needs `mcp__NAME` in `permissions.allow`.",
@@ -144,9 +165,8 @@ _SERVERS = Servers(
 
 def _user_files(environment: Mapping[str, str]) -> UserFiles:
     moved = environment.get("CLAUDE_CONFIG_DIR")
-    places = folder_with(
-        ".claude", moved or "~/.claude", "CLAUDE.md", "rules", "skills", "agents", "commands"
-    )
+    names = ("CLAUDE.md", "rules", "skills", "agents", "commands")
+    places = folder_with(".claude", moved or "~/.claude", *names)
     return UserFiles(
         places={**places, ".mcp.json": f"{moved or '~'}/.claude.json"},
         instructions=".claude/CLAUDE.md",
@@ -156,35 +176,30 @@ def _user_files(environment: Mapping[str, str]) -> UserFiles:
 
 
 def describe(config: Config) -> Agent:
-    limits = limits_of(_NAME, _LIMITS, config)
     # Copilot reads a root CLAUDE.md and `.claude/rules`, but not `.claude/CLAUDE.md`.
     beside_copilot = "copilot" in config.agents
     files = _entry_files(config, beside_copilot=beside_copilot)
+    styles = {mode: f"claude: {{entry: {mode}}}" for mode in ("symlink", "import", "inline")}
     entries = Entries(
         _ENTRY,
         for_folders=lambda _: files,
         private_file=_INNER_ENTRY if beside_copilot else "",
         own_lines=(_FALLBACK,),
-        styles=EntryStyles(
-            as_link="claude: {entry: symlink}",
-            as_import="claude: {entry: import}",
-            as_copy="claude: {entry: inline}",
-            for_subfolders="claude: {subfolder_link: true}",
-        ),
+        styles={**styles, "subfolders": "claude: {subfolder_link: true}"},
     )
     return Agent(
-        name=_NAME,
+        name="claude",
         other_names=("claudecode",),
         is_observed=True,
-        limits=limits,
+        limits=_LIMITS,
         own_files=OwnFiles(entry_paths=(f".claude/{paths.AGENTS_MD}", _ENTRY, _INNER_ENTRY)),
-        reader=_Reader(limits),
+        reads=reader.ClaudeReader,
         personal=personal.ClaudesFiles(),
         entries=entries,
         rules=_Rules(beside_copilot=beside_copilot),
-        skills=Skills(_SKILLS, escapes_arguments=True),
+        skills=Skills(reader.SKILLS, escapes_arguments=True),
         user_files=_user_files,
-        hooks=HOOKS,
+        hooks=_Hooks(),
         servers=_SERVERS,
-        prompts=PROMPTS,
+        prompts=_PROMPTS,
     )

@@ -71,9 +71,7 @@ def split(values: Sequence[str]) -> tuple[str, ...]:
         else:
             plain.append(pattern)
     kept = tuple(filter(None, (pattern.removesuffix("/**") for pattern in plain)))
-    if all(pattern == "**" for pattern in kept):
-        return ()
-    return kept
+    return () if all(pattern == "**" for pattern in kept) else kept
 
 
 @cache

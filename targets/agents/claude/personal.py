@@ -25,7 +25,6 @@ MANAGED_FOLDERS = {
 }
 MEMORY_INDEX = "MEMORY.md"
 SUBAGENT_MEMORY = ".claude/agent-memory"
-MEMORY_LINE_LENGTH = 150
 MEMORY_LINES = 200
 MEMORY_CHARACTERS = 25_000
 _PROJECT_NAME_LENGTH = 200
@@ -77,16 +76,7 @@ def is_personal(path: str) -> bool:
 
 def config_folder(session: Session) -> str:
     """Where the user's own CLAUDE.md, rules, settings and projects are."""
-    if MOVED_CONFIG in dict(session.mounts):
-        return MOVED_CONFIG
-    return f"{HOME}/.claude"
-
-
-def entries(session: Session) -> list[str]:
-    """The CLAUDE.md files outside the repository."""
-    if not session.home:
-        return []
-    return [f"{MANAGED}/CLAUDE.md", f"{config_folder(session)}/CLAUDE.md"]
+    return MOVED_CONFIG if MOVED_CONFIG in dict(session.mounts) else f"{HOME}/.claude"
 
 
 def _settings_files(session: Session) -> list[str]:
@@ -136,10 +126,8 @@ def shown_of_index(text: str) -> str:
 
 def memory_index(tree: Tree, session: Session) -> Iterator[Load]:
     folder = _find_memory(tree, session)
-    if not folder:
-        return
     path = f"{folder}/{MEMORY_INDEX}"
-    text = tree.read_leniently(path)
+    text = tree.read_leniently(path) if folder else ""
     if not text:
         return
     shown = shown_of_index(text)
@@ -159,10 +147,8 @@ class ClaudesFiles:
 
     def notebook(self, repository: Tree, session: Session) -> Notebook:
         tree = mount(repository, session)
-        owners = {}
         auto = _find_memory(tree, session)
-        if auto:
-            owners[auto] = "auto"
+        owners = {auto: "auto"} if auto else {}
         for name in sorted(tree.entries(SUBAGENT_MEMORY)):
             owners[f"{SUBAGENT_MEMORY}/{name}"] = name
         return Notebook(
@@ -173,7 +159,7 @@ class ClaudesFiles:
             index_name=MEMORY_INDEX,
             index_lines=MEMORY_LINES,
             index_characters=MEMORY_CHARACTERS,
-            advised_line_length=MEMORY_LINE_LENGTH,
+            advised_line_length=150,
             shown_of_index=shown_of_index,
         )
 

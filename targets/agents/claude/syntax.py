@@ -61,9 +61,7 @@ def _read_header(header: str) -> RuleScope:
 
 def _body(text: str) -> str:
     header = _FRONT_MATTER.match(text)
-    if header is None:
-        return text
-    return text[header.end() :]
+    return text[header.end() :] if header else text
 
 
 def as_sent(text: str) -> str:

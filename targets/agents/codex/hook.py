@@ -1,15 +1,8 @@
 """Codex's hook input and reply. Observed. Its paths are only in commands and patches."""
 
 import os
-import sys
 
-from instructc.targets.hook_call import (
-    Answer,
-    Call,
-    Message,
-    Reply,
-    as_object,
-)
+from instructc.targets.hook_call import Call, Message, as_object
 from instructc.targets.shared import hook_protocol
 
 MOST_CHARACTERS = 9_900
@@ -21,12 +14,10 @@ def read(message: Message) -> Call:
     tool = message.get("tool_name")
     tool_input = as_object(message.get("tool_input"))
     if tool == "Bash":
-        call.add_script(tool_input.get("command"))
-        call.is_powershell = sys.platform == "win32"
+        call.add_script(tool_input)
     elif tool == "apply_patch":
         call.add_edit(tool_input)
     return call
 
 
-def reply(call: Call, answer: Answer) -> Reply:
-    return Reply(hook_protocol.output(call, answer))
+reply = hook_protocol.output

@@ -18,14 +18,9 @@ class CodexFormat(ServerFormat):
     def write(self, server: Server) -> Entry:
         if server.url:
             return filled({"url": server.url, **_header_keys(server)})
-        return filled(
-            {
-                "command": server.command,
-                "args": list(server.args),
-                "env": {name: text for name, text in server.env.items() if not VARIABLE.search(text)},
-                "env_vars": [name for name, text in server.env.items() if _sole_variable(text) == name],
-            }
-        )
+        env = {name: text for name, text in server.env.items() if not VARIABLE.search(text)}
+        names = [name for name, text in server.env.items() if _sole_variable(text) == name]
+        return filled({"command": server.command, "args": list(server.args), "env": env, "env_vars": names})
 
     def limitations(self, server: Server) -> Iterator[Limitation]:
         yield from super().limitations(server)

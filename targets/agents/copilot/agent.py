@@ -9,28 +9,35 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.variables import NAME
 from instructc.schemas.syntax.yaml_text import quote
-from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
+from instructc.targets.agent import Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.agents.claude.reader import RULE_FILES as CLAUDE_RULES
-from instructc.targets.agents.copilot.hook_entries import HOOKS
-from instructc.targets.agents.copilot.prompts import PROMPTS
-from instructc.targets.budget import limits_of
 from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
-from instructc.targets.loading import ALREADY_LOADED, Arrival, Load, Session, load_file
-from instructc.targets.reader import Mention, Reader
+from instructc.targets.hook_call import Event
+from instructc.targets.hooks import Hooks, Listener
+from instructc.targets.loading import (
+    ALREADY_LOADED,
+    Load,
+    Session,
+    load_all,
+    load_rules,
+    triggered,
+)
+from instructc.targets.prompts import ARGUMENTS, OlderCommands, PromptFolder, PromptFormat, Prompts
+from instructc.targets.reader import Mention
 from instructc.targets.servers import EditorFormat, ServerFormat
 from instructc.targets.shared import dialect
-from instructc.targets.shared.inlining import Inliner
-from instructc.targets.shared.loads import load_rules, triggered
+from instructc.targets.shared.inlining import InliningReader
+from instructc.targets.shared.prompt_formats import ESCAPED_ARGUMENTS, command_as_skill
 from instructc.targets.shared.rule_header import RuleHeader, read_header
 from instructc.targets.shared.user_places import folder_with
 
 REPOSITORY_FILE = ".github/copilot-instructions.md"
+_SETTINGS = ".github/copilot/settings.json"
 _WITH_IMPORTS = (REPOSITORY_FILE, paths.AGENTS_MD, "CLAUDE.md")
 _BESIDE_CLAUDE = (
     "by its docs, Copilot's Local harness in VS Code also reads .claude/, so some rules reach it "
     "twice; Copilot CLI gets each once"
 )
-_MAX_HOPS = 8
 _EVERY_FILE = {"*", "**", "**/*"}
 _MENTION = re.compile(r"(?<![\w@])@([\w./~-]*\w)")
 
@@ -49,9 +56,8 @@ class _Rules(Rules):
         if self.is_for_review(text):
             return Rule("never")
         if not header.keys and re.search(r"(?m)^---\n(.*\n){0,5}applyTo:", text[:1000]):
-            return Rule(
-                "always", misread="unscoped: its front matter does not start the file, or is not closed"
-            )
+            cause = "its front matter does not start the file, or is not closed"
+            return Rule("always", misread=f"unscoped: {cause}")
         return _rule(header, "applyto")
 
     def as_scope(self, pattern: str) -> str:
@@ -64,19 +70,21 @@ class _Rules(Rules):
         return dialect.any_plain_match(map(_at_any_depth, patterns), path)
 
 
-class _Reader(Reader):
+class _Reader(InliningReader):
     nested = "on-read"
     skill_folders = (SHARED_SKILLS, ".github/skills", ".claude/skills")
+    max_hops = 8
+
+    def in_place_of(self, written: str, absolute: str, text: str) -> str:
+        tag = "imported_custom_instruction"
+        return f'@{written}\n\n<{tag} source="{absolute}">\n{text.strip()}\n</{tag}>'
 
     def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        def wrap(written: str, path: str, text: str) -> str:
-            tag = "imported_custom_instruction"
-            return f'@{written}\n\n<{tag} source="{session.root}/{path}">\n{text.strip()}\n</{tag}>'
-
-        inliner, rules = Inliner(self.mentions, _MAX_HOPS, wrap), _Rules()
+        rules = _Rules()
         seen: set[object] = set()
         for folder, arrives, reason in session.folders():
-            for load in _entry_files(tree, folder, arrives, reason):
+            inner = [".claude/CLAUDE.md"] if arrives == "on-read" else []
+            for load in load_all(tree, (*_WITH_IMPORTS, *inner, "GEMINI.md"), folder, arrives, reason):
                 # At launch it drops equal texts; later, only links to one file.
                 key = load.text if arrives == "launch" else (tree.file(load.path),)
                 if key in seen:
@@ -84,7 +92,7 @@ class _Reader(Reader):
                 elif paths.name(load.path) == "GEMINI.md":
                     yield load
                 else:
-                    yield from inliner.expand(tree, load)
+                    yield from self.expand(tree, session, load)
                 seen.add(key)
             yield from load_rules(tree, rules, session, folder, arrives)
             for path in CLAUDE_RULES.paths_in(tree, folder):
@@ -115,26 +123,14 @@ def _rule(header: RuleHeader, key: str) -> Rule:
     if not written or _EVERY_FILE.intersection(written):
         return Rule("always")
     usable = [pattern for pattern in written if not pattern.startswith(("/", "{!"))]
-    if not usable:
-        return Rule("never")
-    return Rule("scoped", usable)
-
-
-def _entry_files(tree: Tree, folder: str, arrives: Arrival, reason: str) -> Iterator[Load]:
-    names = list(_WITH_IMPORTS)
-    if arrives == "on-read":
-        names.append(".claude/CLAUDE.md")
-    for name in (*names, "GEMINI.md"):
-        yield from load_file(tree, paths.child(folder, name), arrives, reason)
+    return Rule("scoped", usable) if usable else Rule("never")
 
 
 def _at_any_depth(pattern: str) -> str:
     """Copilot tries a pattern without a `/` in every folder."""
     sign = "!" if pattern.startswith("!") else ""
     rest = pattern.removeprefix("!").removeprefix("./")
-    if "/" in rest:
-        return sign + rest
-    return f"{sign}**/{rest}"
+    return sign + (rest if "/" in rest else f"**/{rest}")
 
 
 class _ServerFormat(ServerFormat):
@@ -166,17 +162,68 @@ def _user_files(environment: Mapping[str, str]) -> UserFiles:
     )
 
 
+_WITH_INSTRUCTIONS = {"include-custom-instructions": True}
+_OWN_COMMANDS = ("agent", "allow-all", "clear", "compact", "help", "init", "login", "mcp", "model", "yolo")
+# Commands are skills, which both the CLI and VS Code take.
+_PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".github/agents", ".agent.md"),
+        fixed_keys=_WITH_INSTRUCTIONS,
+        read_only_keys={"tools": ["read", "search"]},
+        server_tools="{}/*",
+        harmless_keys=("argument-hint", "tools"),
+        built_in_names=("code-review", "explore", "general-purpose", "research", "security-review", "task"),
+        max_characters=30_000,
+        also_reads=(PromptFolder(".github/agents", ".md"), PromptFolder(".claude/agents", ".md")),
+        shares={".claude/agents": _WITH_INSTRUCTIONS},
+    ),
+    command=command_as_skill(
+        place=PromptFolder(".github/skills", "/SKILL.md"),
+        arguments=ARGUMENTS,
+        expansions=ESCAPED_ARGUMENTS,
+        harmless_keys=("argument-hint",),
+        built_in_names=_OWN_COMMANDS,
+        also_reads=(PromptFolder(".claude/commands", ".md"),),
+    ),
+    older_commands=OlderCommands(
+        PromptFolder(".github/prompts", ".prompt.md"), r"\$\{[^{}\n]+\}|#(tool|file):\S+"
+    ),
+)
+
+
+_TOOLS = "apply_patch|bash|create|edit|powershell|view"
+
+
+class _Hooks(Hooks):
+    """People may add to our file, as to any settings file."""
+
+    agent = "copilot"
+    files = (".github/hooks/instructc.json",)
+    frame = '{"version": 1}'
+    listeners = (
+        Listener(Event.SESSION_START, "sessionStart"),
+        Listener(Event.BEFORE_TOOL, "preToolUse", f"{_TOOLS}|grep|rg"),
+        Listener(Event.AFTER_TOOL, "postToolUse", _TOOLS),
+        Listener(Event.COMPACTED, "preCompact"),
+        Listener(Event.STOP, "agentStop"),
+    )
+    is_grouped = False
+    timeout_key = "timeoutSec"
+    trust = "Trust the repository's root in Copilot."
+    also_runs = "claude"
+    off_switches = tuple((path, ("disableAllHooks",), True) for path in (*files, _SETTINGS))
+
+
 def describe(config: Config) -> Agent:
     return Agent(
         name="copilot",
         is_observed=True,
-        limits=limits_of("copilot", PROMPT_LIMITS, config),
         caveats=[_BESIDE_CLAUDE] if "claude" in config.agents else [],
         own_files=OwnFiles(launch_file=REPOSITORY_FILE),
-        reader=_Reader(),
+        reads=_Reader,
         rules=_Rules(),
         user_files=_user_files,
-        hooks=HOOKS,
+        hooks=_Hooks(),
         servers=_SERVERS,
-        prompts=PROMPTS,
+        prompts=_PROMPTS,
     )

@@ -5,20 +5,8 @@ as VS Code does to all.
 """
 
 import os
-import sys
 
-from instructc.targets.hook_call import (
-    AFTER_TOOL,
-    BEFORE_TOOL,
-    COMPACTED,
-    SESSION_START,
-    STOP,
-    Answer,
-    Call,
-    Message,
-    Reply,
-    as_object,
-)
+from instructc.targets.hook_call import Answer, Call, Event, Message, as_object
 from instructc.targets.shared import hook_protocol
 
 MOST_CHARACTERS = 9_900
@@ -36,19 +24,17 @@ _TEXT_KEYS = (
     ("", "old_string", "new_string"),
 )
 _EVENT_BY_KEY = {
-    "toolResult": AFTER_TOOL,
-    "toolName": BEFORE_TOOL,
-    "stopReason": STOP,
-    "trigger": COMPACTED,
-    "source": SESSION_START,
+    "toolResult": Event.AFTER_TOOL,
+    "toolName": Event.BEFORE_TOOL,
+    "stopReason": Event.STOP,
+    "trigger": Event.COMPACTED,
+    "source": Event.SESSION_START,
 }
 """A camelCase message does not name its event. The first of these keys that it has does."""
 
 
 def is_sender(message: Message) -> bool:
-    if "toolName" in message:
-        return True
-    return _has_claudes_keys(message) and "timestamp" in message
+    return "toolName" in message or (_has_claudes_keys(message) and "timestamp" in message)
 
 
 def _has_claudes_keys(message: Message) -> bool:
@@ -61,27 +47,26 @@ def read(message: Message) -> Call:
         call.event = next((event for key, event in _EVENT_BY_KEY.items() if key in message), "")
         call.conversation = str(message.get("sessionId", ""))
     call.loads_only_once = True
-    if call.event == STOP and "parentAgentId" in message:
+    if call.event == Event.STOP and "parentAgentId" in message:
         call.event = ""  # Only a subagent has finished.
     tool = str(message.get("tool_name", message.get("toolName"))).lower()
     tool_input = as_object(message.get("tool_input", message.get("toolArgs")))
     if tool in _SHELL_TOOLS:
-        call.add_script(tool_input.get("command"))
-        call.is_powershell = tool == "powershell" or sys.platform == "win32"
+        call.add_script(tool_input)
+        call.is_powershell |= tool == "powershell"
     elif tool in _EDITING_TOOLS:
         for edit in [tool_input, *tool_input.get("replacements", ())]:
             call.add_edit(edit, "path", "file_path", "filePath")
             for keys in _TEXT_KEYS:
                 call.add_text(edit, *keys)
-    elif tool in ("grep", "rg") and call.event == BEFORE_TOOL:
+    elif tool in ("grep", "rg") and call.event == Event.BEFORE_TOOL:
         call.add_read(tool_input, "path", "paths")
     elif tool in _READING_TOOLS:
-        call.add_read(tool_input, "path", "file_path", "filePath")
-        call.is_native_read = True
+        call.add_read(tool_input, "path", "file_path", "filePath", is_native=True)
     return call
 
 
-def reply(call: Call, answer: Answer) -> Reply:
+def reply(call: Call, answer: Answer) -> Message:
     """Any status but 0 loses the reason. The CLI mostly reads the outer keys, and VS Code the inner."""
     output = hook_protocol.output(call, hook_protocol.with_warning_as_text(call, answer))
     for key, value in output.get("hookSpecificOutput", {}).items():
@@ -89,4 +74,4 @@ def reply(call: Call, answer: Answer) -> Reply:
             output[key] = value
     if "decision" in output:
         output["hookSpecificOutput"] = {"hookEventName": "Stop", **output}
-    return Reply(output)
+    return output

@@ -3,29 +3,30 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.variables import NAME, VARIABLE
-from instructc.targets.agent import PROMPT_LIMITS, Agent, OwnFiles, ServerFile, Servers, UserFiles
-from instructc.targets.agents.gemini.hook_entries import HOOKS
-from instructc.targets.agents.gemini.prompts import PROMPTS
-from instructc.targets.budget import limits_of
+from instructc.targets.agent import Agent, OwnFiles, ServerFile, Servers, UserFiles
 from instructc.targets.emitters import SHARED_SKILLS, Entries, EntryFile
+from instructc.targets.hook_call import Event
+from instructc.targets.hooks import Hooks, Listener
 from instructc.targets.loading import Load, Session, load_file, setting
-from instructc.targets.reader import Mention, Reader
+from instructc.targets.prompts import Expansion, PromptFolder, PromptFormat, Prompts
+from instructc.targets.reader import Mention
 from instructc.targets.servers import Entry, Reading, ServerFormat
-from instructc.targets.shared.inlining import Inliner, between_comments
+from instructc.targets.shared.inlining import InliningReader
+from instructc.targets.shared.prompt_syntax import TomlSyntax
 from instructc.targets.shared.user_places import folder_with
 
 _ENTRY = "GEMINI.md"
+_SETTINGS = ".gemini/settings.json"
 _MISPLACED_ENTRY = ".gemini/GEMINI.md"
 """People put one there, as they do in the home folder."""
 # Gemini pairs backticks across the whole file, and knows no other kind of code.
 _CODE_OR_MENTION = re.compile(r"(`++).*?\1|`+|(?<!\S)@([./A-Za-z]\S*)", re.DOTALL)
 
 
-class _Reader(Reader):
+class _Reader(InliningReader):
     nested = "on-read"
     skill_folders = (SHARED_SKILLS, ".gemini/skills")
     imports_from_html = True
@@ -39,23 +40,20 @@ class _Reader(Reader):
     def skills(self, tree: Tree, session: Session) -> Iterator[Load]:
         return (load for load in super().skills(tree, session) if paths.within(load.path, session.cwd))
 
-    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
-        def failure(written: str, path: str) -> str:
-            cause = f"ENOENT: no such file or directory, access '{session.root}/{path}'"
-            return f"<!-- Import failed: {written} - {cause} -->"
+    def in_place_of_missing(self, written: str, absolute: str) -> str:
+        return f"<!-- Import failed: {written} - ENOENT: no such file or directory, access '{absolute}' -->"
 
-        inliner = Inliner(self.mentions, 5, between_comments, failure)
-        added = setting(tree, paths.child(session.cwd, ".gemini/settings.json"), "context", "fileName")
+    def load(self, tree: Tree, session: Session) -> Iterator[Load]:
+        added = setting(tree, paths.child(session.cwd, _SETTINGS), "context", "fileName")
         seen: set[str | None] = set()
         loads: list[Load] = []
         for folder, arrives, reason in session.folders():
             for name in (*added, _ENTRY):
                 path = paths.child(folder, name)
-                if tree.file(path) in seen:
-                    continue
                 for load in load_file(tree, path, arrives, reason):
-                    seen.add(tree.file(path))
-                    loads += inliner.expand(tree, load)
+                    if tree.file(path) not in seen:
+                        seen.add(tree.file(path))
+                        loads += self.expand(tree, session, load)
         yield from loads
         seen.update(tree.file(load.path) for load in loads)
         for path in (paths.child(folder, paths.AGENTS_MD) for folder, _, _ in session.folders()):
@@ -81,7 +79,7 @@ class _ServerFormat(ServerFormat):
 
 
 _SERVERS = Servers(
-    [ServerFile(".gemini/settings.json", "mcpServers", _ServerFormat)],
+    [ServerFile(_SETTINGS, "mcpServers", _ServerFormat)],
     trust="Trust the folder, and start Gemini CLI at its root. Headless, tools need `trust: true`.",
 )
 
@@ -97,17 +95,67 @@ def _user_files(environment: Mapping[str, str]) -> UserFiles:
     )
 
 
-def describe(config: Config) -> Agent:
-    return Agent(
-        name="gemini",
-        other_names=("geminicli",),
-        is_observed=True,
-        limits=limits_of("gemini", PROMPT_LIMITS, config),
-        own_files=OwnFiles(entry_paths=(_ENTRY, _MISPLACED_ENTRY)),
-        reader=_Reader(),
-        entries=Entries(_ENTRY, _entry_files, private_file=_ENTRY),
-        user_files=_user_files,
-        hooks=HOOKS,
-        servers=_SERVERS,
-        prompts=PROMPTS,
+_HARMLESS_KEYS = ("display_name", "max_turns", "temperature", "timeout_mins", "tools")
+_OWN_COMMANDS = ("auth", "clear", "compress", "help", "init", "mcp", "memory", "quit", "settings", "tools")
+_PROMPTS = Prompts(
+    subagent=PromptFormat(
+        place=PromptFolder(".gemini/agents", ".md"),
+        read_only_keys={"tools": ["read_file", "grep_search", "glob", "list_directory"]},
+        server_tools="mcp_{}_*",
+        server_name_pattern="[^_]+",
+        known_keys=("kind", "name", "description", "mcp_servers", "model", *_HARMLESS_KEYS),
+        harmless_keys=_HARMLESS_KEYS,
+        built_in_names=("browser_agent", "cli_help", "codebase_investigator", "generalist"),
+        expansions=(Expansion(r"\$\{(\w+)\}", r"${ \1 }", "an input"),),
+        trust="the folder must be trusted, and the file accepted again after each change",
+    ),
+    command=PromptFormat(
+        place=PromptFolder(".gemini/commands", ".toml"),
+        syntax=TomlSyntax("prompt"),
+        has_name=False,
+        arguments="{{args}}",
+        built_in_names=_OWN_COMMANDS,
+        expansions=(
+            Expansion(r"!(\{|\$ARGUMENTS)", r"! \1", "a shell call"),
+            Expansion(r"@(\{|\$ARGUMENTS)", r"@ \1", "a file to bring in"),
+            Expansion(r"\{\{args\}\}", "{{ args }}", "the arguments"),
+        ),
+        trust="the folder must be trusted",
+    ),
+)
+
+
+_TOOLS = "invoke_agent|read_file|read_many_files|replace|run_shell_command|write_file"
+
+
+class _Hooks(Hooks):
+    agent = "gemini"
+    files = (_SETTINGS,)
+    listeners = (
+        Listener(Event.SESSION_START, "SessionStart"),
+        Listener(Event.BEFORE_TOOL, "BeforeTool", f"^(grep_search|{_TOOLS})$"),
+        Listener(Event.AFTER_TOOL, "AfterTool", f"^({_TOOLS})$"),
+        Listener(Event.COMPACTED, "PreCompress", "manual"),
+        Listener(Event.STOP, "AfterAgent"),
     )
+    default_seconds = 60
+    timeout_units = 1000
+    trust = "Trust the folder in Gemini CLI, and start it at the root, or in a folder with settings of ours."
+    only_at_root = True
+    off_switches = ((_SETTINGS, ("hooksConfig", "enabled"), False),)
+    loads_rules_on = ()
+    loads_nested_on = ("read", "edit", "create")
+
+
+AGENT = Agent(
+    name="gemini",
+    other_names=("geminicli",),
+    is_observed=True,
+    own_files=OwnFiles(entry_paths=(_ENTRY, _MISPLACED_ENTRY)),
+    reads=_Reader,
+    entries=Entries(_ENTRY, _entry_files, private_file=_ENTRY),
+    user_files=_user_files,
+    hooks=_Hooks(),
+    servers=_SERVERS,
+    prompts=_PROMPTS,
+)

@@ -1,35 +1,31 @@
 """Gemini CLI's hook input and reply. Observed, but for `/compress` and `read_many_files`."""
 
 import os
-import sys
 
-from instructc.targets.agents.gemini.events import EVENT_NAMES, SUBAGENT_TOOL
-from instructc.targets.hook_call import (
-    BEFORE_TOOL,
-    COMPACTED,
-    STOP,
-    SUBAGENT_END,
-    SUBAGENT_START,
-    Answer,
-    Call,
-    Message,
-    Reply,
-    as_object,
-)
-from instructc.targets.shared import hook_protocol, working_folder
+from instructc.targets.hook_call import Answer, Call, Event, Message, as_object
+from instructc.targets.shared import hook_protocol
 
 MOST_CHARACTERS = 20_000
 """Added text is part of the tool's result, and a command's result is cut to 40,000."""
-_EVENTS = {name: event for event, name in EVENT_NAMES.items()}
+_SUBAGENT_TOOL = "invoke_agent"
+"""A subagent has no id or event of its own: its calls come between the two hooks of this tool."""
+_EVENT_NAMES = {
+    Event.SESSION_START: "SessionStart",
+    Event.BEFORE_TOOL: "BeforeTool",
+    Event.AFTER_TOOL: "AfterTool",
+    Event.COMPACTED: "PreCompress",
+    Event.STOP: "AfterAgent",
+}
+_EVENTS = {name: event for event, name in _EVENT_NAMES.items()}
 
 
 def _event(message: Message) -> str:
     event = _EVENTS.get(message["hook_event_name"], "")
     # The automatic kind comes before every request, whether or not anything is compressed.
-    if event == COMPACTED and message.get("trigger") != "manual":
+    if event == Event.COMPACTED and message.get("trigger") != "manual":
         return ""
-    if message.get("tool_name") == SUBAGENT_TOOL:
-        return SUBAGENT_START if event == BEFORE_TOOL else SUBAGENT_END
+    if message.get("tool_name") == _SUBAGENT_TOOL:
+        return Event.SUBAGENT_START if event == Event.BEFORE_TOOL else Event.SUBAGENT_END
     return event
 
 
@@ -42,31 +38,26 @@ def read(message: Message) -> Call:
     tool = message.get("tool_name")
     tool_input = as_object(message.get("tool_input"))
     if tool == "run_shell_command":
-        call.add_script(tool_input.get("command"))
-        call.is_powershell = sys.platform == "win32"
-        working_folder.move_to(call, tool_input.get("dir_path"))
+        call.add_script(tool_input)
+        hook_protocol.move_to(call, tool_input.get("dir_path"))
     elif tool in ("replace", "write_file"):
         call.add_edit(tool_input, "file_path")
         call.add_text(tool_input, "content", "old_string", "new_string", "allow_multiple")
     elif tool == "read_file":
-        call.add_read(tool_input, "file_path")
-        call.is_native_read = True
+        call.add_read(tool_input, "file_path", is_native=True)
     elif tool == "read_many_files":
-        call.add_read(tool_input, "include")
-        call.is_native_read = True
+        call.add_read(tool_input, "include", is_native=True)
     elif tool == "grep_search":
         call.add_read(tool_input, "dir_path")
     return call
 
 
-def reply(call: Call, answer: Answer) -> Reply:
+def reply(call: Call, answer: Answer) -> Message:
     """After a tool, a refusal is added text: a block would replace the result."""
-    output: Message = {}
-    if answer.warning:
-        output["systemMessage"] = answer.warning
+    output: Message = {"systemMessage": answer.warning} if answer.warning else {}
     text = hook_protocol.for_model(answer)
-    if answer.refusal and call.event in (BEFORE_TOOL, STOP):
+    if answer.refusal and call.event in (Event.BEFORE_TOOL, Event.STOP):
         output.update(decision="block", reason=text)
     elif text:
-        output["hookSpecificOutput"] = {"hookEventName": EVENT_NAMES[call.event], "additionalContext": text}
-    return Reply(output)
+        output["hookSpecificOutput"] = {"hookEventName": _EVENT_NAMES[call.event], "additionalContext": text}
+    return output

@@ -1,24 +1,11 @@
 """What our opencode plugin sends, and the reply that it takes. Observed."""
 
-import sys
-
-from instructc.targets.hook_call import (
-    AFTER_TOOL,
-    BEFORE_TOOL,
-    COMPACTED,
-    SESSION_START,
-    STOP,
-    Answer,
-    Call,
-    Message,
-    Reply,
-    as_object,
-)
-from instructc.targets.shared import hook_protocol, working_folder
+from instructc.targets.hook_call import Answer, Call, Event, Message, as_object
+from instructc.targets.shared import hook_protocol
 
 MOST_CHARACTERS = 40_000
 """Our own bound: opencode was not seen to cut added text."""
-_EVENTS = (SESSION_START, BEFORE_TOOL, AFTER_TOOL, COMPACTED, STOP)
+_EVENTS = (Event.SESSION_START, Event.BEFORE_TOOL, Event.AFTER_TOOL, Event.COMPACTED, Event.STOP)
 
 
 def read(message: Message) -> Call:
@@ -29,20 +16,18 @@ def read(message: Message) -> Call:
     tool = message.get("tool")
     tool_input = as_object(message.get("args"))
     if tool == "bash":
-        call.add_script(tool_input.get("command"))
-        call.is_powershell = sys.platform == "win32"
-        working_folder.move_to(call, tool_input.get("workdir"))
+        call.add_script(tool_input)
+        hook_protocol.move_to(call, tool_input.get("workdir"))
     elif tool in ("apply_patch", "edit", "write"):
         call.add_edit(tool_input, "filePath")
         call.add_text(tool_input, "content", "oldString", "newString", "replaceAll")
     elif tool == "read":
-        call.add_read(tool_input, "filePath")
-        call.is_native_read = True
-    elif tool == "grep" and event == BEFORE_TOOL:
+        call.add_read(tool_input, "filePath", is_native=True)
+    elif tool == "grep" and event == Event.BEFORE_TOOL:
         call.add_read(tool_input, "path")
     return call
 
 
-def reply(call: Call, answer: Answer) -> Reply:
+def reply(call: Call, answer: Answer) -> Message:
     text = hook_protocol.for_model(answer)
-    return Reply({"refuses": bool(answer.refusal), "text": text, "warning": answer.warning})
+    return {"refuses": bool(answer.refusal), "text": text, "warning": answer.warning}
