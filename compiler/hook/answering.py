@@ -74,7 +74,7 @@ class _Answering:
         from instructc.compiler.hook.written import note_the_time, objection_after
 
         if event == Event.AFTER_TOOL:
-            return objection_after(self._call, self._effects, self._home)
+            return objection_after(self._call, self._effects, self._folders[0], self._home)
         note_the_time(self._call, self._home)
         return ""
 

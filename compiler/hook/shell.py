@@ -11,7 +11,7 @@ UNKNOWN = EXPANSION + EXPANSION
 MAX_DEPTH = 40
 """Parsing stops at deeper nesting than this, and keeps what came before."""
 
-_FLAGS = re.DOTALL | re.MULTILINE
+_FLAGS = int(re.DOTALL | re.MULTILINE)
 # Compiled on first use, as most scripts need few of them.
 _REDIRECTION = r"\d{0,2}(&>>?|>[>|&]?|<<<|<<-?|<[&>]?)(?!\()"
 _OPERATOR = r"\|\||\|&|&&|."
@@ -116,7 +116,7 @@ class Parser:
         command = Command(piped_from)
         while True:
             self.take(self.gap)
-            if operator := self.take(_REDIRECTION, 1):
+            if self.peek() in "<>&0123456789" and (operator := self.take(_REDIRECTION, 1)):
                 self.read_redirection(command, operator)
             elif self.at("<(", ">("):
                 self.position += 2

@@ -27,8 +27,12 @@ class Injection(NamedTuple):
 
 
 def own_loading(agent: Agent, holders: Sequence[Outline]) -> OwnLoading | None:
-    """`holders` are the files with a text that the agent may read. None if it has the text at launch."""
-    assert agent.hooks
+    """`holders` are the files with a text that the agent may read.
+
+    None if it has the text at launch, or if no hook can give it text.
+    """
+    if not agent.hooks:
+        return None
     found = OwnLoading()
     for outline in holders:
         if outline.trigger and outline.trigger.scope:

@@ -160,6 +160,7 @@ def _expand_braces(pattern: str) -> list[str]:
         raise ScopeError(*_TOO_MANY) from None
 
 
+@lru_cache(maxsize=4096)
 def likely_mistake(pattern: str) -> ScopeError | None:
     """What is probably wrong with a pattern that can be read."""
     for mistake, problem, fix in _LIKELY_MISTAKES:

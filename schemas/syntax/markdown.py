@@ -49,6 +49,8 @@ _KIND_OF_GROUP: dict[str, SpanKind] = {
 }
 _MAY_HAVE_SPANS = r"[@`<]|\][(:\]]"
 _MAY_HAVE_REFERENCES = r"@|\][(:\]]|(?:href|src)="
+# It ends one line after the last that could make a heading, as that next line could make it a table's row.
+_UP_TO_LAST_HEADING = r"(?s)(?:.*\n)? {0,3}(?:#[^\n]*|[=-]+[ \t]*(?![^\n]))\n?[^\n]*"
 _LINK_ATTRIBUTE = r"""\s(?:href|src)=["'](?P<target>[^"'<>]+)"""
 _DEFINITION = (
     r"(?s)\[(?!\^).*?\]:\s*"  # `[label]:`, but not a footnote's `[^1]:`.
@@ -158,6 +160,11 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """The top-level headings. One in a quote or a list is part of that block."""
+        start = re.match(_UP_TO_LAST_HEADING, self.text)
+        if not start:
+            return []
+        if self.is_plain and start.end() < len(self.text):  # A build needs nothing else of such a text.
+            return Markdown(start[0]).headings
         headings = []
         for index, token in enumerate(self._tokens):
             if token.type == "heading_open" and token.level == 0:
@@ -261,7 +268,7 @@ class Markdown:
     @property
     def references(self) -> list[Span]:
         """The spans, if any could be a link or an `@word`. Most texts have none, and need no parsing."""
-        if re.search(_MAY_HAVE_REFERENCES, self.text):
+        if not self.is_plain and re.search(_MAY_HAVE_REFERENCES, self.text):
             return self.spans
         return []
 
