@@ -13,8 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-_HEADING = "\n# ==> "
-_STATE = "instructc.compiler.hook.folder"
+_HEADING = b"\n# ==> "
+_STATE = b"instructc.compiler.hook.folder"
 _LAZY_ANNOTATIONS = 0x1000000
 """The flag of `from __future__ import annotations`, with which Python 3.9 reads newer annotations."""
 
@@ -36,33 +36,38 @@ class _Importer:
             exec(marshal.loads(self._modules[module.__name__]), vars(module))
 
 
-def _compiled(name: str, source: str) -> bytes:
-    return marshal.dumps(compile(source, name, "exec", _LAZY_ANNOTATIONS))
-
-
-def _modules(text: str) -> "dict[str, bytes]":
-    """The compiled modules. They are kept for the next call, in the hook's private folder."""
-    *sections, end = (section.partition("\n") for section in text.split(_HEADING)[1:])
-    if end[0] != "end":
+def _sources(code: bytes) -> "dict[str, str]":
+    *sections, end = (section.partition(b"\n") for section in code.split(_HEADING)[1:])
+    if end[0].strip() != b"end":
         raise ValueError("hook.code is cut short")
-    sources = {name: source for name, _, source in sections}
+    return {name.decode().strip(): source.decode() for name, _, source in sections}
+
+
+def _compiled(code: bytes) -> "dict[str, bytes]":
+    sources = _sources(code).items()
+    return {name: marshal.dumps(compile(text, name, "exec", _LAZY_ANNOTATIONS)) for name, text in sources}
+
+
+def _modules(code: bytes) -> "dict[str, bytes]":
+    """The compiled modules. They are kept for the next call, in the hook's private folder."""
+    start = code.index(_HEADING + _STATE)
     state: dict = {}  # type: ignore[type-arg]
-    exec(sources[_STATE], state)
+    exec(code[start : code.index(_HEADING, start + 1)], state)
     try:
-        cache = os.path.join(state["state_folder"](), f"code-{sys.hexversion}-{len(text)}")
+        cache = os.path.join(state["state_folder"](), f"code-{sys.hexversion}-{len(code)}")
     except OSError:
-        return {name: _compiled(name, source) for name, source in sources.items()}
+        return _compiled(code)
     try:
         with open(cache, "rb") as file:
-            cached_text, modules = marshal.loads(file.read())
-        if cached_text == text:
+            cached_code, modules = marshal.loads(file.read())
+        if cached_code == code:
             return dict(modules)
     except (OSError, EOFError, ValueError, TypeError):
         pass  # It is missing, or another call is writing it.
-    modules = {name: _compiled(name, source) for name, source in sources.items()}
+    modules = _compiled(code)
     try:
         with open(cache, "wb") as written:
-            written.write(marshal.dumps((text, modules)))
+            written.write(marshal.dumps((code, modules)))
     except OSError:
         pass  # The next call compiles them again.
     return dict(modules)
@@ -74,7 +79,7 @@ def main() -> None:
     try:
         if sys.hexversion < 0x03090000:
             raise ValueError("it needs Python 3.9")
-        with open(os.path.join(os.path.dirname(__file__), "hook.code"), encoding="utf-8-sig") as file:
+        with open(os.path.join(os.path.dirname(__file__), "hook.code"), "rb") as file:
             sys.meta_path.insert(0, _Importer(_modules(file.read())))
         from instructc.compiler.hook.entry import hook
     except Exception as fault:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.plan.files import Outline
 from instructc.targets.agent import Agent
-from instructc.targets.emitters import Touch
+from instructc.targets.hooks import Touch
 
 
 class OwnLoading(NamedTuple):
@@ -31,7 +31,7 @@ def own_loading(agent: Agent, holders: Sequence[Outline]) -> OwnLoading | None:
 
     None if it has the text at launch, or if no hook can give it text.
     """
-    if not (agent.hooks and agent.hooks.can_inject):
+    if not agent.hooks:
         return None
     found = OwnLoading()
     for outline in holders:

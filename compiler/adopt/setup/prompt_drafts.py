@@ -19,8 +19,7 @@ from instructc.schemas.kinds import FOLDERS
 from instructc.schemas.output import Output
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.targets.agent import OlderCommands
-from instructc.targets.prompts import ARGUMENTS, PromptFile
+from instructc.targets.prompts import ARGUMENTS, OlderCommands, PromptFile
 from instructc.targets.registry import AGENTS
 
 _MOST_DIFF_LINES = 12

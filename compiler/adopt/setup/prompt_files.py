@@ -11,8 +11,7 @@ from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree, is_personal
 from instructc.schemas.syntax.text import trim
-from instructc.targets.agent import OlderCommands, PromptFolder
-from instructc.targets.prompts import PromptFormat
+from instructc.targets.prompts import OlderCommands, PromptFolder, PromptFormat
 from instructc.targets.registry import AGENTS, PROMPT_FOLDERS, agent_named, agents_in
 from instructc.targets.shared.prompt_loads import holds_skills, names_in
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax, Syntax
