@@ -65,7 +65,7 @@ def supersede_command(run: Invocation, old: str, new: str) -> None:
 @click.argument("new")
 def mv_command(run: Invocation, old: str, new: str) -> None:
     """Move a document or a folder, and rewrite what refers to it."""
-    from instructc.compiler.commands.mv.command import move
+    from instructc.compiler.commands.mv import move
 
     _edit_source(run, lambda project: move(project, old, new), _BUILD)
 

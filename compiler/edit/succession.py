@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 
+from instructc.compiler.edit.config import document_with
 from instructc.compiler.graph.project import Project
 from instructc.compiler.render.links import link
 from instructc.compiler.source.records.decisions import written_status
@@ -26,21 +27,12 @@ def newly_superseded(project: Project, were_live: Container[str]) -> dict[str, C
 
 def marked_superseded(tree: Tree, old: Document, new: Document) -> dict[str, Content]:
     """The edit, if it is a live record with a status of its own, and ours to edit. Raises InputError."""
-    if (
-        not old.is_reason
-        or old.status not in LIVE
-        or old.pack
-        or old.members
-        or tree.kind(old.path) != "file"
-    ):
+    is_ours = not (old.pack or old.members) and tree.kind(old.path) == "file"
+    if not (old.is_reason and old.status in LIVE and is_ours):
         return {}
     if paths.within(old.path, paths.SOURCE):
-        text = editing.edit_front_matter(
-            tree.read_source(old.path), editing.setting({"status": "superseded"}), old.path
-        )
-    else:
-        text = with_status(tree, old, "Superseded by", new)
-    return {old.path: editing.as_saved(tree, old.path, text)}
+        return document_with(tree, old.path, {"status": "superseded"})
+    return {old.path: editing.as_saved(tree, old.path, with_status(tree, old, "Superseded by", new))}
 
 
 def with_status(tree: Tree, record: Document, words: str, other: Document) -> str:
