@@ -84,7 +84,7 @@ def missing(recorded, today):
 
 
 def test_each_release_is_on_record():
-    assert [record["version"] for record in RECORDS] == ["0.1.0", "0.2.0"]
+    assert [record["version"] for record in RECORDS] == ["0.1.0", "0.2.0", "0.3.0"]
 
 
 def test_it_builds_without_force_or_a_change_of_a_document(stored):
@@ -112,6 +112,7 @@ def test_a_build_keeps_the_persons_settings_and_doubles_no_entry(stored):
 def test_the_releases_entries_go_with_their_rule(stored):
     without_hooks = re.sub(r"(?m)^(inject|hooks):.*\n", "", stored.read(CONFIG))
     record_release.write_files(stored.root, {CONFIG: without_hooks})
+    (stored.root / ".instructions/rules/logging.md").unlink(missing_ok=True)
     stored.remove(".instructions/rules/client.md").build()
     assert claude_settings(stored) == {"model": "opus", "permissions": {"deny": ["Read(.env)"]}}
     assert not stored.has(".cursor/hooks.json")

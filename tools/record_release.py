@@ -60,12 +60,19 @@ inject: true
 servers: {docs: {command: docs-server}}
 hooks: {format: {event: after-edit, scope: "*.py", run: tools/format}}
 packs: {acme: {source: ./acme}}
+in_place: [web/AGENTS.md]
+sources: [{path: docs/adr, listed: false}]
 """
 WHOLE_SET_UP = {
     ".instructions/config.yaml": CONFIG.replace("version: 1", "version: 2") + WHOLE_CONFIG,
     ".instructions/subagents/reviewer.md": "---\ndescription: Reviews a change.\n---\nReview it.\n",
     ".instructions/commands/tag.md": "---\ndescription: Tags a commit.\n---\nTag $ARGUMENTS.\n",
     "acme/rules/secrets.md": "# Secrets\n\nCommit no secret.\n",
+    ".instructions/rules/logging.md": "---\nscope: api/**\nimplements: 0003-logs\n"
+    "enforce: {deny_text: print, examples: {bad: print(1)}}\n---\n# Logging\n\nNever print.\n",
+    "api/pyproject.toml": "",
+    "docs/adr/0003-logs.md": "# Structured logs\n\nStatus: accepted\n\nBecause they are searched.\n",
+    "web/AGENTS.md": "Name each prop.\n",
 }
 REPOSITORIES = {
     "default": SOURCE | WHOLE_SET_UP,
@@ -82,6 +89,7 @@ _HAND_WRITTEN = {".claude/rules/python.md": "Mine.\n"}
 _NOTE = {".claude/agent-memory/reviewer/tabs.md": "---\ntype: feedback\ndescription: Tabs\n---\nUse tabs.\n"}
 _NARROWED = {".instructions/rules/planning.md": "---\nagents: claude\nwhen: Planning\n---\nPlan first.\n"}
 _PACK_EDIT = {"acme/rules/secrets.md": "# Secrets\n\nCommit no key.\n"}
+_PRINTS = {"api/orders.py": "print(1)\nprint(2)  # instructc-allow logging: a banner\n"}
 RUNS: list[tuple[str, Files]] = [
     ("init --format json", {"AGENTS.md": "# Shop\n\nA small shop.\n"}),
     ("build --format json", _NEW_RULE),
@@ -127,6 +135,13 @@ RUNS: list[tuple[str, Files]] = [
     ("pack update --format json", _PACK_EDIT),
     ("pack add other ./other --format json", {"other/rules/logs.md": "# Logs\n\nLog no address.\n"}),
     ("pack remove acme --format json", {}),
+    ("init --in-place --format json", {"AGENTS.md": "# Shop\n\nA small shop.\n"}),
+    ("affected --format json", _PRINTS),
+    ("affected --path api --format markdown", {}),
+    ("confirm logging --format json", {}),
+    ("list --coverage --format json", {}),
+    ("guard --diff HEAD --only-checks --format sarif", _PRINTS),
+    ("guard --all --format json", _PRINTS),
 ]
 """Each command line, and the files that are written just before it."""
 
