@@ -162,6 +162,12 @@ class Changes:
         return os.fsdecode(self._git(*arguments)).split("\0")[:-1]
 
     def _git(self, *arguments: str, allowed: int = 0) -> bytes:
-        from instructc.compiler.hook.process import git  # Deferred: most edits break no rule.
+        import subprocess  # Deferred: most edits break no rule.
 
-        return git(self.root, arguments, allowed)
+        # Inside one of git's own hooks, GIT_DIR would make it take our folder for the top of the checkout.
+        variables = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
+        command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+        done = subprocess.run(command, cwd=self.root, env=variables, capture_output=True)
+        if done.returncode not in (0, allowed):
+            raise OSError(f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
+        return done.stdout

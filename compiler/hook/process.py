@@ -1,4 +1,4 @@
-"""Runs the programs that the hook needs: the commands of the team, and git."""
+"""Runs the command of one of the team's hooks, or of a rule's check."""
 
 import os
 import signal
@@ -13,7 +13,6 @@ from instructc.targets.hook_call import RUNNING
 _MOST_BYTES = 1024 * 1024
 _SHELL = "sh" if sys.platform == "win32" else "/bin/sh"
 """On Windows, that of Git, which starts the hook."""
-_GIT_SECONDS = 60
 
 
 class Result(NamedTuple):
@@ -53,20 +52,6 @@ def run(command: str, script: str, input: str, folder: str, seconds: float) -> R
             raise TimeoutError(f"it was stopped at its timeout of {seconds:g} s") from None
         is_cut = any(file.seek(0, os.SEEK_END) > 2 * _MOST_BYTES for file in (output, errors))
         return Result(status, _text_of(output), _text_of(errors), is_cut)
-
-
-def git(folder: str, arguments: tuple[str, ...], allowed_status: int = 0) -> bytes:
-    """Its output. Raises OSError."""
-    # Inside one of git's own hooks, GIT_DIR would make it take our folder for the top of the checkout.
-    variables = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
-    command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
-    try:
-        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, timeout=_GIT_SECONDS)
-    except subprocess.TimeoutExpired as fault:
-        raise OSError(fault) from None
-    if done.returncode not in (0, allowed_status):
-        raise OSError(f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
-    return done.stdout
 
 
 def _kill_with_children(process: "subprocess.Popen[bytes]") -> None:
