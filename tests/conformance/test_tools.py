@@ -1,6 +1,7 @@
 """Skills, enforcement and the MCP server, with the real clients."""
 
 import json
+import sys
 
 from tests.conformance.clients import CLIENTS
 
@@ -35,7 +36,9 @@ def test_claude_is_refused_the_edit_and_the_command_but_not_their_neighbours(rep
 
 def test_claude_calls_the_mcp_server(repo):
     repo.add("r", "ZZ_rule", scope="*.py").commit()
-    servers = json.dumps({"mcpServers": {"instructc": {"command": "instructc", "args": ["mcp"]}}})
+    servers = json.dumps(
+        {"mcpServers": {"instructc": {"command": sys.executable, "args": ["-m", "instructc", "mcp"]}}}
+    )
     calls = [("mcp__instructc__instructions_for_path", {"path": "a.py"})]
     launch, after = CLAUDE.converse(
         repo, calls=calls, arguments=["--mcp-config", servers, "--allowedTools", "mcp__instructc"]
