@@ -12,7 +12,7 @@ import time
 import venv
 from pathlib import Path
 
-RUNS = 40
+RUNS = 100
 FILE = "packages/p3/src/a.ts"
 RULE = """---
 scope: packages/p{0}/**/*.ts

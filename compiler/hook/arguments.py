@@ -177,6 +177,7 @@ class Vocabulary:
         if "'" in prefix or '"' in prefix or "\\" in prefix or "#" in prefix or "(" in prefix:
             return True
         program, *words = prefix.split(" ")
-        if any(word not in self._words and word[:1] not in "-+" for word in words):
-            return False
+        for word in reversed(words):  # The last word tells most rules apart.
+            if word not in self._words and word[:1] not in "-+":
+                return False
         return program_name(program) in self._programs

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
 
 from instructc.schemas.syntax.encoding import decode
@@ -111,11 +110,10 @@ class Changes:
             deleted = (self._text_at(self._commit, each) for each in self._deleted_like(path))
             yield from (old for old in deleted if _is_mostly_the_same(old, text))
         if self._is_merging:
-            with suppress(OSError):  # That side may lack the file.
-                yield self._text_at("MERGE_HEAD", path)
+            yield self._text_at("MERGE_HEAD", path, allowed=128)  # That side may lack the file.
 
-    def _text_at(self, commit: str, path: str) -> str:
-        return decode(self._git("cat-file", "blob", f"{commit}:./{path}"), "replace")
+    def _text_at(self, commit: str, path: str, allowed: int = 0) -> str:
+        return decode(self._git("cat-file", "blob", f"{commit}:./{path}", allowed=allowed), "replace")
 
     @cached_property
     def _is_merging(self) -> bool:

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache, cached_property
 
 from instructc.compiler.hook.changes import ChangedFile, read_text
@@ -111,10 +110,11 @@ class Checker:
     @cached_property
     def _outputs(self) -> dict[str, str]:
         """The files in the lock, and how much of each the build writes."""
-        with suppress(OSError):
+        try:
             records = read_text(os.path.join(self._root, paths.LOCK)).split('\n  "')[1:]
-            return {each.partition('":')[0]: _ENTRIES if "- setting:" in each else _WHOLE for each in records}
-        return {}
+        except OSError:
+            return {}
+        return {each.partition('":')[0]: _ENTRIES if "- setting:" in each else _WHOLE for each in records}
 
     def _places(self, output: str) -> dict[str, dict[int, str]]:
         """What a command says of each line that it names, by file and index."""

@@ -4,6 +4,7 @@ import os
 import sys
 
 from instructc.schemas.repo import paths
+from instructc.schemas.syntax.encoding import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,8 +61,8 @@ class Tables:
             raise ValueError("not a compiled file")
         if os.path.getsize(real) > _MOST_BYTES:
             raise ValueError("too large")
-        with open(real, encoding="utf-8-sig") as file:
-            return file.read()
+        with open(real, "rb") as file:
+            return decode(file.read())
 
     def warn_unreadable(self, path: str, consequence: str) -> None:
         file = os.path.join(self.root, path)

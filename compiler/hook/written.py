@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 from instructc.compiler.hook.effects import Effects
 from instructc.compiler.hook.tables import Tables, find_roots, launch_root
@@ -61,8 +60,10 @@ def _as_edited(root: str, path: str, edits: "list[Edit]", folder: str) -> "Chang
         yield before
         # What CI would pass, passes here too: a line that is put back, and a file that git ignores.
         changes = Changes(root, "HEAD")
-        with suppress(OSError):
+        try:
             yield from [after] if changes.is_ignored(path) else changes.texts_at_base(path, after)
+        except OSError:
+            return  # Without git, the file on disk is all that is known.
 
     file = ChangedFile(path, after, earlier)
     file.is_whole = is_whole
@@ -103,12 +104,12 @@ def note_the_time(call: Call, home: Tables) -> float:
     """When this conversation's files were last looked at; 0 if never. From now on, that is now."""
     from instructc.compiler.hook.state import Memory
 
-    last = 0.0
-    with suppress(OSError):  # Without a memory, each look takes in all changed files.
+    try:
         memory = Memory(home.root, call.agent, call.conversation and f"{call.conversation}/checks")
-        if memory.has(_LAST_LOOK):
-            last = memory.written_at(_LAST_LOOK)
+        last = memory.written_at(_LAST_LOOK) if memory.has(_LAST_LOOK) else 0
         memory.write(_LAST_LOOK, "")
+    except OSError:
+        return 0  # Without a memory, each look takes in all changed files.
     return last
 
 

@@ -1,9 +1,8 @@
 """Regular expressions on lines of text. They are untrusted, so each search has a time limit."""
 
+import _signal as signal  # type: ignore[import-not-found]  # The hook has no time for `signal`'s enums.
 import re
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 
 _SECONDS = 1
 _CHARACTERS_A_SECOND = 250_000
@@ -25,12 +24,14 @@ class LineSearch:
         seconds = _SECONDS + sum(map(len, lines)) // _CHARACTERS_A_SECOND
         found: set[int] = set()
         for pattern in map(re.compile, patterns):
+            stop_timer = _start_timer(seconds)
             try:
-                with _time_limit(seconds):
-                    found.update(index for index, line in enumerate(lines) if _is_in(pattern, line))
+                found.update(index for index, line in enumerate(lines) if _is_in(pattern, line))
             except TimeoutError:
                 self._timeouts += 1
                 raise TimeoutError(f"the pattern `{pattern.pattern[:200]}` took over {seconds} s") from None
+            finally:
+                stop_timer()
         return found
 
 
@@ -45,18 +46,15 @@ def _time_out(*_: object) -> None:
     raise TimeoutError
 
 
-@contextmanager
-def _time_limit(seconds: int) -> Iterator[None]:
-    """Raises TimeoutError after that much processor time, so a busy machine changes no result."""
-    with ExitStack() as undo:
-        try:
-            undo.callback(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, _time_out))
-            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-            undo.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
-        except (AttributeError, ValueError):
-            # On Windows and in a thread, only the end of the process stops a search.
-            import faulthandler
+def _start_timer(seconds: int) -> Callable[[], object]:
+    """Returns what stops it. It counts processor time, so a busy machine changes no result."""
+    try:
+        signal.signal(signal.SIGVTALRM, _time_out)
+    except (AttributeError, ValueError):
+        # On Windows and in a thread, only the end of the process stops a search.
+        import faulthandler
 
-            faulthandler.dump_traceback_later(10 * seconds, file=2, exit=True)
-            undo.callback(faulthandler.cancel_dump_traceback_later)
-        yield
+        faulthandler.dump_traceback_later(10 * seconds, file=2, exit=True)
+        return faulthandler.cancel_dump_traceback_later
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    return lambda: signal.setitimer(signal.ITIMER_VIRTUAL, 0)
