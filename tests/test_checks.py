@@ -373,3 +373,10 @@ def test_a_rule_file_in_place_can_have_a_check(repo):
     assert found(repo.commit(), "--all") == [("denied-text", "a.py", 1)]
     assert is_refused(repo, "Write", file_path="b.py", content="TODO")
     assert repo.replace(".cursor/rules/a.mdc", "deny_text", "deny_txt").error()["line"] == 4
+
+
+def test_a_branch_cannot_lift_the_check_of_a_rule_file_in_place(repo):
+    repo.write({".cursor/rules/a.mdc": "---\nglobs: *.py\nenforce: {deny_text: TODO}\n---\nFinish it.\n"})
+    repo.config(agents=["cursor"], enforce="ci", in_place=[".cursor/"]).build()
+    repo.commit().replace(".cursor/rules/a.mdc", "enforce: {deny_text: TODO}\n", "")
+    assert found(repo.write({"a.py": "TODO\n"})) == [("denied-text", "a.py", 1)]

@@ -58,7 +58,8 @@ def _lifted_rules(
     tree: Checkout, compiled: Compiled, fork: str, changed: list[str], now: list[Enforced]
 ) -> list[Enforced]:
     """A branch cannot lift a rule for itself. Only a `run` goes with the branch, as its script does."""
-    if not fork or not any(paths.within(path, paths.SOURCE) for path in changed):
+    has_rules_elsewhere = compiled.readable_project().source.config.in_place
+    if not fork or not (has_rules_elsewhere or any(paths.within(path, paths.SOURCE) for path in changed)):
         return []
     current = {rule.instruction.id: rule for rule in now}
     with ExitStack() as processes:
