@@ -1,7 +1,7 @@
 """Compiling: a pure function from a view of the repository to outputs and diagnostics."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from instructc.compiler.graph.network import Graph
@@ -9,18 +9,18 @@ from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.overflow import Overrun
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.plan.planner import make_plan
-from instructc.compiler.render import hook_tables
 from instructc.compiler.render.renderer import Renderer
 from instructc.compiler.source.loading import Source, load_source
 from instructc.compiler.verify.delivery import check_delivery
 from instructc.schemas.diagnostic import Diagnostic, InputError, has_errors, in_order
+from instructc.schemas.immutable import immutable
 from instructc.schemas.output import Output, with_personal_banner
 from instructc.schemas.repo.tree import Tree
 
 PACK_ADVICE = " Make any edit in the pack's source, not in this copy, and run `instructc pack update`."
 
 
-@dataclass(frozen=True)
+@immutable
 class Compiled:
     diagnostics: list[Diagnostic]
     project: Project | None = None
@@ -72,8 +72,13 @@ def compile_source(tree: Tree) -> Compiled:
         renderer = Renderer(project, faults)
         plan = make_plan(project, renderer, faults)
         overruns = plan.overruns
-        # The hook's texts come first: the pages that they link to are among the other outputs.
-        outputs = [*hook_tables.outputs(plan, renderer, faults), *renderer.outputs(plan)]
+        outputs: list[Output] = []
+        has_rules = any(each.document.meta.enforce for each in project.live.values())
+        if not tree.home and (has_rules or plan.injections or project.source.config.hooks):
+            from instructc.compiler.render import hook_tables  # Deferred: most trees have no hook.
+
+            outputs += hook_tables.outputs(plan, renderer, faults)
+        outputs += renderer.outputs(plan)  # Last, as the pages that the hook's texts link to are among them.
         if plan.servers:
             from instructc.compiler.render.servers import with_servers  # Deferred: few trees have any.
 

@@ -1,10 +1,11 @@
 """`.instructions/config.yaml`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from instructc.schemas.fields import Count, Exact, LintOptions, Name, Pattern, Text, key
+from instructc.schemas.immutable import immutable
 from instructc.schemas.kinds import DocumentType
 
 VERSION = 2
@@ -13,14 +14,14 @@ VERSION = 2
 HookEvent = Literal["session-start", "before-command", "after-edit", "stop"]
 
 
-@dataclass(frozen=True)
+@immutable
 class SourceFolder:
     path: Text = field(metadata={"description": "A folder or file, from the repository root."})
     type: DocumentType = key("decision", "The type of the documents there.")
     listed: bool = key(True, "Whether agents are told of these records. The graph has them either way.")
 
 
-@dataclass(frozen=True)
+@immutable
 class ClaudeOptions:
     entry: Literal["import", "symlink", "inline"] = key(
         "import", "How Claude Code gets the text of AGENTS.md."
@@ -30,7 +31,7 @@ class ClaudeOptions:
     )
 
 
-@dataclass(frozen=True)
+@immutable
 class TeamHook:
     event: HookEvent = field(metadata={"description": "When it runs."})
     run: Text = field(metadata={"description": "A shell command, run at the repository root."})
@@ -42,7 +43,7 @@ class TeamHook:
         return not self.agents or agent in self.agents
 
 
-@dataclass(frozen=True)
+@immutable
 class Server:
     """An MCP server. In its texts, `${NAME}` stands for a variable of the agent's environment."""
 
@@ -58,7 +59,7 @@ class Server:
         return not self.agents or agent in self.agents
 
 
-@dataclass(frozen=True)
+@immutable
 class PackEntry:
     source: Text = field(metadata={"description": "A git URL, or a folder from the repository root."})
     ref: Text | None = key(None, "A tag, branch or commit, or a pattern for the highest matching tag.")
@@ -71,7 +72,7 @@ class PackEntry:
     )
 
 
-@dataclass(frozen=True)
+@immutable
 class Config:
     """Settings of an instructc source tree."""
 

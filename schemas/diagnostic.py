@@ -66,7 +66,7 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Each diagnostic once, with the errors last, where a terminal leaves them in view."""
-    return sorted(set(diagnostics), key=_sort_key)
+    return sorted(dict.fromkeys(diagnostics), key=_sort_key)
 
 
 def _sort_key(diagnostic: Diagnostic) -> tuple[int, str, int, str, str]:

@@ -3,12 +3,12 @@
 import datetime
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from instructc.schemas.diagnostic import Location
 from instructc.schemas.fields import Exact, Lint, Name, Pattern, PatternOrEmpty, Text, key
+from instructc.schemas.immutable import immutable
 from instructc.schemas.kinds import RECORD_TYPES, TYPES, DocumentType, Priority, Status
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
@@ -18,17 +18,17 @@ from instructc.schemas.syntax.markdown import Markdown
 
 _NOT_PROSE = ("@", "![", "[![")
 """How an import, an image and a badge start."""
-_NUMBERED = re.compile(r"(?i)(?:([a-z]{2,10})[-_]?)?(?!\d{4}-\d\d-\d\d)0*(\d{1,6})(?![^-_. ])")
+_NUMBERED = r"(?i)(?:([a-z]{2,10})[-_]?)?(?!\d{4}-\d\d-\d\d)0*(\d{1,6})(?![^-_. ])"
 """`0007-x`, `ADR-7` or `ARCH-002-x`. A date is no number."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Examples:
     bad: tuple[Exact, ...] = key((), "Lines that `deny_text` must find.")
     good: tuple[Exact, ...] = key((), "Lines that it must pass.")
 
 
-@dataclass(frozen=True)
+@immutable
 class Enforce:
     deny_edit: tuple[Pattern, ...] = key((), "Patterns of files that no agent may edit.")
     deny_read: tuple[Pattern, ...] = key((), "Patterns of files that no agent may read.")
@@ -38,7 +38,7 @@ class Enforce:
     examples: Examples | None = key(None, "The build holds `deny_text` to them.")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class FrontMatter:
     """The front matter of an instructc document."""
 
@@ -75,7 +75,7 @@ class FrontMatter:
     part_of: tuple[Text, ...] = key((), "The one document of which this is a subsection.")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class PromptFrontMatter(FrontMatter):
     """The front matter of an instructc document."""
 
@@ -95,8 +95,7 @@ class Prompt(NamedTuple):
     """By agent, the keys of its own format. None takes out a key that we would write."""
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
     """What a skill has beyond an ordinary document."""
 
     name: str
@@ -116,7 +115,7 @@ class RecordNumber(NamedTuple):
     """Without leading zeros."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False, slots=True)
 class Document:
     """One source file, parsed, with its defaults filled in."""
 
@@ -146,6 +145,7 @@ class Document:
     """The pack that it comes from, with which its id begins."""
     sealed_by: str = ""
     """The id of the sealed document that it is, or is part of, is required by or supersedes in its pack."""
+    _topic: str = field(default="", init=False)
 
     @property
     def is_sealed(self) -> bool:
@@ -158,7 +158,7 @@ class Document:
     @property
     def id_in_tree(self) -> str:
         """Its id without its pack."""
-        return self.id.removeprefix(f"{self.pack}:")
+        return self.id.removeprefix(f"{self.pack}:") if self.pack else self.id
 
     def at(self, key: str = "") -> Location:
         """Where a key of the front matter stands; else the file's first line."""
@@ -179,9 +179,9 @@ class Document:
         """Whether other documents can implement it."""
         return self.type in ("decision", "spec")
 
-    @cached_property
+    @property
     def number(self) -> RecordNumber | None:
-        found = _NUMBERED.match(paths.name_in_id(self.id)) if self.is_reason else None
+        found = re.match(_NUMBERED, paths.name_in_id(self.id)) if self.is_reason else None
         if not found:
             return None
         return RecordNumber((found[1] or self.type.replace("decision", "adr")).lower(), found[2])
@@ -191,22 +191,22 @@ class Document:
         """Whether it has files of its own, and no place among the instructions."""
         return bool(self.skill or self.prompt)
 
-    @cached_property
+    @property
     def topic(self) -> str:
         """A name that no edit of the body changes."""
-        if self.meta.title:
-            return one_line(self.meta.title)
-        words = paths.name_in_id(self.id).replace("-", " ").replace("_", " ")
-        return one_line(words[:1].upper() + words[1:])
+        if not self._topic:
+            words = paths.name_in_id(self.id).replace("-", " ").replace("_", " ")
+            self._topic = one_line(self.meta.title or words[:1].upper() + words[1:])
+        return self._topic
 
-    @cached_property
+    @property
     def title(self) -> str:
         """The `title` key, else the first heading, else the topic."""
         if self.meta.title or not self.body.headings:
             return self.topic
         return one_line(self.body.headings[0].text) or self.topic
 
-    @cached_property
+    @property
     def summary(self) -> str:
         """The `summary` key, else the description, else the first sentence, else the title."""
         if self.meta.summary:

@@ -1,7 +1,9 @@
 """What the front matter and config models share. They are dataclasses, which are quick to import."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, TypeVar
+
+from instructc.schemas.immutable import immutable
 
 T = TypeVar("T")
 
@@ -24,11 +26,11 @@ def key(default: T, description: str) -> T:
     return field(default=default, metadata={"description": description})
 
 
-@dataclass(frozen=True)
+@immutable
 class Lint:
     ignore: tuple[Name, ...] = key((), "Codes of warnings and remarks to silence.")
 
 
-@dataclass(frozen=True)
+@immutable
 class LintOptions(Lint):
     enable: tuple[Name, ...] = key((), "Codes of the checks to run that are off by default.")

@@ -1,10 +1,10 @@
 """What a command that compiles has to tell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from instructc.schemas.diagnostic import Diagnostic, has_errors
+from instructc.schemas.immutable import immutable
 
 
 class Touched(NamedTuple):
@@ -32,7 +32,7 @@ class Usage(NamedTuple):
     unit: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Outcome:
     """What a command found, what it changed, and how full the limits are."""
 

@@ -50,27 +50,26 @@ class OwnFiles(NamedTuple):
     rule_folders: Sequence[RuleFiles] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class UserFiles:
+class UserFiles(NamedTuple):
     """An agent's user-level files. Each is addressed by the path of its repository equivalent."""
 
     places: Mapping[str, str]
     """Where each path lies, from `~` or absolute. The first is the agent's folder. No other file is read."""
     instructions: str
     """The file that it reads at launch."""
+    skill_folders: Sequence[str]
+    """Ours go into the first."""
     overrides: Sequence[str] = ()
     """Those that it reads in place of that one."""
     fallbacks: Sequence[str] = ()
     """Those that it reads only without that one."""
-    skill_folders: Sequence[str]
-    """Ours go into the first."""
     server_file: ServerFile | None = None
     """Set if the file that it has in a repository will not do."""
     reads_as_in_a_repository: bool = False
     """Whether its reader model holds for these files too."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Agent:
     """The defaults describe an agent that reads only the root AGENTS.md and the shared skills."""
 

@@ -1,7 +1,6 @@
 """The emitters: what an agent fills in for each kind of thing that instructc writes for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from instructc.schemas.output import FileOutput, Output
@@ -27,8 +26,7 @@ class EntryFile(NamedTuple):
     """Whether it gives way to a person's file at its path."""
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(NamedTuple):
     """For an agent that does not read AGENTS.md by itself."""
 
     name: str
@@ -45,8 +43,7 @@ class Entries:
     """Whether `private_file` must exist even when empty, or the agent would read another agent's."""
 
 
-@dataclass(frozen=True)
-class RuleFiles:
+class RuleFiles(NamedTuple):
     """A folder of rules."""
 
     folder: str
@@ -132,8 +129,7 @@ class Rules:
         return False
 
 
-@dataclass(frozen=True)
-class Skills:
+class Skills(NamedTuple):
     folder: str = SHARED_SKILLS
     """Where instructc writes them."""
     escapes_arguments: bool = False

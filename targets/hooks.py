@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from instructc.schemas.config import HookEvent
 from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.patterns.scope import Scope
+from instructc.schemas.signs import GUARD_COMMAND
 from instructc.targets.hook_call import CHECK_SECONDS, Event
-from instructc.targets.shared.hook_command import GUARD_COMMAND, hook_command
+from instructc.targets.shared.hook_command import hook_command
 
 Touch = Literal["read", "edit", "create"]
 """What an agent does to a file with one of its own tools."""

@@ -1,14 +1,13 @@
 """What an agent loads in a session, and the steps of loading that the reader models share."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from instructc.schemas.diagnostic import InputError
+from instructc.schemas.immutable import immutable
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax import json_text
 from instructc.targets.emitters import Rule, Rules
 from instructc.targets.shared import dialect
 
@@ -19,7 +18,7 @@ Matcher = Callable[[Sequence[str], str], bool]
 """Whether a rule's patterns match a path, in one agent's dialect."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Session:
     """A conversation: where the agent starts, and which files it opens."""
 
@@ -106,6 +105,10 @@ def cut_at(load: Load, size: int) -> Load:
 
 def setting_value(tree: Tree, path: str, *keys: str) -> object:
     """The value under these keys of a JSON file; None if the file is missing or faulty."""
+    if not tree.file(path):
+        return None
+    from instructc.schemas.syntax import json_text  # Deferred: many trees have no settings.
+
     try:
         root = json_text.parse(tree.read_leniently(path), path)
     except InputError:

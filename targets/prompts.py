@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.immutable import immutable
 from instructc.schemas.kinds import DocumentType
 from instructc.schemas.syntax.text import trim
 from instructc.targets.shared.prompt_syntax import FrontMatterSyntax, Syntax
@@ -55,7 +56,7 @@ class Expansion(NamedTuple):
     meaning: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable
 class PromptFormat:
     """One agent's format of a subagent or of a command."""
 

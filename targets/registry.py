@@ -9,7 +9,7 @@ from instructc.schemas.config import Config
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets import hook_registry
-from instructc.targets.agent import Agent
+from instructc.targets.agent import Agent, ServerFile
 
 COMMON_AGENTS = ("claude", "codex", "cursor", "copilot", "gemini", "opencode")
 """Those to explain where no config says which are in use."""
@@ -64,8 +64,8 @@ _HOOK_SETTINGS = [path for hooks in _HOOKS for path in hooks.files if path not i
 SETTINGS_FILES = list(dict.fromkeys([*_HOOK_SETTINGS, *SERVER_FILES]))
 _PACKAGE_SETTINGS = tuple(f"/{path}" for hooks in _HOOKS if hooks.only_at_root for path in hooks.files)
 OWN_FOLDERS = (paths.GENERATED, *(rules.folder for rules in RULE_FILES), *SKILL_FOLDERS)
-_PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
-PROMPT_FOLDERS = [each.folder for prompts in _PROMPTS for each in prompts.folders.values()]
+PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
+PROMPT_FOLDERS = [each.folder for prompts in PROMPTS for each in prompts.folders.values()]
 """The folders of subagents and commands. Only the banner tells our files there from people's."""
 ENTRIES = [agent.entries for agent in AGENTS.values() if agent.entries]
 ENTRY_NAMES = (paths.AGENTS_MD, *(entries.name for entries in ENTRIES))
@@ -106,6 +106,11 @@ def agent_named(name: str) -> str:
 def is_settings_path(path: str) -> bool:
     """Whether some config makes instructc add entries to such a file."""
     return path in SETTINGS_FILES or path.endswith(_PACKAGE_SETTINGS)
+
+
+def server_file_at(path: str) -> ServerFile | None:
+    """The file of servers that a path of a home holds, in its present or its former place."""
+    return SERVER_FILES.get(path.removeprefix(f"{paths.FORMER}/"))
 
 
 def is_entry_path(path: str) -> bool:

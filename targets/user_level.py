@@ -47,7 +47,7 @@ def at_home(agents: Iterable[Agent], home: Home) -> list[Agent]:
         place = home.locate(files.instructions)
         owner, path = first_readers.setdefault(place, (agent.name, files.instructions))
         shares_with = [] if owner == agent.name else [owner]
-        found.append(_with_files(agent, replace(files, instructions=path), shares_with))
+        found.append(_with_files(agent, files._replace(instructions=path), shares_with))
     return found
 
 
@@ -68,7 +68,7 @@ def _with_files(agent: Agent, files: UserFiles, shares_with: Sequence[str]) -> A
         caveats=(),
         reads=lambda *_: reader,
         entries=entries,
-        skills=replace(agent.skills, folder=files.skill_folders[0]),
+        skills=agent.skills._replace(folder=files.skill_folders[0]),
         hooks=None,
         servers=servers,
         prompts=agent.prompts and _own_prompts(agent.prompts, files),

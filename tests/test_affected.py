@@ -69,6 +69,11 @@ def test_a_branch_is_compared_with_where_it_left_its_base(shop):
     assert shop.codes("affected", "nowhere", status=1) == ["git-failed"]
 
 
+def test_with_nothing_changed_it_says_how_to_ask_about_a_branch(shop):
+    assert "No file differs from HEAD" in shop.run("affected")
+    assert "Nothing governs this change" in shop.write({"notes.txt": "x\n"}).run("affected")
+
+
 def test_a_changed_decision_lists_what_rests_on_it_and_its_outputs_list_nothing(shop):
     shop.replace(".instructions/decisions/0001-cents.md", "Use cents", "Use mills").build()
     assert {id: each["because"] for id, each in affected(shop).items()} == {
@@ -119,3 +124,10 @@ def test_coverage_lists_what_is_tied_to_nothing(shop):
         "scopes_without_files": ["rules/old"],
     }
     assert "Scopes that match no file (1)\n  rules/old" in shop.run("list", "--coverage")
+
+
+def test_what_rests_on_a_changed_decision_is_listed_even_if_it_changed_too(shop):
+    shop.replace(".instructions/decisions/0001-cents.md", "Use cents", "Use mills").run(
+        "confirm", "specs/pay"
+    )
+    assert affected(shop)["specs/pay"]["because"] == "implements decisions/0001-cents, which changed"

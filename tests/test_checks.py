@@ -260,6 +260,16 @@ def test_affected_lists_only_the_new_waivers(checked):
     assert "`rules/logging` at `src/a.py`, line 5: `new`" in checked.run("affected", "--format", "markdown")
 
 
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_waiver_that_comes_along_with_a_renamed_file_is_not_new(checked, is_staged):
+    checked.append("src/a.py", "print(2)  # instructc-allow logging: old\n").commit()
+    (checked.root / "src/a.py").rename(checked.root / "src/b.py")
+    checked.append("src/b.py", "print(3)  # instructc-allow logging: new\n")
+    if is_staged:
+        checked.git("add", "--all")
+    assert [each["reason"] for each in checked.json("affected")["waivers"]] == ["new"]
+
+
 def test_an_agent_cannot_edit_the_hook(checked):
     assert is_refused(checked, "Write", file_path=".instructions/generated/guard/hook.code", content="")
     assert is_refused(checked, "Bash", command="rm -rf .instructions/generated")
@@ -380,3 +390,19 @@ def test_a_branch_cannot_lift_the_check_of_a_rule_file_in_place(repo):
     repo.config(agents=["cursor"], enforce="ci", in_place=[".cursor/"]).build()
     repo.commit().replace(".cursor/rules/a.mdc", "enforce: {deny_text: TODO}\n", "")
     assert found(repo.write({"a.py": "TODO\n"})) == [("denied-text", "a.py", 1)]
+
+
+def test_a_rule_that_is_renamed_with_its_waivers_is_not_lifted(repo):
+    repo.config().add("rules/old", scope="src/**", enforce=NO_PRINT).build()
+    repo.write({"src/a.py": "print(1)  # instructc-allow old: a banner\n"}).commit().run("mv", "old", "new")
+    repo.replace("src/a.py", "allow old", "allow new").run("guard", "--diff", "HEAD")
+    assert repo.append("src/a.py", "print(2)\n").codes("guard", "--diff", "HEAD", status=1) == ["denied-text"]
+
+
+def test_a_build_mends_a_merge_conflict_in_a_plugin(repo):
+    plugin = ".opencode/plugins/instructc.js"
+    repo.config(agents=["opencode"]).add("rules/a", enforce=NO_PRINT).build()
+    built = repo.read(plugin)
+    repo.write({plugin: f"<<<<<<< HEAD\n{built}=======\nother\n>>>>>>> branch\n"}).build()
+    assert repo.read(plugin) == built
+    assert repo.backups()

@@ -219,6 +219,15 @@ def test_a_limit_that_it_would_newly_pass_stops_it(repo):
     assert repo.error("eject")["code"] == "over-limit"
 
 
+def test_a_limit_that_a_file_in_place_has_passed_does_not_stop_it(repo):
+    repo.write({"AGENTS.md": "Mine.\n"}).run("init", "--in-place")
+    text = repo.append("AGENTS.md", "".join(f"- {n}: {'word ' * 99}\n" for n in range(99))).read("AGENTS.md")
+    assert repo.error("check")["code"] == "over-limit"
+    repo.run("eject")
+    assert repo.read("AGENTS.md") == text
+    assert not (repo.root / ".instructions").exists()
+
+
 def test_ten_times_the_folders_take_at_most_twelve_times_the_reads(tmp_path, monkeypatch):
     reads = Counter()
     read = Overlay.read_leniently

@@ -273,3 +273,15 @@ def test_the_pre_commit_hook_fails_while_a_clone_would(repo, forgotten):
     assert repo.error(*arguments)["code"] == "untracked-file"
     repo.git("add", forgotten)
     repo.add("draft", status="draft").run(*arguments)
+
+
+@pytest.mark.parametrize("command", [["affected"], ["guard", "--diff"]])
+def test_the_earlier_text_of_a_checked_file_is_not_fetched_for_a_partial_clone(repo, command):
+    repo.config(enforce="ci").add("a", scope="*.txt", enforce={"deny_text": "TODO"}).build()
+    repo.write({"a.txt": "TODO  # instructc-allow a: old\n"}).commit().git("tag", "base")
+    repo.append("a.txt", "TODO\n").commit().git("config", "uploadpack.allowFilter", "true")
+    checkout = clone(repo, "--filter=blob:none")
+    packs = checkout.root / ".git/objects/pack"
+    before = set(packs.iterdir())
+    assert "git failed" in checkout.run(*command, "base", status=1)
+    assert set(packs.iterdir()) == before

@@ -358,3 +358,84 @@ def test_a_copy_of_a_rule_without_a_heading_gains_none(repo):
 def test_an_empty_file_in_place_can_be_explained(repo):
     repo.write({"AGENTS.md": ""}).config(in_place=["AGENTS.md"]).build()
     assert repo.json("explain")["agents"]["codex"]["lines"] == 0
+
+
+def test_mv_leaves_the_block_to_the_next_build(repo):
+    adopt(repo, {"AGENTS.md": f"{ROOT}\nSee [why](.instructions/decisions/one.md).\n"})
+    repo.add("decisions/one", "# One").build()
+    repo.add("decisions/two", "# Two").run("mv", "one", "first")
+    repo.build()
+    assert repo.read("AGENTS.md").count("(.instructions/decisions/first.md)") == 2
+
+
+def test_moving_one_file_raises_no_limit_for_a_rule_that_stays(repo):
+    adopt(
+        repo, {"AGENTS.md": ROOT, ".cursor/rules/big.mdc": f"{PYTHON_RULE}{bullets('py', 450)}\n", "a.py": ""}
+    )
+    copies = {name: text for name, text in repo.files().items() if name.startswith(".claude/rules/")}
+    repo.run("init", "AGENTS.md")
+    assert "rule_lines" not in repo.read(CONFIG)
+    assert len(copies) == 3
+    assert copies.items() <= repo.files().items()
+
+
+def test_the_error_for_a_chain_that_our_block_takes_past_a_limit_says_so_and_its_fix_works(repo):
+    section = bullets("web", 20, 90) + "\n"
+    adopt(repo, {"AGENTS.md": ROOT, "web/AGENTS.md": bullets("rule", 295, 90) + "\n" + section})
+    fault = repo.add("long", bullets("long", 12, 90)).error("build")
+    assert "instructc's block in AGENTS.md" in fault["message"]
+    assert "AGENTS.md, web/AGENTS.md" in fault["fix"]
+    assert "`when`" in fault["fix"]
+    repo.replace("web/AGENTS.md", section, "").add("web", section, when="working on the web").build()
+
+
+def test_a_byte_order_mark_is_no_change_in_the_diff_of_a_block(repo):
+    adopt(repo, {"AGENTS.md": f"\ufeff{ROOT}"})
+    repo.add("push", "Never push to main.").build()
+    diff = repo.add("push", "Never force a push.").error("check")["diff"]
+    assert [line for line in diff.split("\n")[2:] if line.startswith(("+", "-"))] == [
+        "-Never push to main.",
+        "+Never force a push.",
+    ]
+
+
+def with_blocks(repo):
+    adopt(repo, {"AGENTS.md": ROOT, "web/AGENTS.md": WEB, "web/a.ts": ""})
+    repo.add("push", "Never push to main.").add("css", "# Css\n\nAvoid inline styles.", scope="web/**")
+    repo.build()
+    return repo
+
+
+@pytest.mark.parametrize("command", [["absorb"], ["build", "--force"]])
+def test_a_file_that_is_no_longer_in_place_does_not_keep_the_block(repo, command):
+    with_blocks(repo).replace(CONFIG, "[AGENTS.md", '["/AGENTS.md"').run(*command)
+    assert repo.read("web/AGENTS.md").count("Avoid inline styles.") == 1
+    assert ("below 200" in repo.read("web/AGENTS.md")) == (command == ["absorb"])
+    repo.run("check")
+
+
+def test_init_with_a_path_takes_no_unbuilt_edit_for_a_loss(repo):
+    with_blocks(repo).add("push", "Open a pull request for every change.").run("init", "AGENTS.md")
+    assert "Open a pull request" in repo.read("AGENTS.md")
+    repo.run("check")
+
+
+def test_a_conflict_in_the_block_has_the_line_of_the_file(repo):
+    with_blocks(repo).replace("AGENTS.md", "Never push", "Do not push").add("push", "Never push to trunk.")
+    fault = repo.error("absorb")
+    assert repo.read("AGENTS.md").split("\n")[fault["line"] - 1] == "Do not push to main."
+
+
+def test_a_copied_folder_loses_the_block_of_its_original(repo):
+    with_blocks(repo).write({"admin/AGENTS.md": repo.read("web/AGENTS.md")}).build()
+    assert repo.read("admin/AGENTS.md") == WEB
+
+
+def test_a_link_from_the_root_holds_in_the_copy_of_a_rule_and_follows_a_move(repo):
+    adopt(repo, {"AGENTS.md": ROOT, "src/a.py": "", ".cursor/rules/py.mdc": PYTHON_RULE})
+    repo.add("old").append(
+        ".cursor/rules/py.mdc", "See [a](src/a.py) and [b](.instructions/old.md).\n"
+    ).build()
+    assert "[a](../../src/a.py)" in repo.read(".claude/rules/py.md")
+    repo.run("mv", "old", "new")
+    assert "[b](.instructions/new.md)" in repo.read(".cursor/rules/py.mdc")

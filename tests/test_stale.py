@@ -68,6 +68,20 @@ def test_an_edit_of_the_rule_clears_it_and_a_rename_or_reflow_does_not(linked):
     assert not found(linked.commit(), "suspect-link")
 
 
+@pytest.mark.parametrize("is_changed_first", [False, True])
+def test_history_is_followed_when_the_folder_of_the_decisions_moves(linked, is_changed_first):
+    if is_changed_first:
+        linked.replace(DECISION, "< 3", "< 5").commit()
+    for old, new in (("docs/adr", "adr"), ("adr", "decisions")):
+        linked.git("mv", old, new)
+        linked.config(sources=[{"path": new}], lint={"enable": "suspect-link"}).commit()
+    if not is_changed_first:
+        assert not found(linked, "suspect-link")
+        linked.replace("decisions/0001-retries.md", "< 3", "< 5").commit()
+    [suspect] = found(linked, "suspect-link")
+    assert "-Retry while attempts < 3" in suspect["diff"]
+
+
 def test_a_rule_edited_on_a_branch_has_not_seen_the_change_on_another(linked):
     linked.git("checkout", "-b", "work")
     linked.git("checkout", "main")
@@ -192,3 +206,23 @@ def test_supersede_marks_a_record_in_its_own_format(repo, text):
     repo.remove(".instructions/decisions/new.md")
     assert [each["status"] for each in repo.json("list")["documents"]] == ["superseded"]
     assert repo.build() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Old\n\n## Status: Accepted\n\nUse SQLite.\n\nIt is small.\n",
+        "# Old\n\n**Status**: Accepted | **Date**: 2026-01-05 | **Owner**: Ann\n",
+    ],
+)
+def test_supersede_leaves_the_words_that_follow_a_status(repo, text):
+    repo.write({"adr/1-old.md": text, "adr/2-new.md": "# New\n"}).config(sources=[{"path": "adr"}])
+    repo.run("supersede", "1-old", "2-new")
+    assert repo.read("adr/1-old.md") == text.replace("Accepted", "Superseded by [New](2-new.md)")
+    assert [each["status"] for each in repo.json("list")["documents"]] == ["superseded", "accepted"]
+
+
+def test_supersede_names_the_line_of_a_citation(repo):
+    repo.add("decisions/1-old").add("decisions/2-new", status="proposed").add("jobs", "# Jobs\n\nSee ADR-1.")
+    (remark,) = repo.diagnostics("supersede", "1-old", "2-new")
+    assert repo.read(remark["path"]).split("\n")[remark["line"] - 1] == "See ADR-1."

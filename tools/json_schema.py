@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, fields
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from instructc.compiler.source.migration import KNOWN_VERSIONS
 from instructc.compiler.source.skills import MAX_DESCRIPTION, MAX_NAME, NAME_PATTERN
@@ -132,9 +132,7 @@ def _value(shape: Shape) -> Schema:
 def _scalar(shape: Shape) -> Schema:
     if shape.origin is Literal:
         return _word(shape.arguments)
-    kind, marks = shape.origin, []
-    if shape.origin is Annotated:
-        kind, *marks = shape.arguments
+    kind, marks = shape.origin, shape.arguments
     if kind is bool:
         return {"anyOf": [{"type": "boolean"}, {"type": "string", "pattern": _word_pattern(FLAGS)}]}
     if kind is datetime.date:

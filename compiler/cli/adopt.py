@@ -46,9 +46,7 @@ Next:
     "--agents", callback=agent_names, multiple=True, metavar="A,B", help="Build for just these agents."
 )
 @click.option(
-    "--entry",
-    type=choice(["import", "symlink", "inline"]),
-    help="How CLAUDE.md gets the text of AGENTS.md.",
+    "--entry", type=choice(["import", "symlink", "inline"]), help="How CLAUDE.md gets the text of AGENTS.md."
 )
 @click.option("--skip", multiple=True, metavar="PATTERN", help="Leave these files alone, as in .gitignore.")
 @click.option("--makefile/--no-makefile", default=True, help="Whether to add two targets to the Makefile.")

@@ -35,12 +35,17 @@ def affected_command(run: Invocation, base: str | None, given: Sequence[Path]) -
         raise click.UsageError("give BASE or --path, not both")
     faults: list[Diagnostic] = []
     files = [run.inside(path, "--path") for path in given]
-    found = governing(Checkout(run.workspace), base or "HEAD", files, faults)
+    tree = Checkout(run.workspace)
+    found = governing(tree, base or "HEAD", files, faults)
     outcome = Outcome([each for each in faults if each.is_error])
     if run.style == "json":
         run.finish(outcome, more=found)
     run.show_aside(outcome)
-    for line in _markdown(found) if run.style == "markdown" else _text(found):
+    lines = _markdown(found) if run.style == "markdown" else _text(found)
+    may_be_clean = run.style == "text" and not (base or given or any(found.values()))
+    if may_be_clean and not tree.git.changed_since(tree.git.base_of_change("HEAD")):
+        lines = iter(["No file differs from HEAD. For a branch, name its base: `instructc affected main`."])
+    for line in lines:
         echo(line)
     sys.exit(int(outcome.fails()))
 

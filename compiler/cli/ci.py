@@ -15,7 +15,7 @@ from instructc.schemas.catalogue.codes import codes
 from instructc.schemas.diagnostic import Diagnostic, Location
 from instructc.schemas.outcome import Outcome, Usage
 
-_MARKDOWN_SIGN = re.compile(r"[^\w ./-]|_")
+_MARKDOWN_SIGN = r"[^\w ./-]|_"
 _GITHUB_LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
@@ -58,7 +58,7 @@ def _budget_table(budgets: Sequence[Usage]) -> str:
         return ""
     table = "| Agent | Used | Limit | Unit | Fullest |\n|---|--:|--:|---|---|\n"
     for usage in budgets:
-        subject = _MARKDOWN_SIGN.sub(lambda found: f"&#{ord(found[0])};", plain(usage.subject))
+        subject = re.sub(_MARKDOWN_SIGN, lambda found: f"&#{ord(found[0])};", plain(usage.subject))
         table += f"| {usage.agent} | {usage.used:,} | {usage.limit:,} | {usage.unit} | {subject} |\n"
     return table
 

@@ -44,7 +44,7 @@ def guard_command(
     try:
         fork = "" if base is None else tree.git.base_of_change(base)
     except GitError as failure:
-        if has_checks(compiled) or not (only_checks and tree.git.is_repository and tree.git.is_shallow()):
+        if has_checks(compiled) or not (only_checks and tree.git.is_repository and tree.git.is_shallow):
             message = plain(f"{failure}. {failure.diagnostic.fix}")
             raise click.BadParameter(message, param_hint="--diff") from None
         fork = ""  # With nothing to check, missing history is no fault.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import click
 
-from instructc.compiler.cli import ci, printing
+from instructc.compiler.cli import printing
 from instructc.compiler.cli.terminal import echo, echo_json
 from instructc.compiler.workspace.disk.tree import DiskTree
 from instructc.compiler.workspace.roots import find_root, root_notice
@@ -74,9 +74,13 @@ class Invocation(NamedTuple):
         if self.style == "json":
             echo_json({**printing.as_json(outcome), **more})
         elif self.style == "sarif":
-            echo_json(ci.sarif(self.root, outcome))
+            from instructc.compiler.cli.ci import sarif
+
+            echo_json(sarif(self.root, outcome))
         elif self.style == "github":
-            ci.to_github(self.root, outcome, summary)
+            from instructc.compiler.cli.ci import to_github
+
+            to_github(self.root, outcome, summary)
         else:
             tree = quoted or DiskTree(self.workspace)
             echo(

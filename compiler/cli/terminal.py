@@ -10,7 +10,7 @@ import click
 
 from instructc.schemas.syntax.inline import code_span
 
-_CONTROL = re.compile(
+_CONTROL = (
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
 # A CI runner obeys a log line that starts with `::`, or that holds `##[`.
@@ -19,7 +19,7 @@ _WORKFLOW_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(##)(?=\[)")
 
 def plain(text: str) -> str:
     """The text as one line that can neither move the cursor nor hide anything."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
 
 
 def as_code(text: str, longest: int = 300) -> str:

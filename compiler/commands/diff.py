@@ -56,7 +56,7 @@ def _commit_of(git: Git, base: str) -> str:
     commit = git.commit_of(base)
     if commit or (base == "HEAD" and git.is_unborn()):
         return commit
-    if git.is_shallow():
+    if git.is_shallow:
         raise UnknownRevisionError(f"this shallow clone lacks `{base}`. Run `git fetch --unshallow`.")
     raise UnknownRevisionError(f"git knows no commit `{base}`. Correct the name, or fetch it.")
 

@@ -61,7 +61,7 @@ def _lifted_rules(
     has_rules_elsewhere = compiled.readable_project().source.config.in_place
     if not fork or not (has_rules_elsewhere or any(paths.within(path, paths.SOURCE) for path in changed)):
         return []
-    current = {rule.instruction.id: rule for rule in now}
+    current = set(map(_denials, now))  # Under any id, as a rule may be renamed.
     with ExitStack() as processes:
         try:
             earlier = load_project(
@@ -70,11 +70,11 @@ def _lifted_rules(
         except InputError:  # It had no source tree.
             return []
         rules = [rule._replace(run="", is_lifted=True) for rule in enforced(earlier, [])]
-    return [rule for rule in rules if _denials(rule) != _denials(current.get(rule.instruction.id))]
+    return [rule for rule in rules if _denials(rule) not in current]
 
 
-def _denials(rule: Enforced | None) -> object:
-    return rule and (rule.edits, rule.checked, rule.patterns)
+def _denials(rule: Enforced) -> object:
+    return rule.edits, rule.checked, tuple(rule.patterns)
 
 
 def _denied_edits(

@@ -15,7 +15,7 @@ from instructc.compiler.edit.changeset import Preview
 from instructc.compiler.slim.planning import Slimming, plan_slim
 from instructc.compiler.slim.rewriting import Move
 from instructc.compiler.source.config import files_named
-from instructc.compiler.verify.pointers import could_inject
+from instructc.compiler.verify.advice import could_inject
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
 from instructc.compiler.workspace.formatters import exclusions

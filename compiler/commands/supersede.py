@@ -51,4 +51,5 @@ def to_rewrite(project: Project, old_name: str) -> Iterator[Diagnostic]:
         if target == old.id and old.is_reason and document is not project.successors.get(old.id):
             message = f"{document.id} {'cites' if kind == MENTIONS else 'rests on'} {old.id}"
             fix = "Once the successor is live, each must be rewritten to agree with it, or retired."
-            yield info("needs-rewrite", document.at(kind), message, fix)
+            line = project.graph.network.edges[document.id, target, kind].get("line", document.at(kind).line)
+            yield info("needs-rewrite", Location(document.path, line), message, fix)

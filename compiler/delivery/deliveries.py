@@ -15,8 +15,7 @@ from instructc.compiler.pipeline import Compiled, compile_source, reportable
 from instructc.compiler.render.hook_tables import runs_in, text_in
 from instructc.compiler.source.lines import lines_of
 from instructc.compiler.verify import budgets
-from instructc.compiler.verify.advice import scoped_musts
-from instructc.compiler.verify.pointers import could_inject
+from instructc.compiler.verify.advice import could_inject, scoped_musts
 from instructc.compiler.workspace.ownership.changes import changed_outputs
 from instructc.compiler.workspace.settings.silenced import why_silenced
 from instructc.schemas.config import Config

@@ -222,9 +222,8 @@ class _Denials:
             lifted.append(f"reading {old.reads.describe()}")
         lifted += (f"`{command}`" for command in old.commands if not self._denies(command))
         checks = {*same.patterns, same.run} if same and same.checked.covers(old.checked) else set()
-        for check in (*old.patterns, old.run):
-            if check and check not in checks:
-                lifted.append(f"what `{check}` finds in {old.checked.describe()}")
+        dropped = (check for check in (*old.patterns, old.run) if check and check not in checks)
+        lifted += (f"what `{check}` finds in {old.checked.describe()}" for check in dropped)
         if lifted:
             return f"no longer denies {listing(lifted)}"
         if self.why_no_hook and not before.why_no_hook:

@@ -213,7 +213,8 @@ class Rows:
                 reason = f"scope {instruction.scope.describe()}"
                 if misses_path:
                     reason += "; this agent's patterns cannot leave this file out"
-            return replace(arrived, reason=reason + self._remarks(instruction))
+            reason += self._remarks(instruction)
+            return arrived if reason == arrived.reason else replace(arrived, reason=reason)
         is_out_of_scope = misses_path and instruction.scope and not instruction.whens
         pointer = None if is_out_of_scope else self._pointer_to(instruction)
         if pointer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.plan.consumed_folders import is_consumed
@@ -21,7 +22,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree, Verbatim
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ChangeSet:
     """Every command that writes makes one. `preview` adds the build that follows the edits."""
 
@@ -106,8 +107,7 @@ class ChangeSet:
         return vacated
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(NamedTuple):
     """A change set that includes its build, and what checking it found."""
 
     changes: ChangeSet

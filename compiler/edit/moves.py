@@ -12,7 +12,9 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Symlink, Tree, Verbatim
 from instructc.schemas.syntax.editing import as_saved
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path
-from instructc.schemas.syntax.text import Edit, apply_edits
+from instructc.schemas.syntax.marked_block import cut_at_markers
+from instructc.schemas.syntax.text import Edit, apply_edits, trim
+from instructc.targets.registry import is_output_path
 
 _PATH_IN_TEXT = (
     r"(?<=`)(?P<code>FOLDER/[^`\n]+)(?=`)"  # As a pointer has it. It may hold spaces.
@@ -102,6 +104,7 @@ class ReferenceMender:
             return None
         try:
             old = self.tree.read_source(path)
+            block = is_output_path(path) and cut_at_markers(old, path).inside
         except InputError:  # It could not be written back whole.
             return None
         moves = self.new_path(path) != path
@@ -109,6 +112,8 @@ class ReferenceMender:
             return None
         # In other files a path may be history, as in a changelog.
         new = self.text(path, old, with_paths=moves)
+        if block:  # Only a build may change it: else it would pass for an edit by hand.
+            new = cut_at_markers(new, path).holding(trim(block))
         return as_saved(self.tree, path, new) if new != old else None
 
     def text(self, path: str, text: str, *, with_paths: bool) -> str:

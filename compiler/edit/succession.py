@@ -7,6 +7,7 @@ from instructc.compiler.edit.config import document_with
 from instructc.compiler.graph.project import Project
 from instructc.compiler.render.links import link
 from instructc.compiler.source.records.decisions import written_status
+from instructc.compiler.source.records.statuses import read_status
 from instructc.schemas.document import Document
 from instructc.schemas.kinds import LIVE
 from instructc.schemas.repo import paths
@@ -40,9 +41,13 @@ def with_status(tree: Tree, record: Document, words: str, other: Document) -> st
     text = tree.read_source(record.path)
     addition = f"{words} {link(other.title, other.path, paths.parent(record.path))}"
     written, parts = written_status(text), split_front_matter(text)
+    is_in_header = written != written_status(parts.body) or (parts.header and not written)
+    one_word = re.fullmatch(r"(?s)(\w+) *[\n|\u00b7](.*)", written)
+    if one_word and not is_in_header and read_status(one_word[2]).status is None:
+        written = one_word[1]  # What follows is prose, or another field.
     is_replaced = words == "Superseded by" and written.isalpha()
     status = addition if is_replaced or not written else f"{written.rstrip('.')}. {addition}"
-    if written != written_status(parts.body) or (parts.header and not written):
+    if is_in_header:
         return editing.edit_front_matter(text, editing.setting({"status": status}), record.path)
     label = re.search(r"(?i)status", text)
     if written and label:

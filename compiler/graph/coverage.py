@@ -18,7 +18,7 @@ class Coverage(NamedTuple):
 
 HEADINGS = (
     "Decisions that no rule carries",
-    "Rules with no reason: they implement and cite no decision or spec",
+    "Rules with no reason: they implement and cite no live decision or spec",
     "Rules with no check: they have no `enforce`",
     "Scopes that match no file",
 )

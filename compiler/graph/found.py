@@ -36,9 +36,11 @@ def add_found_edges(project: Project, gone: Collection[str] = ()) -> None:
             if path and path not in source.ids.by_member:
                 found.append((NAMES, graph.add_node("file", path), span.start))
         for kind, node, offset in found:
-            section = bisect_right(body.headings, body.line_of(offset), key=lambda heading: heading.line)
             graph.network.add_edge(document.id, node, kind)
-            graph.network.edges[document.id, node, kind].setdefault("sections", set()).add(section)
+            edge, line = graph.network.edges[document.id, node, kind], body.line_of(offset)
+            edge.setdefault("line", document.body_line + line)
+            section = bisect_right(body.headings, line, key=lambda heading: heading.line)
+            edge.setdefault("sections", set()).add(section)
 
 
 def _path_meant(index: FileIndex, written: str, document: Document) -> str:

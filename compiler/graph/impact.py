@@ -54,7 +54,7 @@ def affected(project: Project, changed: Collection[str], before: Tree) -> list[A
 
     for path in changed:
         for document, reason in _dependents(project, path):
-            if document.path not in changed:
+            if document.path not in changed or ids.by_member[path].is_reason:
                 add(document, reason, [path])
     pending, have_own_reason = list(found), set(found)
     for id in pending:

@@ -30,10 +30,11 @@ def widest(reaches: list[Reach]) -> Reach:
     return Reach(scope, whens, agents, priority)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False, slots=True)
 class Instruction:
     """A live document, with the reach that `part_of` and `requires` make of its own."""
 
+    id: str
     document: Document
     scope: Scope
     priority: Priority
@@ -54,7 +55,7 @@ class Instruction:
 
     @classmethod
     def of(cls, document: Document) -> "Instruction":
-        instruction = cls(document, document.scope, document.meta.priority)
+        instruction = cls(document.id, document, document.scope, document.meta.priority)
         if document.is_sealed:
             instruction.priority = "must"
         if document.meta.when and not document.skill:
@@ -62,10 +63,6 @@ class Instruction:
         if document.meta.agents:
             instruction.agents = frozenset(document.meta.agents)
         return instruction
-
-    @property
-    def id(self) -> str:
-        return self.document.id
 
     @property
     def reach(self) -> Reach:

@@ -9,6 +9,7 @@ networkx takes longer to import than a small tree takes to build. So the graph i
 queries do not use it while there is neither a relation nor an import.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count, pairwise
@@ -47,6 +48,7 @@ class Graph:
         self._source = source
         self._faults = faults
         self._numbers = count()
+        self._starts: dict[str, set[str]] = defaultdict(set)  # For each relation, the ids that have it.
         declared = list(declared_edges(source, faults))
         self._has_edges = bool(declared or source.imports.of)
         self._add_relations(declared)
@@ -63,14 +65,15 @@ class Graph:
             network.add_node(document.id, type=document.type)
         for name in self._source.config.servers:
             network.add_node(SERVER + name, type="server", label=name)
-        for document in self._source.documents:
+        for document in self._source.documents if self._source.config.servers else ():
             for name in required_servers(self._source, document):
                 network.add_edge(document.id, SERVER + name, "requires")
         return network
 
     def relations(self, *kinds: Relation) -> list[Edge]:
         """The edges of these relations, or of all, in the order in which they were written."""
-        return self._relations_among(lambda: self.network.edges(keys=True, data=True), kinds)
+        starts = {id for kind in kinds or self._starts for id in self._starts[kind]}
+        return self._relations_among(lambda: self.network.edges(starts, keys=True, data=True), kinds)
 
     def relations_from(self, document: Document, *kinds: Relation) -> list[Edge]:
         return self._relations_among(lambda: self.network.out_edges(document.id, keys=True, data=True), kinds)
@@ -171,6 +174,7 @@ class Graph:
     def _add_relations(self, edges: Iterable[Edge]) -> None:
         """A relation that is stated twice keeps its first location, and takes its last place in the order."""
         for edge in edges:
+            self._starts[edge.relation].add(edge.source.id)
             self.network.add_edge(*_key_of(edge), number=next(self._numbers))
             self.network.edges[_key_of(edge)].setdefault("edge", edge)
 

@@ -56,9 +56,9 @@ class Project:
         """The order within one file: by position, but after what each requires or is an exception to."""
         if len(instructions) < 2:
             return tuple(instructions)
-        by_position = sorted(instructions, key=position_in_file)
-        ordered = [self.live[id] for id in self.graph.reading_order([each.id for each in by_position])]
-        return kept_together(ordered)
+        ids = [each.id for each in sorted(instructions, key=position_in_file)]
+        ordered = tuple([self.live[id] for id in self.graph.reading_order(ids)])
+        return kept_together(ordered) if any(each.parent for each in ordered) else ordered
 
     def with_parts(self, sections: Sequence[Instruction]) -> Sequence[Instruction]:
         """The sections of one file with their parts, in order."""

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from instructc.schemas.syntax.encoding import decode
 
@@ -86,6 +86,7 @@ class Changes:
     def __init__(self, root: str, base: str) -> None:
         self.root = root
         self._base = base
+        self._text_at = cache(self._read_blob)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -112,7 +113,7 @@ class Changes:
         if self._is_merging:
             yield self._text_at("MERGE_HEAD", path, allowed=128)  # That side may lack the file.
 
-    def _text_at(self, commit: str, path: str, allowed: int = 0) -> str:
+    def _read_blob(self, commit: str, path: str, allowed: int = 0) -> str:
         return decode(self._git("cat-file", "blob", f"{commit}:./{path}", allowed=allowed), "replace")
 
     @cached_property
@@ -164,6 +165,7 @@ class Changes:
 
         # Inside one of git's own hooks, GIT_DIR would make it take our folder for the top of the checkout.
         variables = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
+        variables["GIT_NO_LAZY_FETCH"] = "1"  # Else git uses the network in a partial clone.
         command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
         done = subprocess.run(command, cwd=self.root, env=variables, capture_output=True)
         if done.returncode not in (0, allowed):

@@ -12,6 +12,7 @@ from instructc.compiler.hook.rules import CompiledRule
 from instructc.compiler.hook.waivers import unwaived
 from instructc.schemas.patterns.lines import LineSearch
 from instructc.schemas.repo import paths
+from instructc.schemas.signs import END, GUARD_COMMAND, START
 
 DENIED_TEXT, FAILED_CHECK, NOT_RUN = "denied-text", "failed-check", "check-not-run"
 _CANNOT_START = (126, 127)
@@ -20,7 +21,6 @@ _PLACE = r"(?m)^(?:.*\n {0,9}--> )?(\S[^:\n]{0,400}):(\d{1,9})\b.*"
 _CRASH = r"(?m)^Traceback \(most recent|^ {4}at .*:\d+:\d+\)?$"
 _COLOUR = r"\x1b\[[\d;]*m"
 _WHOLE, _ENTRIES = "whole", "entries"
-_START, _END = "<!-- instructc start -->", "<!-- instructc end -->"
 _MOST_QUOTED = 200
 _MOST_OUTPUT = 2000
 
@@ -101,9 +101,9 @@ class Checker:
         """What the build writes quotes the rules. In a file that it shares, the person's lines count."""
         written = self._outputs.get(file.path)
         if written == _ENTRIES:
-            return [index for index in indexes if "instructc guard" not in file.lines[index]]
-        if written and _START in file.lines and _END in file.lines:
-            ours = range(file.lines.index(_START), file.lines.index(_END) + 1)
+            return [index for index in indexes if GUARD_COMMAND not in file.lines[index]]
+        if written and START in file.lines and END in file.lines:
+            ours = range(file.lines.index(START), file.lines.index(END) + 1)
             return [index for index in indexes if index not in ours]
         return [] if written else indexes
 

@@ -66,10 +66,8 @@ class Injector:
     def reason_to_hold(self) -> str:
         """Before a write: the `must` rules that the model has not seen."""
         written = [path for path, _ in self._writes()]
-        held = []
-        for text in self._texts(self._tables.ids_for("inject", written)):
-            if text.is_must and self._holds(text, list(filter(text.scope.matches, written))):
-                held.append(text)
+        musts = (text for text in self._texts(self._tables.ids_for("inject", written)) if text.is_must)
+        held = [text for text in musts if self._holds(text, list(filter(text.scope.matches, written)))]
         if not held:
             return ""
         given = self._give(held, self._most_units)

@@ -54,7 +54,7 @@ class LenientGit:
 def _outdated(git: Git, project: Project, links: Sequence[Edge], uses: Sequence[Use]) -> Iterator[Finding]:
     if not (git.is_available and git.commit_of("HEAD")):
         raise GitError(f"there is no git history, so {_UNKNOWN}", "", "info")
-    if git.is_shallow():
+    if git.is_shallow:
         message = f"this clone is shallow: history is missing, so {_UNKNOWN}"
         raise GitError(message, "Run `git fetch --unshallow`.", "info")
     folders = {folder for use in uses for folder in paths.chain(use.subject.scope.base)}

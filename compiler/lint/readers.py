@@ -65,8 +65,7 @@ def _over_limits(
             reported.add((budget.key, budget.files[-1]))
             own = [path for path in budget.files if path not in outputs] or budget.files
             at = Location(max(own, key=lambda path: len(tree.read_leniently(path))))
-            command = "absorb" if tree.kind(paths.SOURCE) else "init"
-            fix = f"Shorten or scope the text; `instructc {command}` moves the excess one link away."
+            fix = "Shorten or scope the text, or move a section to another file and link to that."
             yield warning("over-limit", at, budget.describe(), fix)
 
 

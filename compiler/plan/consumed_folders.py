@@ -31,7 +31,7 @@ _CONFIGS = (
 _FOLDERS_OF_CONFIGS = frozenset(("config", ".config", "configs", "conf", "etc", ".github", "docs", "tools"))
 _READ_DOCS_BY_DEFAULT = ("mkdocs.", "zensical.", "docusaurus.config.", ".readthedocs.")
 
-_FOLDER_SETTING = re.compile(
+_FOLDER_SETTING = (
     r"""(?m)^\W*(?:docs_dir|custom_dir|src|contentDir|publish|public|(?:fragment_|_sub)?directory)"""
     r"""["']?\s*[:=]\s*["']?([\w./-]+)"""
 )
@@ -61,7 +61,7 @@ def _named_in_configs(tree: Tree, folder: str) -> Iterator[str]:
     if any(name.startswith(_READ_DOCS_BY_DEFAULT) for name in tree.entries(folder)):
         yield paths.child(folder, "docs")
     for name in tree.entries(folder).keys() & _CONFIGS:
-        for written in _FOLDER_SETTING.findall(tree.read_leniently(paths.child(folder, name))):
+        for written in re.findall(_FOLDER_SETTING, tree.read_leniently(paths.child(folder, name))):
             if name != "pyproject.toml" or written != "src":  # There, `src` is code.
                 yield paths.join(folder, written) or "."
 

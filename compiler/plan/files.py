@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Final, Literal, NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
@@ -50,7 +52,7 @@ class Pointer(NamedTuple):
 
 
 # These two are `Final` and not frozen, which would make each several times slower to create.
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Outline:
     """All that belongs in one file, before any limit is met."""
 
@@ -100,14 +102,14 @@ class Outline:
         """The pointer that would stand for each body."""
         return [Pointer.to(instruction, "more") for instruction in self.bodies]
 
-    @property
+    @cached_property
     def always_folded(self) -> set[PointerKind]:
         if self.folder or not self.loads_at_launch:
             return set()
         return {each.kind for each in self.pointers if each.kind.is_in_index}
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, repr=False)
 class PlannedFile:
     """An outline after the moves."""
 
@@ -175,19 +177,21 @@ class Moves:
             self._given_way[move.outline].remove(move[1])
             self.changed.add(move.outline)
 
+    def bodies_left(self, outline: Outline) -> list[Instruction]:
+        given_way = self._given_way[outline]
+        return [each for each in outline.bodies if each not in given_way]
+
     def applied_to(self, outline: Outline) -> PlannedFile:
         bodies, pointers = outline.bodies, outline.pointers
         folded: dict[Group, list[Pointer]] = {}
-        given_way = self._given_way.get(outline, set()) | outline.always_folded
-        if given_way:
-            bodies = [each for each in bodies if each not in given_way]
-            pointers = [*(each for each in outline.stand_ins if each.subject in given_way), *pointers]
-            folded = _indexes(pointers, given_way)
-            pointers = [
-                each for each in pointers if each.kind not in given_way or each.kind.group not in folded
-            ]
+        if outline in self._given_way or pointers:
+            given_way = self._given_way[outline] | outline.always_folded
+            bodies = self.bodies_left(outline)
+            pointers = [each for each in outline.stand_ins if each.subject in given_way] + list(pointers)
+            pointers, folded = _folded(pointers, given_way)
         all_folders = self.all_folders if outline is self._root else ()
-        return PlannedFile(outline, bodies, pointers, folded, all_folders, self._copy_in(outline))
+        copy = self._copy_in(outline) if outline.entry else None
+        return PlannedFile(outline, bodies, pointers, folded, all_folders, copy)
 
     def _copy_in(self, outline: Outline) -> PlannedFile | None:
         """The root AGENTS.md, if this file copies it, without what is only for other agents."""
@@ -199,12 +203,16 @@ class Moves:
         return replace(root, bodies=bodies, pointers=pointers)
 
 
-def _indexes(pointers: Sequence[Pointer], kinds: Container[object]) -> dict[Group, list[Pointer]]:
-    by_group: dict[Group, list[Pointer]] = {}
-    for pointer in pointers:
-        if pointer.kind in kinds:
-            by_group.setdefault(pointer.kind.group, []).append(pointer)
+def _folded(
+    pointers: Sequence[Pointer], kinds: Container[object]
+) -> tuple[list[Pointer], dict[Group, list[Pointer]]]:
+    """The pointers that stay in the file when these kinds fold, and those of each index."""
+    runs = [(kind, list(run)) for kind, run in groupby(pointers, attrgetter("kind"))]
+    hidden: dict[Group, list[Pointer]] = {}
+    for kind, run in runs:
+        if kind in kinds:
+            hidden.setdefault(kind.group, []).extend(run)
     # An index of one line saves nothing.
-    return {
-        group: hidden for group, hidden in by_group.items() if len(hidden) > 1 or hidden[0].kind.is_in_index
-    }
+    indexes = {group: each for group, each in hidden.items() if len(each) > 1 or each[0].kind.is_in_index}
+    staying = (run for kind, run in runs if kind not in kinds or kind.group not in indexes)
+    return [pointer for run in staying for pointer in run], indexes

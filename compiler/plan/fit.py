@@ -149,7 +149,7 @@ class Fitter:
             changed.update(self._copies)
         while changed:
             outline = changed.pop()
-            self._tree.put(outline.path, self._measurer.whole(self._moves.applied_to(outline)).content)
+            self._tree.put(outline.path, self._measurer.content_of(self._moves.applied_to(outline)))
 
     def _measure(self, limit: _Limit) -> Budget:
         return next(each for each in self._launch_budgets(limit.agent, limit.folder) if each.key == limit.key)
@@ -225,8 +225,7 @@ class Fitter:
 
     def _steps_left(self, outlines: list[Outline]) -> list[StepDown]:
         """One for each body that is still in these files."""
-        steps = (StepDown(outline, each) for outline in outlines for each in outline.bodies)
-        return [step for step in steps if step not in self._moves.causes]
+        return [StepDown(outline, each) for outline in outlines for each in self._moves.bodies_left(outline)]
 
     def _step_back_up(self, steps: list[StepDown]) -> None:
         steps.sort(key=lambda step: (-PRIORITIES.index(step.instruction.priority), -step.instruction.depth))

@@ -100,7 +100,8 @@ class GapFiller:
             message = f"{agent.name} does not get all of {listing((text.path for text in missed), 3)}"
             fix = "That would take an edit of your files, a second copy for some agent, or a higher limit."
             if self._would_repeat(agent, missed[0], ""):
-                other, _ = self._shared_lines(agent, missed[0]).most_common(1)[0]
+                shared = self._shared_lines(agent, missed[0])
+                other = max(sorted(shared), key=lambda path: shared[path])
                 fix = f"It would get lines twice. Take those of {missed[0].path} out of {other}, and build."
             yield info("left-gap", self._source.config_at["in_place"], message, fix)
 
@@ -244,7 +245,7 @@ class GapFiller:
 
     def _put(self, files: Iterable[PlannedFile]) -> None:
         for file in files:
-            self._tree.put(file.outline.path, self._measurer.whole(file).content)
+            self._tree.put(file.outline.path, self._measurer.content_of(file))
 
     def _times_loaded(self) -> dict[Agent, Counter[str]]:
         """How often each agent gets each real file in one session. A copy counts as its text."""
@@ -273,8 +274,9 @@ class GapFiller:
         """For each other file that the agent gets for the same files, how many lines of the text it has."""
         holders = (path for line in self._lines[text.path] for path in self._holders[line][:_MOST_HOLDERS])
         shared = Counter(path for path in holders if self._times[agent][path] or path in also)
-        overlapping = (path for path in shared if _one_holds_the_other(self._scopes[path], text.scope))
-        return Counter({path: shared[path] for path in overlapping if path != text.path})
+        others = {path: self._scopes[path] for path in shared if path != text.path}
+        nested = (path for path, its in others.items() if its.covers(text.scope) or text.scope.covers(its))
+        return Counter({path: shared[path] for path in nested})
 
     def _would_repeat(self, agent: Agent, text: _Text, new_path: str, also: Container[str] = ()) -> bool:
         """One shared line keeps a new file out. It does not take a whole text from an agent that has it."""
@@ -293,7 +295,3 @@ def _only_leads_on(document: Document) -> bool:
     """Whether it says nothing but to read another entry file."""
     text = document.body.text
     return not text or any(only_leads_to(text, name) for name in ENTRY_NAMES)
-
-
-def _one_holds_the_other(one: Scope, other: Scope) -> bool:
-    return one.covers(other) or other.covers(one)

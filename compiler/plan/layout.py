@@ -79,9 +79,10 @@ class Layout:
 
     def _is_shared(self, instruction: Instruction) -> bool:
         """Whether it stands in an AGENTS.md, where every agent can read it."""
-        is_for_all = instruction.agents is None
-        audience = self.project.audience(instruction)
-        return self._has_agents_md and (is_for_all or any(not agent.private_file for agent in audience))
+        return self._has_agents_md and (
+            instruction.agents is None
+            or any(not agent.private_file for agent in self.project.audience(instruction))
+        )
 
     def _shared_folders(self) -> list[str]:
         """Beside an agent that loads every AGENTS.md, folders get one only if another agent needs it."""

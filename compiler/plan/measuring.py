@@ -5,6 +5,7 @@ from typing import Protocol
 
 from instructc.compiler.plan.files import PlannedFile, StepDown
 from instructc.schemas.output import Output
+from instructc.schemas.repo.tree import Content
 from instructc.targets.budget import Budget
 
 
@@ -16,7 +17,7 @@ class Oversize(Exception):
 
 
 class Measurer(Protocol):
-    def whole(self, file: PlannedFile) -> Output:
+    def content_of(self, file: PlannedFile) -> Content:
         """The file in one piece."""
 
     def text_freed_by(self, step: StepDown) -> str:

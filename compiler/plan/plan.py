@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,7 @@ from instructc.compiler.graph.project import Project
 from instructc.compiler.plan.files import Move, Outline, PlannedFile, StepDown
 from instructc.compiler.plan.injection import Injection, own_loading
 from instructc.compiler.plan.overflow import Overrun
+from instructc.schemas.immutable import immutable
 from instructc.targets.agent import Agent, ServerFile
 from instructc.targets.budget import Budget
 
@@ -28,7 +29,7 @@ class PlannedServer(NamedTuple):
     entry: Mapping[str, object]
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     project: Project
     files: Mapping[str, PlannedFile]

@@ -80,7 +80,7 @@ class Bodies:
             return document.meta.template
         if instruction.notes or instruction.parts or document.path in self._source.imports.of:
             return True
-        return any(
+        return not document.body.is_plain and any(
             self._wikilink_target(span, document.at(), []) or self._names_left_out(span, document.at())
             if span.kind == "wikilink"
             else span.kind == "href" and document.pack

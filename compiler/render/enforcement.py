@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
-from instructc.schemas.diagnostic import Diagnostic, Location, error
+from instructc.compiler.source.config import files_named
+from instructc.schemas.diagnostic import Diagnostic, error
 from instructc.schemas.output import FileOutput, Output
-from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
 from instructc.schemas.patterns.scope import EVERYWHERE, NOWHERE, Clause, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Verbatim
@@ -64,8 +64,8 @@ def enforced(project: Project, faults: list[Diagnostic]) -> Iterator[Enforced]:
                 message = f"`{command}` is not the start of one command"
                 fix = "Write plain words, such as `git push --force`."
                 faults.append(error("invalid-value", at, message, fix))
-        edits = _denied_files("deny_edit", enforce.deny_edit, at, faults)
-        reads = _denied_files("deny_read", enforce.deny_read, at, faults)
+        edits = files_named(enforce.deny_edit, at, faults, "deny_edit")
+        reads = files_named(enforce.deny_read, at, faults, "deny_read")
         checked = _own_scope(instruction) if enforce.deny_text or enforce.run else NOWHERE
         yield Enforced(instruction, edits, reads, commands, checked, enforce.deny_text, enforce.run or "")
 
@@ -85,16 +85,6 @@ def script_of(command: str) -> str:
 def _command_prefix(command: str) -> str:
     """A denied command's words, without a trailing wildcard."""
     return " ".join(command.removesuffix(":*").removesuffix(" *").split())
-
-
-def _denied_files(key: str, patterns: Sequence[str], at: Location, faults: list[Diagnostic]) -> Scope:
-    if not patterns:
-        return NOWHERE
-    try:
-        return parse_gitignore_scope(patterns)
-    except ScopeError as fault:
-        faults.append(error("invalid-scope", at, f"in `{key}`, {fault}", fault.fix))
-        return NOWHERE
 
 
 def scope_fields(scope: Scope) -> list[dict[str, list[str]]]:

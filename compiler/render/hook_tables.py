@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from instructc.compiler.plan.injection import Injection
 from instructc.compiler.plan.plan import Plan
+from instructc.compiler.render.check_faults import faults_of, missing_script
 from instructc.compiler.render.enforcement import Enforced, enforced, rule_file, scope_fields, script_of
+from instructc.compiler.render.hook_code import code_files
 from instructc.compiler.render.hook_index import Index
 from instructc.compiler.render.renderer import Renderer
 from instructc.compiler.source.loading import Source
@@ -25,15 +27,7 @@ from instructc.targets.hooks import HookNeeds
 
 def outputs(plan: Plan, renderer: Renderer, faults: list[Diagnostic]) -> Iterator[Output]:
     source = plan.project.source
-    if source.tree.home:
-        return
     rules = list(enforced(plan.project, faults))
-    if not (rules or plan.injections or source.config.hooks):
-        return
-    # Deferred: most trees have no hook.
-    from instructc.compiler.render.check_faults import faults_of, missing_script
-    from instructc.compiler.render.hook_code import code_files
-
     faults += faults_of(plan.project, rules)
     for hook in source.config.hooks.values():
         faults += missing_script(source.tree, hook.run, source.config_at["hooks"])

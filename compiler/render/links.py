@@ -12,8 +12,8 @@ from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import Edit, apply_edits
 from instructc.targets.registry import is_output_path
 
-_NOT_RELATIVE = re.compile(r"^([a-zA-Z][\w+.-]*:|[/#?]|www\.)|[{<$]")
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_NOT_RELATIVE = r"^([a-zA-Z][\w+.-]*:|[/#?]|www\.)|[{<$]"
+_ABSOLUTE = r"/|[A-Za-z]:/"
 
 
 class RelativeHref(NamedTuple):
@@ -28,7 +28,7 @@ def link(label: str, path: str, folder: str) -> str:
     text = re.sub(
         r"`[^`]*`|\\.|([\[\]])", lambda found: f"\\{found[1]}" if found[1] else found[0], one_line(label)
     )
-    if not _ABSOLUTE.match(path):
+    if not re.match(_ABSOLUTE, path):
         path = paths.relative(path, folder)
     return f"[{text}]({encoded(path)})"
 
@@ -41,7 +41,7 @@ def encoded(path: str) -> str:
 def split_href(href: str) -> RelativeHref | None:
     """The path and what follows it, if the link is a relative one."""
     path = re.split(r"[#?]", href)[0]
-    if not path or _NOT_RELATIVE.search(path):
+    if not path or re.search(_NOT_RELATIVE, path):
         return None
     return RelativeHref(path, href[len(path) :])
 
@@ -92,7 +92,8 @@ def base_of(tree: Tree, href: str, folder: str) -> str:
 
     def exists(path: str) -> bool:
         # The answer must not depend on an earlier build, nor on ignored files.
-        if is_output_path(path):
+        is_beside_a_rule = is_output_path(folder) and paths.within(path, folder)
+        if is_output_path(path) and not is_beside_a_rule:
             return not paths.within(path, paths.SOURCE)
         return tree.resolve(path) is not None and not tree.is_ignored(path)
 

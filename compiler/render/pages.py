@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from instructc.compiler.render.wording import ListItem
-from instructc.schemas.output import BANNER, Block, MarkdownOutput
+from instructc.schemas.output import BANNER, Block
 
 Blocks = tuple[Block, ...]
 
@@ -30,11 +30,10 @@ class Head(NamedTuple):
     banner: str = BANNER
     title_first: bool = False
     """Whether the banner must go under the title."""
+    note: str = ""
+    """What the page must say because the front matter cannot."""
 
-    def above(self, blocks: Blocks, path: str) -> MarkdownOutput:
-        text = "".join([block.text for block in blocks])
+    def above(self, text: str) -> str:
         title = self.title_first and _FIRST_LINE.match(text)
         start = title.end() if title else 0
-        if self.front_matter:
-            blocks = (Block("frame", "", self.front_matter), *blocks)
-        return MarkdownOutput(path, self.front_matter + text[:start] + self.banner + text[start:], blocks)
+        return f"{self.front_matter}{text[:start]}{self.banner}{text[start:]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from instructc.compiler.plan.measuring import Oversize
 from instructc.compiler.plan.search import longest
@@ -59,8 +60,8 @@ def _filled(page: Page, pieces: Sequence[Piece]) -> Page:
     """The page with these pieces for its content. Neighbouring cuts of one block are joined again."""
     cuts = [piece for piece in pieces if isinstance(piece, Block)]
     blocks = []
-    for (role, id), neighbours in groupby(cuts, key=lambda block: (block.role, block.id)):
-        text = "".join(cut.text for cut in neighbours)
+    for (role, id), neighbours in groupby(cuts, attrgetter("role", "id")):
+        text = "".join([cut.text for cut in neighbours])
         blocks.append(Block(role, id, text.rstrip() + "\n"))
     items = [piece for piece in pieces if isinstance(piece, ListItem)]
     return page._replace(blocks=tuple(blocks), items=tuple(items))

@@ -5,26 +5,18 @@ from functools import cache, partial
 
 from instructc.compiler.graph.instruction import Instruction
 from instructc.compiler.graph.project import Project
-from instructc.compiler.plan.files import (
-    ALL_FOLDERS,
-    Group,
-    Outline,
-    PlannedFile,
-    Pointer,
-    StepDown,
-)
+from instructc.compiler.plan.files import ALL_FOLDERS, Group, Outline, PlannedFile, Pointer, StepDown
 from instructc.compiler.plan.plan import Plan
 from instructc.compiler.render import links, parts, wording
 from instructc.compiler.render.bodies import Bodies, Destination
 from instructc.compiler.render.headings import headed
 from instructc.compiler.render.pages import Blocks, Head, Page
-from instructc.compiler.render.templates import Templates
+from instructc.compiler.render.templates import Templates, frame
 from instructc.compiler.render.wording import ListItem
 from instructc.compiler.source.lines import SHORTEST_REPEAT
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
 from instructc.schemas.document import Document
 from instructc.schemas.output import (
-    BANNER,
     Block,
     FileOutput,
     LinkOutput,
@@ -34,16 +26,18 @@ from instructc.schemas.output import (
     blocks_of,
 )
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Symlink
+from instructc.schemas.repo.tree import Content, Symlink
 from instructc.schemas.syntax.inline import code_span, one_line
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.targets import templates
 from instructc.targets.budget import Budget
-from instructc.targets.emitters import Header, Rules, Trigger
+from instructc.targets.emitters import Rules, Trigger
 
 _SECTION_ORDER = {group: index for index, group in enumerate(wording.SECTIONS)}
+_LEADING_ELSEWHERE = ("pointer", "record")
 _BANNER_ALONE = Head()
+_ANYWHERE = {level: Destination("", level) for level in (1, 2)}
 
 
 class Renderer:
@@ -62,14 +56,14 @@ class Renderer:
         self._passage = cache(self._make_passage)
         self._passages = cache(self._make_passages)
         self._item = cache(partial(wording.item_for, locate=self._named_target))
-        self._index_item = cache(wording.index_item)
-        self._header = cache(_header)
+        self._rule_head = cache(_rule_head)
+        self._needs_page = cache(self._bodies.differs_from_source)
         self.parts = cache(self._make_parts)
 
     def outputs(self, plan: Plan) -> list[Output]:
         found: list[Output] = []
         for file in plan.files.values():
-            found += self.parts(file) if file.outline.trigger else [self.whole(file)]
+            found += self.parts(file) if file.outline.trigger else [self._whole(file)]
             found += self._indexes(file)
         for folder, skill in plan.skills.items():
             found += self._skill(folder, skill)
@@ -82,7 +76,14 @@ class Renderer:
                 found += agent.ignore_file.outputs(self._tree, found)
         return [*found, *self._body_pages(found)]
 
-    def whole(self, file: PlannedFile) -> Output:
+    def content_of(self, file: PlannedFile) -> Content:
+        path, entry = file.outline.path, file.outline.entry
+        if path in self._in_place or (entry and entry.link):
+            return self._whole(file).content
+        head = self._head(file)
+        return head.above(self._templates.text(self._page(file, path, head.note), path))
+
+    def _whole(self, file: PlannedFile) -> Output:
         outline = file.outline
         if outline.entry and outline.entry.link:
             target = paths.join(paths.parent(outline.path), outline.entry.link)
@@ -91,7 +92,7 @@ class Renderer:
         page = self._page(file, outline.path)
         if outline.path in self._in_place:
             return self._in_a_persons_file(outline.path, page)
-        return self._output(outline.path, page, self._head(file))
+        return self._output(outline.path, page)
 
     def text_freed_by(self, step: StepDown) -> str:
         destination = Destination(paths.parent(step.outline.path), 2)
@@ -106,12 +107,14 @@ class Renderer:
 
     def pointer_target(self, instruction: Instruction) -> str:
         """The file that a pointer tells an agent to read."""
-        if self._bodies.differs_from_source(instruction):
+        if self._needs_page(instruction):
             return f"{paths.GENERATED}/pages/{paths.id_as_path(instruction.id)}.md"
         return instruction.document.path
 
     def _output(self, path: str, page: Page, head: Head = _BANNER_ALONE) -> MarkdownOutput:
-        return head.above(self._templates.lay_out(page, path), path)
+        text, blocks = self._templates.lay_out(page, path)
+        above = (frame(head.front_matter),) if head.front_matter else ()
+        return MarkdownOutput(path, head.above(text), above + blocks)
 
     def _in_a_persons_file(self, path: str, page: Page) -> MarkdownOutput:
         """Raises InputError."""
@@ -120,7 +123,7 @@ class Renderer:
             at = Location(path, Markdown(marked.before).blocks[-1].line + 1)
             message = "this code fence is never closed, so it would take in the text that instructc adds"
             raise InputError(error("broken-block", at, message, "Close it."))
-        blocks = self._templates.lay_out(page, path)
+        ours, blocks = self._templates.lay_out(page, path)
         for block in (each for each in blocks if each.role == "body" and len(each.text) > SHORTEST_REPEAT):
             start = marked.own.find(block.text.strip())
             if start >= 0:
@@ -128,28 +131,33 @@ class Renderer:
                 message = f"{path} has the text of {block.id} outside instructc's block too"
                 fix = "Remove it here, or remove that document."
                 self._faults.append(warning("loaded-twice", at, message, fix))
-        ours = "".join(block.text for block in blocks)
         return MarkdownOutput(path, marked.holding(ours), blocks, ours)
 
     def _make_parts(self, rule: PlannedFile) -> list[Output]:
-        outline, agent = rule.outline, rule.outline.agent
+        path, agent, head = rule.outline.path, rule.outline.agent, self._head(rule)
+        assert agent
+        page = self._page(rule, path, head.note)
+        whole = self._output(path, page, head)
+        for budget in agent.rule_budgets(path, whole.text):
+            if budget.is_over:
+                return self._split(rule.outline, page, head, budget)
+        return [whole]
+
+    def _split(self, rule: Outline, page: Page, head: Head, exceeded: Budget) -> list[Output]:
+        agent = rule.agent
         assert agent and agent.rules
-        page, head, suffix = self._page(rule, outline.path), self._head(rule), agent.rules.files.suffix
+        suffix = agent.rules.files.suffix
 
-        def output(part: Page, number: int) -> MarkdownOutput:
-            path = f"{outline.path.removesuffix(suffix)}.part{number}{suffix}" if number > 1 else outline.path
-            return self._output(path, part, head)
+        def path_of(number: int) -> str:
+            return f"{rule.path.removesuffix(suffix)}.part{number}{suffix}" if number > 1 else rule.path
 
-        def exceeded(file: MarkdownOutput) -> list[Budget]:
-            return [budget for budget in agent.rule_budgets(file.path, file.text) if budget.is_over]
+        def fits(part: Page, number: int) -> bool:
+            text = head.above(self._templates.text(part, path_of(number)))
+            return not any(budget.is_over for budget in agent.rule_budgets(path_of(number), text))
 
-        whole = output(page, 1)
-        budgets = exceeded(whole)
-        if not budgets:
-            return [whole]
-        topic = outline.bodies[0].document.topic if len(outline.bodies) == 1 else page.title or "Instructions"
-        pages = parts.split(page, topic, lambda part, number: not exceeded(output(part, number)), budgets[0])
-        return [output(part, number) for number, part in enumerate(pages, 1)]
+        topic = rule.bodies[0].document.topic if len(rule.bodies) == 1 else page.title or "Instructions"
+        pages = parts.split(page, topic, fits, exceeded)
+        return [self._output(path_of(number), part, head) for number, part in enumerate(pages, 1)]
 
     def _indexes(self, file: PlannedFile) -> Iterator[Output]:
         for group in file.folded:
@@ -185,10 +193,9 @@ class Renderer:
 
     def _body_pages(self, outputs: Sequence[Output]) -> Iterator[Output]:
         """The rendered bodies that these outputs point at, and of the templates that any text links to."""
-        blocks = (block for output in outputs for block in blocks_of(output))
-        ids = sorted({block.id for block in blocks if block.role in ("pointer", "record")})
-        pointed_at = [self._project.live[id] for id in ids]
-        due = dict.fromkeys(filter(self._bodies.differs_from_source, pointed_at)) | self._linked_templates
+        ids = {id for output in outputs for role, id, _, _ in blocks_of(output) if role in _LEADING_ELSEWHERE}
+        pointed_at = [self._project.live[id] for id in sorted(ids)]
+        due = dict.fromkeys(filter(self._needs_page, pointed_at)) | self._linked_templates
         done: set[Instruction] = set()
         while due:
             yield from map(self._body_page, due)
@@ -218,33 +225,32 @@ class Renderer:
         trigger, rules = file.outline.trigger, file.outline.rules
         if not (trigger and rules):
             return _BANNER_ALONE
-        is_copy = file.bodies and file.bodies[0].document.is_in_place
-        banner = banner_of_copy(file.bodies[0].document.path) if is_copy else BANNER
-        return Head(self._header(rules, trigger).text, banner, rules.title_first)
+        head = self._rule_head(rules, trigger)
+        if file.bodies and file.bodies[0].document.is_in_place:
+            return head._replace(banner=banner_of_copy(file.bodies[0].document.path))
+        return head
 
-    def _page(self, file: PlannedFile, path: str) -> Page:
+    def _page(self, file: PlannedFile, path: str, note: str = "") -> Page:
         """`path` is not the file's own where another file copies it."""
         outline, folder = file.outline, paths.parent(path)
         title = self._title(outline, file.bodies)
         top_level = 2 if title or outline.entry or path in self._in_place else 1
-        start = Destination(folder, top_level, outline.agent if outline.loads_at_launch else None)
         if all(map(_reads_the_same_anywhere, file.bodies)):
-            start = Destination("", top_level)  # So that the agents' rule files share the work.
+            start = _ANYWHERE[top_level]  # So that the agents' rule files share the work.
+        else:
+            start = Destination(folder, top_level, outline.agent if outline.loads_at_launch else None)
         blocks, items = self._passages(tuple(file.bodies), start, title), tuple(self._items_of(file, folder))
         entry: Blocks = ()
         if file.copy_of:
-            entry = self._templates.lay_out(self._page(file.copy_of, path), path)
+            _, entry = self._templates.lay_out(self._page(file.copy_of, path), path)
         elif outline.entry:
-            entry = (Block("frame", "", outline.entry.lines),)
-        note = ""
-        if outline.trigger and outline.rules and not self._header(outline.rules, outline.trigger).is_exact:
-            note = f"This applies only to {outline.trigger.scope.describe()}."
+            entry = (frame(outline.entry.lines),)
         return Page(outline.template, title, blocks, items, entry, note)
 
     def _items_of(self, file: PlannedFile, folder: str) -> Iterator[ListItem]:
         for group, hidden in file.folded.items():
             pages = tuple(links.for_reader(self._tree, path) for path in file.index_pages(group))
-            yield self._index_item(group, pages, tuple(hidden))
+            yield wording.index_item(group, pages, hidden)
         if file.all_folders:
             yield wording.ALL_FOLDERS_ITEM
         if file.pointers:
@@ -277,9 +283,9 @@ class Renderer:
         for each, heading, level in headed(self._project.with_parts(sections), title, start.top_level):
             if heading:
                 blocks.append(Block("note", each.id, heading))
-            blocks += self._passage(
-                each, Destination(start.folder, level, start.importer, start.stands_alone)
-            )
+            if level != start.top_level:
+                start = start._replace(top_level=level)
+            blocks += self._passage(each, start)
         return tuple(blocks)
 
     def _make_passage(self, instruction: Instruction, destination: Destination) -> Blocks:
@@ -296,8 +302,10 @@ def _reads_the_same_anywhere(section: Instruction) -> bool:
     return section.document.body.is_plain and not (section.notes or section.parts)
 
 
-def _header(rules: Rules, trigger: Trigger) -> Header:
-    return rules.header(trigger)
+def _rule_head(rules: Rules, trigger: Trigger) -> Head:
+    header = rules.header(trigger)
+    note = "" if header.is_exact else f"This applies only to {trigger.scope.describe()}."
+    return Head(header.text, title_first=rules.title_first, note=note)
 
 
 def _starts_with_title(body: Markdown, title: str) -> bool:

@@ -1,7 +1,7 @@
 """Puts a page through its Jinja template, ours or the project's, and finds its blocks again in the result."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class _Group(NamedTuple):
     text: str
 
 
+LaidOut = tuple[str, Blocks]
+"""A text, and the same cut into blocks."""
 _Render = Callable[[Mapping[str, object]], str]
 
 
@@ -35,25 +37,29 @@ class Templates:
     def __init__(self, tree: Tree, variables: Mapping[str, object], faults: list[Diagnostic]) -> None:
         self._variables = variables
         self._overrides = dict(_overrides(tree, faults))
-        self._laid_out: dict[tuple[Page, str], Blocks] = {}
+        self._lay_out = cache(self._find_blocks)  # Several agents' rule files can have the same page.
 
-    def lay_out(self, page: Page, path: str) -> Blocks:
+    def lay_out(self, page: Page, path: str) -> LaidOut:
         """Raises InputError if the project's template is at fault."""
-        key = page, path if page.template in self._overrides else ""  # Ours do not print the path.
-        if key not in self._laid_out:
-            self._laid_out[key] = _into_blocks(self._text(page, path).strip("\n") + "\n", page, path)
-        return self._laid_out[key]
+        return self._lay_out(page, path if page.template in self._overrides else "")  # Ours print no path.
 
-    def _text(self, page: Page, path: str) -> str:
+    def _find_blocks(self, page: Page, path: str) -> LaidOut:
+        text = self.text(page, path)
+        return text, _into_blocks(text, page, path)
+
+    def text(self, page: Page, path: str) -> str:
+        """Enough for measuring. It does not check that the template has printed everything."""
+        documents: list[_Document] = []
+        for _, id, text, _ in page.blocks:
+            if documents and documents[-1].id == id:
+                text = f"{documents.pop().text}\n\n{text}"
+            documents.append(_Document(id, text[:-1]))
         values = {
             "path": path,
             "title": page.title,
             "entry": "".join([block.text for block in page.entry]).rstrip("\n"),
             "note": page.note,
-            "documents": [
-                _Document(id, "\n".join([block.text for block in blocks])[:-1])
-                for id, blocks in groupby(page.blocks, attrgetter("id"))
-            ],
+            "documents": documents,
             "sections": [
                 _Group(title, _list_of(list(items))[:-1])
                 for title, items in groupby(page.items, attrgetter("section"))
@@ -61,8 +67,10 @@ class Templates:
             "vars": self._variables,
         }
         if page.template in self._overrides:
-            return decode(self._overrides[page.template](values).encode(errors="replace"))
-        return _built_in(page.template)(values)
+            text = decode(self._overrides[page.template](values).encode(errors="replace"))
+        else:
+            text = _built_in(page.template)(values)
+        return text.strip("\n") + "\n"
 
 
 @cache
@@ -77,8 +85,9 @@ def _built_in(name: str) -> _Render:
         keep_trailing_newline=True,
         optimized=False,  # They have no constants to fold.
     )
-    environment.globals.clear()  # Each rendering copies them.
-    return environment.get_template(name).render
+    template = environment.get_template(name)
+    template.globals = {}  # Ours use none, and each rendering copies them.
+    return template.render
 
 
 def _overrides(tree: Tree, faults: list[Diagnostic]) -> Iterator[tuple[str, _Render]]:
@@ -105,39 +114,35 @@ def _list_of(items: Sequence[ListItem]) -> str:
 def _into_blocks(text: str, page: Page, path: str) -> Blocks:
     """The text as the blocks that a template must print, with frames between them."""
     wanted = [block for block in page.entry if block.text.strip()]
-    wanted += [*page.blocks, *(item.block for item in page.items)]
+    wanted += page.blocks
+    wanted += map(attrgetter("block"), page.items)
     if page.note:
-        wanted.append(Block("frame", "", f"{page.note}\n"))
-    blocks: list[Block] = []
-    done = 0
-    for start, block in sorted(_starts(text, wanted)):
-        if start < done:
-            raise _left_out_error(block, page.template, path)
-        if start > done:
-            blocks.append(Block("frame", "", text[done:start]))
-        blocks.append(block)
-        done = start + len(block.text)
-    if done < len(text):
-        blocks.append(Block("frame", "", text[done:]))
-    return tuple(blocks)
-
-
-def _starts(text: str, blocks: Sequence[Block]) -> Iterable[tuple[int, Block]]:
-    """The offset at which each block starts a line of the text. If one does not, only that one, at -1."""
-    padded = f"\n{text}"
-    places: dict[int, Block] = {}
-    cursor = 0
-    for block in blocks:
+        wanted.append(frame(f"{page.note}\n"))
+    places: dict[int, Block] = {}  # By the offset at which each starts a line.
+    padded, cursor = f"\n{text}", 0
+    for block in wanted:
         start = padded.find(f"\n{block.text}", cursor)
         if start < 0:  # A template may put them in another order.
             start = padded.find(f"\n{block.text}")
             while start in places:
                 start = padded.find(f"\n{block.text}", start + 1)
         if start < 0:
-            return [(start, block)]
-        places[start] = block
-        cursor = start + len(block.text)
-    return places.items()
+            raise _left_out_error(block, page.template, path)
+        places[start], cursor = block, start + len(block.text)
+    blocks, done = [], 0
+    for start in sorted(places):
+        if start < done:
+            raise _left_out_error(places[start], page.template, path)
+        if start > done:
+            blocks.append(frame(text[done:start]))
+        blocks.append(places[start])
+        done = start + len(places[start].text)
+    return (*blocks, frame(text[done:])) if done < len(text) else tuple(blocks)
+
+
+@lru_cache(maxsize=256)
+def frame(text: str) -> Block:
+    return Block("frame", "", text)
 
 
 def _left_out_error(block: Block, template: str, path: str) -> InputError:

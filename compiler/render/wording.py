@@ -47,12 +47,10 @@ _MOST_NAMED_SUBJECTS = 25
 _TELLING_SITUATION = 80
 """In characters. After a longer one, the first sentence of the body would only repeat it."""
 # People word a situation as a clause, as an order to use the rule, or as a topic.
-_OPENING = re.compile(r"(when|whenever|before|after|if|while|for|on) ")
-_LEAD_IN = re.compile(r"(?i)^(use|apply|follow|read)( \w+){0,3}? (?=(when|whenever|before|after|if|for) )")
-_CLAUSE = re.compile(r"(You|How|The user|Asked|[A-Z][a-z]+ing) [a-z]")
-_TOPIC = re.compile(
-    r"(?i)how |(?!\w+ing |your? |an? |the )(\S+ ){0,4}(guide\w*|rules|standards|conventions|practices)\b"
-)
+_OPENING = r"(when|whenever|before|after|if|while|for|on) "
+_LEAD_IN = r"(?i)^(use|apply|follow|read)( \w+){0,3}? (?=(when|whenever|before|after|if|for) )"
+_CLAUSE = r"(You|How|The user|Asked|[A-Z][a-z]+ing) [a-z]"
+_TOPIC = r"(?i)how |(?!\w+ing |your? |an? |the )(\S+ ){0,4}(guide\w*|rules|standards|conventions|practices)\b"
 
 
 class ListItem(NamedTuple):
@@ -161,13 +159,13 @@ def _situations(instruction: Instruction) -> str:
 
 def _situation_clause(when: str) -> str:
     """A `when` as a clause that can follow "Read this file"."""
-    text = _LEAD_IN.sub("", one_line(when).rstrip("."))
+    text = re.sub(_LEAD_IN, "", one_line(when).rstrip("."))
     lowered = text[:1].lower() + text[1:]
-    if _OPENING.match(lowered):
+    if re.match(_OPENING, lowered):
         return lowered
-    if text[:1].isupper() and not _CLAUSE.match(text):
+    if text[:1].isupper() and not re.match(_CLAUSE, text):
         return f'when your task concerns "{text}"'
-    if _TOPIC.match(lowered):
+    if re.match(_TOPIC, lowered):
         return f"for {lowered}"
     return f"when {lowered}"
 
@@ -204,18 +202,15 @@ def _within_one_line(memory: Document, start: str, summary: str, path: str, fold
     return f"{start}: {words}…" if 0 < len(words) <= room else start
 
 
-def _subject_name(group: Group, subject: Instruction | Outline) -> str:
-    if isinstance(subject, Outline):
-        return code_span(subject.folder + "/")
-    if group == "scoped" and subject.scope:
-        return subject.scope.describe()
-    return subject.document.topic
-
-
 def index_item(group: Group, pages: Sequence[str], hidden: Sequence[Pointer]) -> ListItem:
     """The line that leads to an index. It names the subjects by what no edit of a body changes."""
-    subjects = _enumeration([_subject_name(group, pointer.subject) for pointer in hidden])
-    return _leading_to(pages, f"{_INDEX_LINES[group].format(subjects)}.")
+    names = []
+    for subject, _ in hidden:
+        if isinstance(subject, Outline):
+            names.append(code_span(subject.folder + "/"))
+        else:
+            names.append(subject.scope.describe() if group == "scoped" else subject.document.topic)
+    return _leading_to(pages, f"{_INDEX_LINES[group].format(_enumeration(names))}.")
 
 
 def notes(instruction: Instruction, folder: str, locate: Callable[[Document], str]) -> str:

@@ -49,7 +49,7 @@ def whole(folder: str) -> Activation:
     return Activation((f"{globs.escape(folder)}/**",))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ActivationReader:
     """Reads an activation from another tool's front matter."""
 

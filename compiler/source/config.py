@@ -12,7 +12,8 @@ from instructc.schemas.patterns.parsing import ScopeError, parse_gitignore_scope
 from instructc.schemas.patterns.scope import NOWHERE, Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.yaml_text import Parsed, read_yaml, with_typed_scalars
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import Parsed, with_typed_scalars
 from instructc.targets.registry import AGENTS
 from instructc.version import __version__
 
@@ -53,14 +54,14 @@ def _at(parsed: Parsed, *keys: str) -> Location:
     return Location(paths.CONFIG, parsed.line_of(keys))
 
 
-def files_named(patterns: Sequence[str], at: Location, faults: list[Diagnostic]) -> Scope:
-    """The files that the patterns of `skip` or `in_place` name."""
+def files_named(patterns: Sequence[str], at: Location, faults: list[Diagnostic], key: str = "") -> Scope:
+    """The files that patterns name as in .gitignore. A fault names the `key`, where its line does not."""
     if not patterns:
         return NOWHERE
     try:
         return parse_gitignore_scope(patterns)
     except ScopeError as fault:
-        faults.append(error("invalid-scope", at, str(fault), fault.fix))
+        faults.append(error("invalid-scope", at, f"in `{key}`, {fault}" if key else str(fault), fault.fix))
         return NOWHERE
 
 

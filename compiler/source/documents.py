@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 
 from instructc.compiler.source import skills
 from instructc.compiler.source.validation import keys_of, top_level, unknown_agents, validate
@@ -17,7 +18,8 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import Markdown, conflict_line
 from instructc.schemas.syntax.text import Parts, split_front_matter, trim
-from instructc.schemas.syntax.yaml_text import Parsed, read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import Parsed
 from instructc.targets.registry import is_output_path
 
 # The expressions stay text until first use: only a document without front matter needs them.
@@ -34,9 +36,10 @@ _OPENED_HEADER = r"(?m)\s*^---[ \t]*\n\s*[\w-]+[ \t]*:"
 # A formatter that knows no front matter makes a rule across the page of `---`, and a heading of the keys.
 _FORMATTED_HEADER = (
     r"\s*(?:(?P<mdformat>_{20,})|(?:[_*-] *){3,})\n(?:(?:#.*)?\n){0,9}?(?:#+ )?"
-    rf"(?(mdformat)[\w-]+|(?:{'|'.join(keys_of(PromptFrontMatter))})):"
+    rf"(?(mdformat)[\w-]+|(?:{'|'.join(each.name for each in fields(PromptFrontMatter))})):"
 )
 _KEYS_THEN_DELIMITER = rf"{_KEY}.*\n(?:.+\n)*?---"
+Split = tuple[Parts, Parsed]
 
 
 def parse_document(
@@ -46,11 +49,15 @@ def parse_document(
     default_id: str,
     default_type: DocumentType,
     faults: list[Diagnostic],
+    split: Split | None = None,
 ) -> Document:
     """Reads a file into a document. Raises InputError if it cannot be split into front matter and body."""
-    parts = _read_parts(tree, path)
+    parts, parsed = split or split_document(tree, path)
     start = Location(path, parts.header_line)
-    parsed = _parse_header(parts, start, faults)
+    if parts.header == "" and re.match(_KEYS_THEN_DELIMITER, parts.body):
+        # No error: empty front matter is also how a text that looks like keys is kept as text.
+        message = "this second `---` ends the front matter, so the keys below it are read as text"
+        faults.append(warning("misplaced-front-matter", start, message, "Remove this line if they are keys."))
     keys = top_level(parsed)
     key_lines = {str(key_path[0]): line for key_path, line in parsed.lines.items() if len(key_path) == 1}
     written_type = str(keys.get("type") or default_type).strip().lower()
@@ -100,8 +107,8 @@ def still_holds(document: Document, before: Tree, now: Tree) -> bool:
     return is_same and document.scope == _scope(now, document.meta, document.at("scope"), [])
 
 
-def _read_parts(tree: Tree, path: str) -> Parts:
-    """A file's front matter and body. Raises InputError."""
+def split_document(tree: Tree, path: str) -> Split:
+    """A file's front matter and body, and the YAML of the first. Raises InputError."""
     text = tree.read_source(path)
     if tree.kind(path) == "link" and is_output_path(tree.file(path) or ""):
         message = "this links to a file that instructc writes, which would be read back"
@@ -110,7 +117,9 @@ def _read_parts(tree: Tree, path: str) -> Parts:
     parts = split_front_matter(text)
     if parts.header is None:
         _refuse_broken_front_matter(text, path)
-    return parts
+    if not parts.header:
+        return parts, Parsed(None, {})
+    return parts, read_yaml(parts.header, Location(path, parts.header_line))
 
 
 def refuse_conflict_markers(text: str, path: str) -> None:
@@ -143,16 +152,6 @@ def _refuse_broken_front_matter(text: str, path: str) -> None:
     raise InputError(error("misplaced-front-matter", at, message, fix))
 
 
-def _parse_header(parts: Parts, start: Location, faults: list[Diagnostic]) -> Parsed:
-    if parts.header:
-        return read_yaml(parts.header, start)
-    if parts.header == "" and re.match(_KEYS_THEN_DELIMITER, parts.body):
-        # No error: empty front matter is also how a text that looks like keys is kept as text.
-        message = "this second `---` ends the front matter, so the keys below it are read as text"
-        faults.append(warning("misplaced-front-matter", start, message, "Remove this line if they are keys."))
-    return Parsed(None, {})
-
-
 def _check_values(document: Document, keys: Mapping[str, object]) -> Iterator[Diagnostic]:
     """The faults that the types of the model's fields cannot show."""
     meta, kind, at = document.meta, document.type, document.at
@@ -162,8 +161,8 @@ def _check_values(document: Document, keys: Mapping[str, object]) -> Iterator[Di
     if meta.agents:
         yield from unknown_agents(meta.agents, at("agents"))
     # Taking the default would send the document to everyone.
-    for key, code, empty in (("scope", "invalid-scope", [None]), ("agents", "invalid-value", [None, []])):
-        if key in keys and keys[key] in empty:
+    for key, code in (("scope", "invalid-scope"), ("agents", "invalid-value")):
+        if key in keys and (keys[key] is None or (key, keys[key]) == ("agents", [])):
             fix = "Give it one, or remove the key to apply no restriction."
             yield error(code, at(key), f"`{key}` has no value", fix)
 

@@ -1,7 +1,7 @@
 """Finds the instruction files that people wrote, and tells them from those to leave alone."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -54,13 +54,15 @@ _KNOWN_FILES = [
 """The paths, below any folder, at which an agent looks for instructions."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Finder:
     """Searches a repository, and notes the personal files and linked folders that it meets."""
 
     tree: Tree
     kept_out: Callable[[Collection[str]], set[str] | None]
     """Which of some files git ignores and does not track; None if it cannot tell."""
+    outputs: Container[str] = ()
+    """Rule files to pass over."""
     personal: list[str] = field(default_factory=list)
     linked_folders: list[str] = field(default_factory=list)
 
@@ -133,7 +135,7 @@ class Finder:
         files = rules.paths_in(self.tree, folder)
         if files and self.tree.kind(top) == "link":
             self.linked_folders.append(top)
-        for path in files:
+        for path in (each for each in files if each not in self.outputs):
             name = paths.relative(path, real).removesuffix(rules.suffix).removesuffix("/RULE")
             yield paths.child(top, paths.relative(path, real)), name
 

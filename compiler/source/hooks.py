@@ -44,10 +44,8 @@ def _errors(hook: TeamHook, at: dict[str, Location]) -> Iterator[Diagnostic]:
 
 
 def _missing_event(hook: TeamHook, config: Config, at: Location) -> Iterator[Diagnostic]:
-    lacking = []
-    for agent in AGENTS.values():
-        if agent.name in config.agents and hook.is_for(agent.name) and not agent.hooks:
-            lacking.append(agent.name)
+    without_hooks = (name for name, agent in AGENTS.items() if not agent.hooks)
+    lacking = [name for name in without_hooks if name in config.agents and hook.is_for(name)]
     if lacking:
         message = f"this hook does not run in {listing(lacking)}, for lack of a `{hook.event}` event"
         yield warning("missing-event", at, message, "Name the other agents in the hook's `agents`.")

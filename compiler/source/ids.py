@@ -13,10 +13,10 @@ from instructc.schemas.repo import paths
 # An id names files, on every system.
 _UNSAFE_ID = re.compile(
     r"""[<>:"|?*\\`]"""  # A character that Windows forbids, or that would end a code span.
-    r"|(^|/)(\.*|\.git)(/|$)"  # A part that is empty, only dots, or `.git`.
-    r"|[. ](/|$)"  # An ending that Windows drops.
-    r"|[^/]{200}|^.{400}"  # Too long a part, or too long a whole.
-    r"|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)",  # A device on Windows.
+    r"|/(\.*|\.git)/"  # A part that is empty, only dots, or `.git`.
+    r"|[. ]/"  # An ending that Windows drops.
+    r"|/[^/]{200}"  # Too long a part.
+    r"|/(con|prn|aux|nul|com\d|lpt\d)[./]",  # A device on Windows.
     re.IGNORECASE,
 )
 _MAX_SUGGESTIONS = 20
@@ -24,7 +24,7 @@ _MAX_SUGGESTIONS = 20
 
 def is_safe(id: str) -> bool:
     """Whether an id can name a file on every system."""
-    return _is_printable(id) and not _UNSAFE_ID.search(id)
+    return len(id) < 400 and _is_printable(id) and not _UNSAFE_ID.search(f"/{id}/")
 
 
 def _is_printable(text: str) -> bool:
@@ -98,9 +98,9 @@ class Ids:
         """The documents by each shorter form of their id: `b/c` and `c` for `a/b/c`, `p:c` for `p:b/c`."""
         tails = defaultdict(list)
         for document in self.documents:
-            parts = document.id_in_tree.split("/")
-            for start in range(1, len(parts)):
-                tails[_in_pack(document.pack, "/".join(parts[start:]))].append(document)
+            tail = document.id_in_tree
+            while tail := tail.partition("/")[2]:
+                tails[_in_pack(document.pack, tail)].append(document)
             for member in map(paths.stem, document.members):
                 for name in (member, paths.relative(member, paths.parent(document.id))):
                     tails[name].append(document)

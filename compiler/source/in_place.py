@@ -1,12 +1,12 @@
 """Documents in place: hand-written instruction files that `in_place` names, read where they stand."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Sequence
 
 from instructc.compiler.source.activation import ActivationReader, whole
 from instructc.compiler.source.documents import refuse_conflict_markers
 from instructc.compiler.source.finding import Finder, Found, real_file
+from instructc.compiler.source.loading import InPlace
 from instructc.compiler.source.validation import validate
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.document import Document, FrontMatter
@@ -15,31 +15,16 @@ from instructc.schemas.output import ANY_BANNER
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree
+from instructc.schemas.signs import START
 from instructc.schemas.syntax.markdown import Markdown
-from instructc.schemas.syntax.marked_block import START, cut_at_markers
+from instructc.schemas.syntax.marked_block import cut_at_markers
 from instructc.schemas.syntax.text import split_front_matter, trim
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 from instructc.targets.registry import AGENTS
 from instructc.targets.shared.rule_header import read_header
 
 
-@dataclass(frozen=True)
-class InPlace:
-    base: Tree
-    """The repository as agents would find it in a fresh clone, if no build had written anything."""
-    paths: Mapping[str, str] = field(default_factory=dict)
-    """For each such file and each link to one, the real file."""
-    found: Mapping[str, Found] = field(default_factory=dict)
-    """By its id, which is its real path, what kind of file a document is."""
-    documents: Sequence[Document] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.paths)
-
-
 def load_in_place(tree: Tree, wanted: Scope, skipped: Scope, faults: list[Diagnostic]) -> InPlace:
-    if not wanted or tree.home:
-        return InPlace(tree)
     finder = Finder(tree, lambda _: None)
     everything = [each for each in finder.find() if not each.is_other_source]
     written = {each: real for each in everything if (real := _hand_written_file(tree, each))}
@@ -67,9 +52,8 @@ def load_in_place(tree: Tree, wanted: Scope, skipped: Scope, faults: list[Diagno
             faults.append(warning("link-as-text", Location(each.path), message, "Set git's `core.symlinks`."))
     for each in everything:
         if wanted.matches(each.path) and tree.kind(each.path) == "link" and not tree.file(each.path):
-            faults.append(
-                warning("dead-import", Location(each.path), "this link leads to no file", "Remove it.")
-            )
+            message = "this link leads to no file"
+            faults.append(warning("dead-import", Location(each.path), message, "Remove it."))
     aliases = {each.path: real for each, real in files.items()} | {real: real for real in found}
     return InPlace(Overlay(tree, changes), aliases, found, documents)
 

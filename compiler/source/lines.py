@@ -8,10 +8,10 @@ from instructc.targets.shared.rule_header import read_header
 
 SHORTEST_REPEAT = 15
 """In characters of wording. Shorter lines recur by chance."""
-_COMMENT = re.compile(r"(?s)<!--.*?-->")
+_COMMENT = r"(?s)<!--.*?-->"
 # A heading goes where its text goes, and an import is reworded when its file is put in its place.
-_NOT_COMPARED = re.compile(r"^\s*#|(^|[\s*_(])@\S")
-_UNDERLINED = re.compile(r"(?m)^(?![-*+>|] ).+\n(=+|-+)[ \t]*$")
+_NOT_COMPARED = r"^\s*#|(^|[\s*_(])@\S"
+_UNDERLINED = r"(?m)^(?![-*+>|] ).+\n(=+|-+)[ \t]*$"
 
 
 @lru_cache(maxsize=4096)
@@ -22,8 +22,8 @@ def lines_of(text: str) -> Counter[str]:
         text = header.body
     lines = (
         line
-        for line in _UNDERLINED.sub("", _without_comments(text)).split("\n")
-        if not _NOT_COMPARED.search(line)
+        for line in re.sub(_UNDERLINED, "", _without_comments(text)).split("\n")
+        if not re.search(_NOT_COMPARED, line)
     )
     return Counter(filter(None, map(words_of, lines)))
 
@@ -31,7 +31,7 @@ def lines_of(text: str) -> Counter[str]:
 def _without_comments(text: str) -> str:
     # Searching past the last end would take quadratic time on comments that never close.
     closed, end, rest = text.rpartition("-->")
-    return _COMMENT.sub("", closed + end) + rest
+    return re.sub(_COMMENT, "", closed + end) + rest
 
 
 def words_of(text: str) -> str:

@@ -1,7 +1,8 @@
 """Reads the source tree: config, documents, and the files that they import."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from instructc.compiler.source import migration
 from instructc.compiler.source.config import files_named, load_config
@@ -9,7 +10,6 @@ from instructc.compiler.source.discovery import has_packs, load_documents
 from instructc.compiler.source.documents import still_holds
 from instructc.compiler.source.ids import Ids
 from instructc.compiler.source.imports import Imports
-from instructc.compiler.source.in_place import InPlace, load_in_place
 from instructc.compiler.source.start_folders import start_folders
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location
@@ -20,9 +20,26 @@ from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 from instructc.targets.registry import AGENTS, configured
 
+if TYPE_CHECKING:
+    from instructc.compiler.source.finding import Found
 
-@dataclass(frozen=True)
-class Source:
+
+class InPlace(NamedTuple):
+    """The documents in place."""
+
+    base: Tree
+    """The repository as agents would find it in a fresh clone, if no build had written anything."""
+    paths: Mapping[str, str] = {}
+    """For each such file and each link to one, the real file."""
+    found: Mapping[str, "Found"] = {}
+    """By its id, which is its real path, what kind of file a document is."""
+    documents: Sequence[Document] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.paths)
+
+
+class Source(NamedTuple):
     """All that was read from the source tree."""
 
     tree: Tree
@@ -62,9 +79,11 @@ def load_source(tree: Tree, faults: list[Diagnostic], earlier: Source | None = N
         from instructc.compiler.source.packs.loading import with_packs  # Deferred: many trees have none.
 
         config, config_at, documents, sees, not_taken = with_packs(tree, config, config_at, documents, faults)
-    in_place = load_in_place(
-        tree, files_named(config.in_place, config_at["in_place"], faults), skipped, faults
-    )
+    in_place, wanted = InPlace(tree), files_named(config.in_place, config_at["in_place"], faults)
+    if wanted and not tree.home:
+        from instructc.compiler.source.in_place import load_in_place  # Deferred: slow to import.
+
+        in_place = load_in_place(tree, wanted, skipped, faults)
     documents = [*(each for each in documents if each.path not in in_place.found), *in_place.documents]
     config = replace(
         config, start_folders=start_folders(tree, config, config_at["start_folders"], documents, faults)

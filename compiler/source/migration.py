@@ -16,7 +16,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree
 from instructc.schemas.syntax import editing
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 
 KNOWN_VERSIONS = (1, VERSION)
 _UNVERSIONED_LOCK = re.compile(r"(?m)^renderer: *[12]\b")

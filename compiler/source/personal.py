@@ -14,7 +14,7 @@ _IN_A_REPOSITORY = "Move it into the source tree of each repository that needs i
 def as_personal(source: Source, home: Home, faults: list[Diagnostic]) -> Source:
     faults += _without_effect(source)
     config = replace(source.config, hooks={}, inject=False)
-    return replace(source, config=config, agents=at_home(source.agents, home))
+    return source._replace(config=config, agents=at_home(source.agents, home))
 
 
 def _without_effect(source: Source) -> Iterator[Diagnostic]:

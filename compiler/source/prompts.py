@@ -63,9 +63,8 @@ def complete(document: Document, meta: PromptFrontMatter, faults: list[Diagnosti
     for agent in meta.native:
         if meta.agents and agent not in meta.agents and not unknown:
             message = f"`native` has keys for {agent}, which `agents` leaves out"
-            faults.append(
-                warning("invalid-prompt", document.at("native"), message, "Add it, or remove them.")
-            )
+            fix = "Add it, or remove them."
+            faults.append(warning("invalid-prompt", document.at("native"), message, fix))
     prompt = Prompt(
         name=meta.name or _default_name(document.id),
         description=description or document.summary,

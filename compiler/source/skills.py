@@ -18,7 +18,7 @@ MAX_DESCRIPTION = 1024
 MAX_COMPATIBILITY = 500
 NAME_PATTERN = r"[a-z0-9]+(-[a-z0-9]+)*"
 _SKILL_FILE = re.compile(rf"(?i){re.escape(paths.SOURCE)}/(packs/[^/]+/)?skills?/.+/skill\.md")
-_CACHE_OR_DEPENDENCY = re.compile(r"/(__pycache__|node_modules)/|/\.DS_Store$")
+_CACHE_OR_DEPENDENCY = r"/(__pycache__|node_modules)/|/\.DS_Store$"
 _OUR_KEYS = keys_of(FrontMatter).keys() - {"metadata"}
 _REQUIRED_KEYS = ("name", "description")
 
@@ -103,7 +103,7 @@ def files_in(tree: Tree, folder: str) -> Iterator[str]:
     """The files of the skill in a folder, without caches, dependencies and private files."""
     is_all_ignored = tree.is_ignored(folder, is_folder=True)
     for path in tree.walk(folder, everything=True):
-        if _CACHE_OR_DEPENDENCY.search(path) or is_personal(path):
+        if re.search(_CACHE_OR_DEPENDENCY, path) or is_personal(path):
             continue
         if is_all_ignored or not tree.is_ignored(path):
             yield path

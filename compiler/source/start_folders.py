@@ -10,7 +10,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.registry import is_agents_folder
 
-_MANIFESTS = {
+MANIFESTS = {
     *("package.json", "deno.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "composer.json"),
     *("pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift"),
 }
@@ -40,7 +40,7 @@ def start_folders(
 def _is_package(tree: Tree, folder: str) -> bool:
     if not folder or tree.kind(folder) != "folder":
         return False
-    return any(name in _MANIFESTS or name.endswith(".csproj") for name in tree.entries(folder))
+    return any(name in MANIFESTS or name.endswith(".csproj") for name in tree.entries(folder))
 
 
 def _is_ours_to_write(tree: Tree, folder: str) -> bool:

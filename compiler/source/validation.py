@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -53,7 +53,7 @@ class Shape(NamedTuple):
 
     origin: Any
     arguments: tuple[Any, ...]
-    """The type's arguments. Those of a list or a mapping are shapes themselves."""
+    """The type's arguments. A list or a mapping has shapes here, and a scalar its constraints."""
     is_scalar: bool
 
 
@@ -68,6 +68,8 @@ def _shape(kind: Any) -> Shape:
     arguments = get_args(kind)
     if origin in (Union, UnionType):  # Always `X | None`.
         return _shape(arguments[0])
+    if origin is Annotated:
+        return Shape(arguments[0], arguments[1:], is_scalar=True)
     if origin in (tuple, Mapping):
         return Shape(origin, tuple(map(_shape, arguments)), is_scalar=False)
     is_scalar = origin is not Any and not is_dataclass(origin)
@@ -78,8 +80,7 @@ class _Reported(Exception):
     """A value is at fault. Its key is left out, and reading goes on with the next."""
 
 
-@dataclass
-class _Reader:
+class _Reader(NamedTuple):
     """Converts the values of one YAML text. In each method, `keys` is the path to the value."""
 
     parsed: Parsed
@@ -90,15 +91,18 @@ class _Reader:
     def read_model(self, model: Any, data: dict[str, Any], keys: KeyPath) -> Any:
         shapes, given = keys_of(model), {}
         for written, value in data.items():
-            key, path = written.lower(), (*keys, written.lower())
+            key = written.lower()
+            path = (*keys, key)
             if key not in shapes:
                 message = f"unknown key `{dotted(path)}`"
                 self.faults.append(
                     error("unknown-key", self._at(path), message, _unknown_key_fix(key, shapes))
                 )
             elif value is not None:
-                with suppress(_Reported):
+                try:
                     given[key] = self._read(shapes[key], value, path)
+                except _Reported:
+                    continue
         for field in fields(model) if keys else ():  # Only nested models have required keys.
             if field.name not in given and field.default is field.default_factory is MISSING:
                 raise self._invalid((*keys, field.name), "is missing", f"Add `{field.name}:`.")
@@ -117,7 +121,7 @@ class _Reader:
             return value
         if shape.origin is tuple:  # One value may stand for a list.
             items = value if isinstance(value, list) else [value]
-            return tuple(self._read(shape.arguments[0], item, (*keys, at)) for at, item in enumerate(items))
+            return tuple([self._read(shape.arguments[0], item, (*keys, at)) for at, item in enumerate(items)])
         if not isinstance(value, dict):
             raise self._invalid(
                 keys, "must be indented `key: value` lines", "Write indented `key: value` lines."
@@ -132,8 +136,8 @@ class _Reader:
         return entries
 
     def _read_scalar(self, shape: Shape, value: Any, keys: KeyPath) -> Any:
-        kind, *constraints = shape.arguments if shape.origin is Annotated else (shape.origin,)
-        wording, parse = _SCALARS[kind]
+        wording, parse = _SCALARS[shape.origin]
+        constraints = shape.arguments
         if not isinstance(value, str):
             raise self._expected(wording, keys)
         text = str(value) if "exact" in constraints else value.strip()

@@ -7,7 +7,7 @@ from instructc.compiler.source.built_in_names import taken_names
 from instructc.compiler.source.loading import Source
 from instructc.compiler.verify.pack_imports import imports_from_outside
 from instructc.schemas.diagnostic import Diagnostic, Location, info, listing, warning
-from instructc.schemas.output import Output, blocks_of
+from instructc.schemas.output import Output, blocks_of, text_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.schemas.syntax.markdown import Markdown
@@ -24,7 +24,8 @@ def check_delivery(plan: Plan, outputs: Mapping[str, Output]) -> Iterator[Diagno
     yield from _leaks(plan, outputs)
     yield from _lost_scopes(plan)
     for output in outputs.values():
-        yield from _label_clashes(source, output)
+        if "]:" in text_of(output):
+            yield from _label_clashes(source, output)
         if source.config.packs:
             yield from imports_from_outside(source, output)
     for file in plan.shared:

@@ -58,7 +58,8 @@ def _hand_written_remarks(tree: Checkout, surveyed: Survey) -> Iterator[Diagnost
         return
     message = "is hand-written, so instructc leaves it alone and other agents may not get it"
     fix = "`instructc absorb` moves it into the source tree."
-    files = [f for f in Finder(tree, lambda _: None).find() if f.path not in surveyed.compiled.outputs]
+    outputs = surveyed.compiled.outputs
+    files = [each for each in Finder(tree, lambda _: None, outputs).find() if each.path not in outputs]
     for each in hand_written(tree, files, surveyed.compiled.project.source, surveyed.lock):
         if not (each.is_hidden or each.is_other_source or each.is_for_review(tree)):
             yield info("hand-written", Location(each.path), f"{each.path} {message}", fix)

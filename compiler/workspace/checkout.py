@@ -35,15 +35,13 @@ class Checkout(DiskTree):
             return {}
         return {each.path: each for each in skipped if not os.path.lexists(self.workspace.locate(each.path))}
 
-    def entries(self, folder: str) -> Mapping[str, Kind]:
-        if not self._left_out:
-            return self._entries.get(folder) or super().entries(folder)
+    def _list(self, folder: str) -> Mapping[str, Kind]:
         left_out = self._left_out_names.entries(folder)
         if left_out and not os.path.lexists(self.workspace.locate(folder)):
             return left_out
         if folder in self._left_out:
             return {}
-        return {**left_out, **super().entries(folder)}
+        return {**left_out, **super()._list(folder)}
 
     def read_bytes(self, path: str) -> bytes:
         if path not in self._left_out:
@@ -122,7 +120,7 @@ class Checkout(DiskTree):
     def _committed_with(self, tip: str, path: str, other: str) -> Iterator[str]:
         for commit in self.git.last_changes(tip, [path], "--max-count=1"):
             yield self._text_at(commit, other)
-            if self.git.is_shallow() and not self.git.commit_of(f"{commit}^"):
+            if self.git.is_shallow and not self.git.commit_of(f"{commit}^"):
                 message = "this clone is shallow: history is missing"
                 raise GitError(message, "Run `git fetch --unshallow`.", "warning")
 

@@ -3,14 +3,14 @@
 The lock is the only memory of the last build, so a cause counts as old if the lock shows its effect.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.plan.plan import Plan
-from instructc.compiler.workspace.ownership.lock import Record, record_of
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic
+from instructc.schemas.output import blocks_of
 from instructc.schemas.repo import paths
 
 _SAID_ONCE = ("agent-overlap", "folded-pointers", "widened-agents", "no-reader", "left-gap")
@@ -31,19 +31,18 @@ def _is_standing(project: Project, remark: Diagnostic) -> bool:
 
 
 def without_repeats(surveyed: Survey, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
-    plan, repeats = surveyed.compiled.plan, standing(surveyed.compiled)
     recorded, outputs = surveyed.lock.records, surveyed.compiled.outputs
+    if surveyed.changes and not recorded:  # The first build.
+        return list(diagnostics)
+    plan, repeats = surveyed.compiled.plan, standing(surveyed.compiled)
     if plan and repeats and any(change.path == paths.LOCK for change in surveyed.changes):
-        built = {path: [record_of(output)] for path, output in outputs.items()}
-        moved = {id for id, _, _ in _places(recorded) ^ _places(built)}
+        marks = ((path, mark) for path in recorded for record in recorded[path] for mark in record)
+        old_places = {(mark.id, path, mark.role) for path, mark in marks if mark.hash}
+        places = {(block.id, path, block.role) for path in outputs for block in blocks_of(outputs[path])}
+        moved = {id for id, _, _ in old_places ^ places}
         before, now = set(recorded), set(outputs)
-        repeats = {each for each in repeats if before and not _is_new(each, plan, before, now, moved)}
+        repeats = {each for each in repeats if not _is_new(each, plan, before, now, moved)}
     return [each for each in diagnostics if each not in repeats]
-
-
-def _places(records: Mapping[str, Iterable[Record]]) -> set[tuple[str, str, str]]:
-    """Each document's id, with an output that holds something of it, and what that is."""
-    return {(mark.id, path, mark.role) for path in records for record in records[path] for mark in record}
 
 
 def _is_new(remark: Diagnostic, plan: Plan, before: set[str], now: set[str], moved: set[str]) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from instructc.compiler.pipeline import Compiled
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.ownership.lock import AcceptedLimits, Lock
-from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error
+from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error, listing
 from instructc.schemas.output import MarkdownOutput, blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
@@ -53,13 +53,15 @@ class PassedLimits:
         """Of a block with no text. They do not count against advice, so a rule can always get a scope."""
         lines = 0
         for path in budget.files if budget.is_over and budget.is_advisory else ():
-            output = self._outputs.get(self._built.file(path) or "")
-            if not isinstance(output, MarkdownOutput) or not output.marked_block:
-                continue
-            if all(block.role != "body" for block in output.blocks):
+            output = self._block_in(path)
+            if output and all(block.role != "body" for block in output.blocks):
                 persons_text = self._source.in_place.base.read_leniently(path)
                 lines += count_lines(output.text) - count_lines(persons_text)
         return lines
+
+    def _block_in(self, path: str) -> MarkdownOutput | None:
+        output = self._outputs.get(self._built.file(path) or "")
+        return output if isinstance(output, MarkdownOutput) and output.marked_block else None
 
     def _holds_a_document_in_place(self, path: str) -> bool:
         documents = self._source.in_place.found
@@ -69,9 +71,15 @@ class PassedLimits:
 
     def _passed(self, budget: Budget) -> Diagnostic:
         longest = max(budget.files, key=lambda path: len(self._built.read_leniently(path)))
-        at, message, fix = Location(longest), budget.describe(), "Shorten the text, or run `instructc slim`."
+        at, message = Location(longest), budget.describe()
+        fix = (
+            f"Shorten {listing(budget.files)}, or move a section to a rule that has a `when`. "
+            "For the text at launch in the root, `instructc slim` does that."
+        )
         if budget.is_advisory:
             fix += f" Or raise `limits.{budget.agent}.{budget.key}` in config.yaml."
+        if with_block := [path for path in budget.files if self._block_in(path)]:
+            message += f", with instructc's block in {listing(with_block)}"
         agent = next(each for each in self._source.agents if each.name == budget.agent)
         for load in agent.reader.load(self._built, Session(paths.parent(budget.files[-1]), any_file=True)):
             if load.lost and load.path in budget.files:

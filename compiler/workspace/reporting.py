@@ -7,14 +7,14 @@ from difflib import unified_diff
 
 from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.ownership.changes import Change
-from instructc.compiler.workspace.settings.excerpts import server_file_at
 from instructc.compiler.workspace.survey import Survey
 from instructc.schemas.diagnostic import Diagnostic, Location, demoted, error
 from instructc.schemas.outcome import Usage
 from instructc.schemas.output import RENDERER
 from instructc.schemas.repo.tree import Content, Symlink, Verbatim
+from instructc.schemas.syntax.encoding import decode
 from instructc.targets.budget import Budget
-from instructc.targets.registry import is_prompt_path
+from instructc.targets.registry import is_prompt_path, server_file_at
 
 _FORCE = "`instructc build --force` saves a copy and replaces it."
 _STATES_WITH_DIFF = ("stale", "edited", "unrecorded", "orphaned", "missing")
@@ -101,7 +101,7 @@ def _diff_of(change: Change) -> str:
 
 def _as_text(content: Content) -> str:
     if isinstance(content, Verbatim):
-        return content.data.decode(errors="replace")
+        return decode(content.data, "replace")
     if isinstance(content, Symlink):
         return f"(a link to {content.target})"
     return content or ""

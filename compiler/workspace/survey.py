@@ -1,7 +1,7 @@
 """What a build would do to a repository. `build` and `check` share it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from instructc.compiler.graph.project import Project
 from instructc.compiler.pipeline import Compiled, compile_source, reportable
@@ -10,13 +10,9 @@ from instructc.compiler.verify import budgets
 from instructc.compiler.workspace.disk.obstacles import obstacles
 from instructc.compiler.workspace.formatters import exclusions
 from instructc.compiler.workspace.git import unignoring
-from instructc.compiler.workspace.ownership.alignment import BlockFinder
 from instructc.compiler.workspace.ownership.changes import Change, changed_outputs
 from instructc.compiler.workspace.ownership.lock import Lock, format_lock, is_recorded, read_lock
 from instructc.compiler.workspace.passed_limits import PassedLimits
-from instructc.compiler.workspace.settings import entries
-from instructc.compiler.workspace.settings.conflicts import one_side
-from instructc.compiler.workspace.settings.silenced import why_silenced
 from instructc.schemas.diagnostic import (
     Diagnostic,
     InputError,
@@ -40,14 +36,13 @@ from instructc.targets.registry import AVOID_LINKS, PROMPT_FOLDERS, RULE_FILES, 
 _MOST_EXCEPTIONS = 12
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     """A compiled source tree, set against the repository."""
 
     compiled: Compiled
     diagnostics: list[Diagnostic]
     """All but those about the changes, which `build` and `check` word differently."""
-    lock: Lock = field(default_factory=Lock)
+    lock: Lock = Lock()
     changes: Sequence[Change] = ()
     budgets: Sequence[Budget] = ()
 
@@ -112,7 +107,7 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         from instructc.compiler.workspace.home.changes import at_home  # Deferred: only a home needs it.
 
         changes = at_home(tree, outputs, lock, changes, faults)
-    after = Overlay(tree, {change.path: change.new for change in changes})
+    after = Overlay(tree, {change.path: change.new for change in changes}) if changes else tree
     entry_files = budgets.entry_files(after)
     strays = list(_stray_paths(after, entry_files, compiled.outputs))
     renamed = list(_renamed_folders(tree, compiled.project, lock, strays))
@@ -124,6 +119,10 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
     if not lock.says_the_same(text) or (changes and lock.renderer != RENDERER):
         changes.append(Change(paths.LOCK, "stale" if lock.text else "missing", lock.text or None, text))
     changes += _migration(tree, faults)
+    if paths.HOOK_START in outputs:
+        from instructc.compiler.workspace.settings.silenced import why_silenced  # Deferred: slow to import.
+
+        faults += (each for agent in source.agents for each in why_silenced(after, agent, compiled.outputs))
     writes = {change.path: change.new for change in changes}
     diagnostics = [
         *compiled.diagnostics,
@@ -133,7 +132,6 @@ def survey(tree: Tree, compiled: Compiled | None = None) -> Survey:
         *_hidden_outputs(after, compiled.outputs),
         *_displaced_outputs(after, source.agents, compiled.outputs),
         *map(_stray, strays),
-        *(each for agent in source.agents for each in why_silenced(after, agent, compiled.outputs)),
         *_links_as_text(compared, compiled.outputs),
     ]
     return Survey(compiled, diagnostics, lock, changes, measured)
@@ -154,6 +152,11 @@ def _compared(
     """The changes to the outputs. Each settings patch among those is replaced by what we claim of it."""
     patches = {path: each for path, each in outputs.items() if isinstance(each, SettingsPatch)}
     shared = sorted({*patches, *filter(is_settings_path, lock.records)})
+    if not shared:
+        return list(changed_outputs(tree, outputs, lock, in_place))
+    from instructc.compiler.workspace.settings import entries  # Deferred: slow to import.
+    from instructc.compiler.workspace.settings.conflicts import one_side
+
     sides = {path: side for path in shared if (side := one_side(tree, path, patches.get(path), lock))}
     view = Overlay(tree, sides) if sides else tree
     outputs |= {path: entries.claimed(view, patch, lock) for path, patch in patches.items()}
@@ -233,6 +236,8 @@ def _renamed_folders(tree: Tree, project: Project, lock: Lock, strays: Iterable[
     """
     gone = [path for path in lock.records if paths.name(path) == paths.AGENTS_MD and not tree.kind(path)]
     for stray in strays if gone else ():
+        from instructc.compiler.workspace.ownership.alignment import BlockFinder  # Deferred: rarely needed.
+
         finder = BlockFinder(tree.read_leniently(stray))
         for old in gone:
             bodies = (mark for mark in lock.records[old][-1] if mark.role == "body")

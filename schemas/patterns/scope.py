@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import commonpath
 
+from instructc.schemas.immutable import immutable
 from instructc.schemas.patterns import globs
 from instructc.schemas.patterns.globs import Glob
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.inline import code_span
 
 
-@dataclass(frozen=True)
+@immutable
 class Clause:
     """The files that match an `include` and no `exclude`."""
 

@@ -87,7 +87,8 @@ def stem(path: str) -> str:
 
 def extension(path: str) -> str:
     """The extension in lower case, without its dot. A name such as `.env` has none."""
-    return posixpath.splitext(path)[1][1:].lower()
+    start, _, end = path.rpartition("/")[2].lstrip(".").rpartition(".")
+    return end.lower() if start else ""
 
 
 @lru_cache(maxsize=4096)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
+from instructc.schemas.immutable import immutable
 from instructc.schemas.patterns.ignore import IgnoreRules, ignore_rules
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
@@ -26,7 +27,7 @@ _SKIPPED_FOLDERS = (".git", "node_modules")
 _MAX_LINK_HOPS = 40
 
 
-@dataclass(frozen=True)
+@immutable
 class Symlink:
     """A symbolic link."""
 
@@ -35,8 +36,7 @@ class Symlink:
     """If so, a system that makes no links gets a line of text in its place, as it would from git."""
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(NamedTuple):
     """A file whose every byte counts."""
 
     data: bytes
@@ -251,9 +251,8 @@ class Tree:
     def walk(self, top: str = "", *, everything: bool = False) -> Iterator[str]:
         """The files, links and special files in each of `folders`, in a fixed order."""
         for folder in self.folders(top, everything=everything):
-            names = [name for name, kind in self.entries(folder).items() if kind != "folder"]
-            for name in sorted(names):
-                yield paths.child(folder, name)
+            start, entries = paths.child(folder, ""), self.entries(folder).items()
+            yield from sorted([start + name for name, kind in entries if kind != "folder"])
 
     def _is_skipped(self, folder: str) -> bool:
         is_hidden = paths.name(folder) in _SKIPPED_FOLDERS or self.is_ignored(folder, is_folder=True)
@@ -273,7 +272,7 @@ class Overlay(Tree):
         self._base = base or Tree()
         self._gaps = self._base._gaps
         self.home = self._base.home
-        if not any(paths.name(path) == ".gitignore" for path in changes):
+        if ".gitignore" not in map(paths.name, changes):
             self._ignored_folders = dict(self._base._ignored_folders)
         self._contents: dict[str, Content] = {}
         self._entries: dict[str, dict[str, Kind]] = {}

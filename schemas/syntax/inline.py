@@ -4,6 +4,7 @@ import re
 
 from instructc.schemas.syntax.markdown import INLINE_MARKUP, mention_of
 
+_MARKUP = re.compile(r"[@`<\[]")
 _LINK_OR_COMMENT = (
     r"(?P<code>`[^`]*`)"  # Matched so that a link inside it is passed over.
     r"|!?\[(?P<link_text>[^\[\]]*)\]\((?:[^()]|\([^()]*\))*\)"
@@ -30,7 +31,7 @@ def code_span(text: str) -> str:
 def one_line(text: str) -> str:
     """Inline Markdown that is safe inside a line of ours: no links, imports, HTML or open code span."""
     line = " ".join(text.split())
-    if not re.search(r"[@`<\[]", line):
+    if not _MARKUP.search(line):
         return line
     line = re.sub(_LINK_OR_COMMENT, r"\g<code>\g<link_text>\g<wikilink_text>", line)  # What a reader sees.
     line = re.sub(INLINE_MARKUP, _escaped_markup, line)

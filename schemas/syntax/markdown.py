@@ -3,10 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple
 
 from instructc.schemas.syntax.text import split_lines
 
@@ -50,7 +49,7 @@ _KIND_OF_GROUP: dict[str, SpanKind] = {
 _MAY_HAVE_SPANS = r"[@`<]|\][(:\]]"
 _MAY_HAVE_REFERENCES = r"@|\][(:\]]|(?:href|src)="
 # It ends one line after the last that could make a heading, as that next line could make it a table's row.
-_UP_TO_LAST_HEADING = r"(?s)(?:.*\n)? {0,3}(?:#[^\n]*|[=-]+[ \t]*(?![^\n]))\n?[^\n]*"
+_UP_TO_LAST_HEADING = re.compile(r"(?s)(?:.*\n)? {0,3}(?:#[^\n]*|[=-]+[ \t]*(?![^\n]))\n?[^\n]*")
 _LINK_ATTRIBUTE = r"""\s(?:href|src)=["'](?P<target>[^"'<>]+)"""
 _DEFINITION = (
     r"(?s)\[(?!\^).*?\]:\s*"  # `[label]:`, but not a footnote's `[^1]:`.
@@ -105,10 +104,12 @@ def wikilink_label(link: Span) -> str:
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # Deferred: slow to import.
+    from markdown_it import MarkdownIt, rules_block  # Deferred: slow to import.
 
-    options = {"inline_definitions": True}
-    return MarkdownIt("commonmark", options).enable("table").disable(["inline", "text_join"])
+    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+    # Headings are what a build asks for, and only a table can take their line. So they are tried early.
+    parser.block.ruler.after("table", "early_heading", rules_block.heading)
+    return parser.disable(["inline", "text_join"])
 
 
 @cache
@@ -125,11 +126,13 @@ def _parse(text: str) -> list[Any]:
     return [token for token in _parser().parse(text) if token.map]
 
 
-@dataclass(frozen=True)
 class Markdown:
     """A text with `\\n` line ends. Lines count from 0."""
 
-    text: str
+    def __init__(self, text: str) -> None:
+        self.text: Final = text
+        self.is_plain = not ("@" in text or "]" in text or "<" in text or "```" in text or "~~~" in text)
+        """Whether it can have no link, `@word`, HTML or fence."""
 
     @cached_property
     def _tokens(self) -> list[Any]:
@@ -160,28 +163,24 @@ class Markdown:
     @cached_property
     def headings(self) -> list[Heading]:
         """The top-level headings. One in a quote or a list is part of that block."""
-        start = re.match(_UP_TO_LAST_HEADING, self.text)
+        start = _UP_TO_LAST_HEADING.match(self.text)
         if not start:
             return []
-        if self.is_plain and start.end() < len(self.text):  # A build needs nothing else of such a text.
-            return Markdown(start[0]).headings
-        headings = []
-        for index, token in enumerate(self._tokens):
-            if token.type == "heading_open" and token.level == 0:
-                level = int(token.tag.removeprefix("h"))
-                text = self._tokens[index + 1].content
-                headings.append(Heading(level, text, *token.map))
-        return headings
+        tokens: list[Any] = [] if self.is_plain else self._tokens
+        if self.is_plain:  # A build needs nothing else of such a text.
+            _parser().block.parse(start[0], _parser(), {}, tokens)
+        return [
+            Heading(int(token.tag.removeprefix("h")), inside.content, *token.map)
+            for token, inside in pairwise(tokens)
+            if token.type == "heading_open" and token.level == 0
+        ]
 
     @property
     def starts_with_heading(self) -> bool:
         if not self.headings:
             return False
         line = self.headings[0].line
-        if line == 0:
-            return True
-        text_above = "".join(self.lines[:line])
-        return not text_above.strip()
+        return line == 0 or not "".join(self.lines[:line]).strip()
 
     @cached_property
     def breaks(self) -> list[int]:
@@ -204,11 +203,8 @@ class Markdown:
     @cached_property
     def code_lines(self) -> set[int]:
         """The lines of fenced and indented code blocks."""
-        lines: set[int] = set()
-        for token in self._tokens:
-            if token.type in ("fence", "code_block"):
-                lines.update(range(*token.map))
-        return lines
+        code = (token for token in self._tokens if token.type in ("fence", "code_block"))
+        return {line for token in code for line in range(*token.map)}
 
     @cached_property
     def open_fence(self) -> str:
@@ -252,18 +248,8 @@ class Markdown:
     @property
     def definitions(self) -> dict[str, Definition]:
         """The link definitions, by label in lower case. The first of a label counts."""
-        definitions = {}
-        for token in reversed(self._tokens):
-            if token.type == "definition":
-                label = token.meta["id"].lower()
-                definitions[label] = Definition(token.meta["url"], token.map[0])
-        return definitions
-
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether it can have no link, `@word`, HTML or fence."""
-        text = self.text
-        return not ("@" in text or "]" in text or "<" in text or "```" in text or "~~~" in text)
+        tokens = (token for token in reversed(self._tokens) if token.type == "definition")
+        return {token.meta["id"].lower(): Definition(token.meta["url"], token.map[0]) for token in tokens}
 
     @property
     def references(self) -> list[Span]:
@@ -307,10 +293,8 @@ def mentions_inside(span: Span) -> list[Span]:
     """The `@words` that follow a space inside a code span or comment, which some readers import."""
     mentions = []
     for match in re.finditer(rf"(?<=\s){_MENTION}", span.text):
-        inner = mention_of(match)
-        mentions.append(
-            inner._replace(start=span.start + inner.start, end=span.start + inner.end, in_html=True)
-        )
+        inner, offset = mention_of(match), span.start
+        mentions.append(inner._replace(start=offset + inner.start, end=offset + inner.end, in_html=True))
     return mentions
 
 

@@ -4,12 +4,11 @@ import re
 from typing import NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.signs import END, START
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import with_paragraph
 
-START = "<!-- instructc start -->"
-END = "<!-- instructc end -->"
-_MARKER = re.compile(r"(?im)^[ \t]*<!-- *instructc (start|end) *-->[ \t]*(\r?\n|\Z)")
+_MARKER = r"(?im)^[ \t]*<!-- *instructc (start|end) *-->[ \t]*(\r?\n|\Z)"
 
 
 class Marked(NamedTuple):
@@ -46,7 +45,7 @@ class Marked(NamedTuple):
 
 def cut_at_markers(text: str, path: str) -> Marked:
     """From the first marker to the last, outside code. Raises InputError if they are no pair."""
-    markers = list(_MARKER.finditer(text))
+    markers = list(re.finditer(_MARKER, text))
     if markers:
         code_lines = Markdown(text.replace("\r", "")).code_lines
         markers = [each for each in markers if text.count("\n", 0, each.start()) not in code_lines]

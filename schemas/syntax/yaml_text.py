@@ -1,9 +1,7 @@
-"""The one YAML reader: every scalar is text, each key has its line, and size is bounded."""
+"""YAML values as we hold them: every scalar is text, and each key has its line."""
 
 import re
 from typing import Any, NamedTuple
-
-from instructc.schemas.diagnostic import Location
 
 KeyPath = tuple[str | int, ...]
 """The keys and list indexes that lead to a value."""
@@ -15,6 +13,8 @@ _NOT_TEXT = (
 
 class Bare(str):
     """A scalar that was written without quotes, and so may be meant as a number or a flag."""
+
+    __slots__ = ()
 
 
 class Parsed(NamedTuple):
@@ -32,15 +32,6 @@ class Parsed(NamedTuple):
                 return self.lines[path]
             path = path[:-1]
         return default
-
-
-def read_yaml(text: str, start: Location) -> Parsed:
-    """Parses a YAML text, which begins at `start` in its file. Raises InputError."""
-    if not text:
-        return Parsed(None, {})
-    from instructc.schemas.syntax.yaml_events import read_events  # Deferred: PyYAML is slow to import.
-
-    return read_events(text, start)
 
 
 def with_typed_scalars(value: Any, *, as_written: bool = False) -> Any:

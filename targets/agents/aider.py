@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 from instructc.targets.agent import Agent
 from instructc.targets.loading import Load, Session, load_file, texts_in
 from instructc.targets.reader import Reader

@@ -16,7 +16,7 @@ _NOT_RULES = ("workflows", "hooks", "skills")
 _RULE_FILES = RuleFiles(".clinerules", ".md", has_subfolders=False, not_rules=_NOT_RULES)
 _NEWER = RuleFiles(".cline/rules", ".md", has_subfolders=False)
 _SUFFIXES = (".markdown", ".md", ".txt")
-_ALL_RULE_FILES = [replace(files, suffix=suffix) for files in (_RULE_FILES, _NEWER) for suffix in _SUFFIXES]
+_ALL_RULE_FILES = [files._replace(suffix=suffix) for files in (_RULE_FILES, _NEWER) for suffix in _SUFFIXES]
 """Of two rules with one name, the later in this order wins."""
 _NOT_WRITTEN = [files for files in _ALL_RULE_FILES if files != _RULE_FILES]
 

@@ -16,7 +16,7 @@ from instructc.targets.shared.inlining import InliningReader
 from instructc.targets.shared.rule_header import read_header
 
 _ENTRY = "QWEN.md"
-_MENTION = re.compile(r"(?<!\S)@([./A-Za-z]\S*)")
+_MENTION = r"(?<!\S)@([./A-Za-z]\S*)"
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _FROM_A_SUBFOLDER = (
     "started in a folder that has its own AGENTS.md, Qwen Code gets that text again from a rule; "
@@ -60,7 +60,7 @@ class _Reader(InliningReader):
         markdown = Markdown(text)
         code_spans = [span for span in markdown.spans if span.kind == "code" and not span.in_list]
         found = []
-        for match in _MENTION.finditer(text):
+        for match in re.finditer(_MENTION, text):
             is_in_span = any(span.start <= match.start() < span.end for span in code_spans)
             if not is_in_span and markdown.line_of(match.start()) not in markdown.code_lines:
                 found.append(Mention(match.start(), match[1]))

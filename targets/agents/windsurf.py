@@ -1,7 +1,6 @@
 """Devin Desktop, formerly Windsurf: AGENTS.md beside its own rules. From users' reports; not run."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from instructc.schemas.config import Config
 from instructc.schemas.repo.tree import Tree
@@ -15,7 +14,7 @@ from instructc.targets.shared import dialect
 _CHARACTERS = 12_000
 # We write to the older folder, which both generations read.
 _RULE_FILES = RuleFiles(".windsurf/rules", ".md", has_subfolders=False)
-NEWER_RULE_FILES = replace(_RULE_FILES, folder=".devin/rules")
+NEWER_RULE_FILES = _RULE_FILES._replace(folder=".devin/rules")
 _LAUNCH_FILE = ".windsurfrules"
 _MODES: dict[str, Mode] = {
     "always_on": "always",

@@ -5,9 +5,7 @@ drop, and no backslash, which fish would read. It finds the hook from the folder
 """
 
 from instructc.schemas.repo import paths
-
-GUARD_COMMAND = "instructc guard"
-"""The words by which a hook entry is known as ours."""
+from instructc.schemas.signs import GUARD_COMMAND
 
 
 def alias(*, at_start: bool, folder: str = ".") -> str:

@@ -10,7 +10,8 @@ import yaml
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.syntax import toml_text
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import could_pass_for_a_number_or_flag, read_yaml, with_typed_scalars
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import could_pass_for_a_number_or_flag, with_typed_scalars
 
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f]"
 

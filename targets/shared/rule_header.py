@@ -7,7 +7,7 @@ from typing import NamedTuple
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.patterns import globs
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 
 
 class RuleHeader(NamedTuple):

@@ -9,7 +9,7 @@ _SCOPE_KEYS = ("paths", "globs", "applyto", "filematchpattern", "cursor.globs")
 _MODE_KEYS = ("description", "alwaysapply", "trigger", "inclusion")
 KNOWN_KEYS = frozenset((*_SCOPE_KEYS, *_MODE_KEYS, "root", "localroot", "targets"))
 _KEY = rf"(?i:{'|'.join((*_SCOPE_KEYS, *_MODE_KEYS))})"
-_STRAY_HEADER = re.compile(
+_STRAY_HEADER = (
     rf"(?m)^---[ \t]*\n+(?:```\w*\n)?({_KEY}[ \t]*:.*\n(?:(?:{_KEY}[ \t]*:|[ \t]+-|- [\"'*]).*\n)*)"
 )
 
@@ -34,7 +34,7 @@ def stray_header(text: str) -> tuple[int, str] | None:
     if "---" not in text:
         return None
     code_lines = Markdown(text).code_lines
-    for found in _STRAY_HEADER.finditer(text + "\n"):
+    for found in re.finditer(_STRAY_HEADER, text + "\n"):
         line = text.count("\n", 0, found.start())
         if line not in code_lines:
             return line + 1, found[1]

@@ -16,16 +16,14 @@ from instructc.schemas.repo.tree import Tree
 _BY_HAND = "Make the change in the source by hand. Then `instructc build --force` saves a copy of the output."
 
 
-def blocks_as_built(
-    tree: Tree, found: Survey, path: str, text: str, faults: list[Diagnostic]
-) -> Iterator[Block]:
+def blocks_as_built(found: Survey, path: str, text: str, faults: list[Diagnostic]) -> Iterator[Block]:
     """The blocks of an output's record, each found in a fresh build or in the edited `text`.
 
     One that is in neither changed on both sides, and is reported as a conflict.
     """
     assert found.compiled.project
     project, record = found.compiled.project, found.lock.records[path][-1]
-    fresh = blocks_of(found.compiled.outputs.get(path))
+    source, fresh = project.source, blocks_of(found.compiled.outputs.get(path))
     known = {
         hash_of(solid_lines(block.text)): block.text
         for block in fresh
@@ -51,12 +49,12 @@ def blocks_as_built(
         if body and body.text in text:
             yield body  # Both sides made the same change.
             continue
-        document, theirs = project.source.ids.exact.get(mark.id), in_place_of[mark]
+        document, theirs = source.ids.exact.get(mark.id), in_place_of[mark]
         if document and document.id not in project.live and not resembles(document.body.text, theirs):
             continue  # Both sides gave it up.
         if body or theirs:
             why = f"{document.path if document else 'the source'} has changed too since the last build"
-            faults.append(conflict(tree, path, why, body.text if body else "", theirs, document))
+            faults.append(conflict(source.tree, path, why, body.text if body else "", theirs, document))
 
 
 def conflict(

@@ -7,11 +7,7 @@ from typing import Any, NamedTuple
 
 from instructc.compiler.adopt.hand_edits import headers
 from instructc.compiler.adopt.hand_edits.bodies import NotInSource, moved_back, prompt_edits, source_edits
-from instructc.compiler.adopt.hand_edits.conflicts import (
-    blocks_as_built,
-    conflict,
-    safeguards,
-)
+from instructc.compiler.adopt.hand_edits.conflicts import blocks_as_built, conflict, safeguards
 from instructc.compiler.adopt.hand_edits.passages import EditedOutput, follow_moves, resembles
 from instructc.compiler.adopt.hand_edits.pending import Pending
 from instructc.compiler.adopt.setup.prompt_files import comments_in
@@ -83,7 +79,7 @@ class Edits:
         file = markers.part(saved, set(solid_lines(text_of(output))))
         self.taken[path], self.written[path] = file.markers, ""
         text = file.own
-        blocks = list(blocks_as_built(self._tree, self._survey, path, text, self._faults))
+        blocks = list(blocks_as_built(self._survey, path, text, self._faults))
         header = text.removesuffix(split_front_matter(text).body)
         if blocks and blocks[0].role == "frame" and blocks[0].text.startswith("---\n"):
             built = blocks.pop(0).text
@@ -195,7 +191,7 @@ class Edits:
             self._refuse(path, "its source or another copy has changed too", ours, theirs, skill)
 
     def _refuse(self, path: str, why: str, ours: str, theirs: str, document: Document | None) -> None:
-        self._faults.append(conflict(self._tree, path, why, ours, theirs, document))
+        self._faults.append(conflict(self._source.tree, path, why, ours, theirs, document))
 
     def _set_keys(self, path: str, source: str, keys: Mapping[str, Any]) -> None:
         """Sets keys of a source file. Refuses a value that the edit of another output contradicts."""
@@ -359,7 +355,7 @@ class Edits:
         for output in self._outputs:
             self._carry_back(output)
         self._additions |= {f"# {draft.id}\n\n{draft.body}": draft.origin for draft in adopted}
-        self._faults += self._pending.faults(self._tree, self._additions)
+        self._faults += self._pending.faults(self._source.tree, self._additions)
         return self._pending.files(self._tree)
 
 

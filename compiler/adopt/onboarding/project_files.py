@@ -15,7 +15,8 @@ from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Tree, is_personal
 from instructc.schemas.syntax.editing import appended
-from instructc.schemas.syntax.yaml_text import read_yaml, with_typed_scalars
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import with_typed_scalars
 from instructc.targets.budget import Budget
 from instructc.targets.registry import AGENTS, ENTRIES, configured
 

@@ -16,30 +16,24 @@ from instructc.compiler.source.config import files_named
 from instructc.compiler.source.finding import Finder, Found, real_file
 from instructc.compiler.source.loading import load_source
 from instructc.compiler.source.records.finding import find_sources
+from instructc.compiler.source.start_folders import MANIFESTS
 from instructc.compiler.source.stubs import only_leads_to
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.ownership.hand_written import Installers, hand_written
 from instructc.compiler.workspace.ownership.lock import read_lock
+from instructc.compiler.workspace.survey import survey
 from instructc.schemas.config import Config
 from instructc.schemas.diagnostic import Diagnostic, Location, error, info, suggest
 from instructc.schemas.document import Document
 from instructc.schemas.patterns import globs
 from instructc.schemas.repo import paths
-from instructc.schemas.repo.tree import Tree
+from instructc.schemas.repo.tree import Overlay, Tree
 from instructc.targets.registry import agents_in
 
 _FOR_SHIPPING = frozenset(
     ("assets", "boilerplate", "presets", "scaffold", "skel", "skeleton", "stubs", "template-files")
 )
-_MANIFESTS = (
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "MANIFEST.in",
-    "Cargo.toml",
-    "go.mod",
-    "composer.json",
-)
+_MANIFESTS = sorted({*MANIFESTS, "MANIFEST.in"})
 _MAY_BE_SHIPPED = _FOR_SHIPPING | {"data", "files", "public", "resources", "static", "template", "templates"}
 
 
@@ -90,7 +84,7 @@ class Start:
         if self.is_home:
             self.files = [each for each in self.files if each.agent in self.agent_names]
             self.tree = with_shared_text_in_place(tree, self.files)
-        self.before = Deliveries(self.tree)
+        self.before = _as_built(self.tree) if self.config else Deliveries(self.tree)
         self.left_alone = {each.path for each in found}.difference(each.path for each in self.files)
         """The files that are skipped, or that the product ships."""
         self.kept_out = ignored_among(tree, [each.path for each in self.files])
@@ -137,6 +131,13 @@ class Start:
                 if is_stub or real_file(self.tree, found.path) == shared:
                     asked.add(found.path)
         return [path for path in files if path not in asked]
+
+
+def _as_built(tree: Tree) -> Deliveries:
+    """With outdated outputs rebuilt, so that an edit of the source does not pass for a loss by `init`."""
+    found = survey(tree)
+    due = {each.path: each.new for each in found.changes if each.state in ("stale", "orphaned")}
+    return Deliveries(Overlay(tree, due), found.compiled)
 
 
 def _shipped_files(tree: Tree, files: Sequence[Found], faults: list[Diagnostic]) -> dict[str, str]:

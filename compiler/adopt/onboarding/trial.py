@@ -18,6 +18,7 @@ from instructc.compiler.edit.sections import text_key
 from instructc.compiler.pipeline import Compiled
 from instructc.schemas.diagnostic import Diagnostic
 from instructc.schemas.kinds import RELATIONS
+from instructc.schemas.output import blocks_of
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay
 from instructc.targets.agent import Agent
@@ -125,8 +126,10 @@ class Trial:
         """Raises the advisory limits just enough for the text that moves. The lock knows of the rest."""
         if not self._limits:
             return unlimited
-        budgets, outputs = unlimited.survey.budgets, unlimited.compiled.outputs
-        rules = [each for each in budgets if each.key == "rule_lines" and each.files[0] in outputs]
+        ids, outputs = {draft.id for draft in self.drafts}, unlimited.compiled.outputs
+        moved = {path for path in outputs if any(block.id in ids for block in blocks_of(outputs[path]))}
+        budgets = unlimited.survey.budgets
+        rules = [each for each in budgets if each.key == "rule_lines" and each.files[0] in moved]
         self._limits = project_files.limits_for(rules)
         limited = self.preview()
         is_narrowed = all(any(map(draft.keys.get, NARROWING_KEYS)) for draft in self.drafts)

@@ -64,6 +64,8 @@ def _is_empty_shell(tree: Tree) -> bool:
 def _eject(tree: Checkout, *, dry_run: bool) -> tuple[Outcome, str]:
     surveyed = survey(tree)
     risks = [each for each in risks_to_work(surveyed) if each.is_error]
+    if surveyed.budgets and not surveyed.changes:  # The files are past the limit with or without us.
+        risks = [each for each in risks if each.code != "over-limit"]
     if risks:
         return Outcome(risks), ""
     project, outputs = surveyed.compiled.readable_project(), surveyed.compiled.outputs

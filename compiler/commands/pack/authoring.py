@@ -21,7 +21,7 @@ from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 
 _NAME = "this-pack"
 _FOLDER = paths.pack_folder(_NAME)

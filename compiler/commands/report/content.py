@@ -136,7 +136,7 @@ def _entries(explainer: Deliveries, deliveries: Sequence[Delivery]) -> dict[str,
         files.update(project.source.imports.files.keys() - project.source.ids.by_path.keys())
     files -= found.keys()
     # To learn where they apply, the hand-written files are read as if they were all in place.
-    hand_written = load_in_place(tree, EVERYWHERE if files else NOWHERE, NOWHERE, []).documents
+    hand_written = load_in_place(tree, EVERYWHERE, NOWHERE, []).documents if files else ()
     by_path = {each.path: each for each in hand_written}
     found |= {path: entries.of_file(tree, path, by_path.get(tree.file(path) or "")) for path in sorted(files)}
     for delivery in deliveries:

@@ -20,21 +20,20 @@ from instructc.schemas.diagnostic import listing
 from instructc.schemas.document import Document, Enforce, Examples
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
+from instructc.schemas.signs import GUARD_COMMAND
 from instructc.schemas.syntax.inline import code_span, one_line, unescaped
 from instructc.schemas.syntax.markdown import Markdown, wikilink_label
 from instructc.schemas.syntax.secrets import masked
 from instructc.schemas.syntax.text import Edit, apply_edits
 from instructc.targets.loading import Arrival, setting_value
-from instructc.targets.registry import AGENTS, RULE_FILES, is_entry_path, is_settings_path
-from instructc.targets.shared.hook_command import GUARD_COMMAND
+from instructc.targets.registry import AGENTS, PROMPTS, RULE_FILES, is_entry_path, is_settings_path
 from instructc.targets.shared.rule_header import read_header
 
 _WHEN_CALLED = "when called"
-_PROMPTS = [agent.prompts for agent in AGENTS.values() if agent.prompts]
 _TYPES_BY_PLACE = {
     **{rules.folder: "rule" for rules in RULE_FILES},
     **{agent.own_files.launch_file: "guide" for agent in AGENTS.values()},
-    **{each.folder: kind for prompts in _PROMPTS for kind, each in prompts.folders.items()},
+    **{each.folder: kind for prompts in PROMPTS for kind, each in prompts.folders.items()},
 }
 _NOTE = "Arguments and values may hold credentials, so they are left out."
 

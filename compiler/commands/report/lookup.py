@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from instructc.compiler.commands.report.page import GENERATOR
 from instructc.compiler.commands.report.prose import without_secrets
 from instructc.compiler.delivery.deliveries import Deliveries, Delivery
 from instructc.compiler.delivery.rows import Row
+from instructc.schemas.immutable import immutable
 from instructc.schemas.patterns.file_index import FileIndex
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
@@ -77,7 +78,7 @@ class _PatternTest(NamedTuple):
     folder: str
 
 
-@dataclass(frozen=True)
+@immutable
 class _RecordingSession(Session):
     """Says yes to every pattern, and notes it."""
 

@@ -48,7 +48,7 @@ def with_packs(
     for document in taken:
         if document.skill:
             files = {name: file for name, file in document.skill.files.items() if not _is_lfs_pointer(file)}
-            document.skill = replace(document.skill, files=files)
+            document.skill = document.skill._replace(files=files)
     faults += _unused_vars(tree, declarations_in(config, config_at), packs)
     config, places = trust.with_allowed(config, config_at, packs.values(), faults)
     return WithPacks(config, places, [*own, *taken], sees, list(left_out.values()))

@@ -15,7 +15,7 @@ from instructc.schemas.repo import paths
 from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.inline import code_span
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 from instructc.targets.registry import AGENTS
 
 _KEY_OF = {"hooks": r"(?i)hooks?$|notify$", "servers": r"(?i).*mcp"}

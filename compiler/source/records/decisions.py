@@ -18,7 +18,7 @@ from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import first_sentence
 from instructc.schemas.syntax.markdown import Markdown
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 
 # In other languages too, so that a status that we cannot read gets a warning.
 _LABEL = r"(?:(?:current|decision|adr) )?(?:status|statut|estado|stato|статус|状态|狀態|ステータス|상태)"
@@ -130,9 +130,8 @@ def _parse(text: str, path: str, kind: DocumentType, faults: list[Diagnostic]) -
         try:
             scope, meta.scope = parse_scope(patterns), patterns
         except ScopeError as fault:
-            faults.append(
-                warning("invalid-scope", Location(path), f"{fault}, so this applies everywhere", fault.fix)
-            )
+            message = f"{fault}, so this applies everywhere"
+            faults.append(warning("invalid-scope", Location(path), message, fault.fix))
     status = status_for(kind, reading.status or "accepted")
     document = Document(paths.stem(path), path, kind, status, scope, meta, body, parts.body_line, {})
     return _Record(document, written, reading)

@@ -4,8 +4,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import blake2b
+from typing import NamedTuple
 
 from instructc.compiler.workspace.disk import journal, writer
 from instructc.compiler.workspace.disk.files import Files, write_failed
@@ -19,8 +20,7 @@ from instructc.schemas.repo.tree import Verbatim
 _AT = Location(paths.JOURNAL)
 
 
-@dataclass(frozen=True)
-class Recovery:
+class Recovery(NamedTuple):
     """What became of the write of an interrupted run."""
 
     diagnostics: Sequence[Diagnostic] = ()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import cast
 
 from instructc.compiler.workspace.disk.snapshot import Disk
@@ -22,13 +23,9 @@ class DiskTree(Tree):
         if workspace.is_home:
             self.home = cast(Home, workspace)
         self.disk = Disk(workspace)
-        self._entries: dict[str, Mapping[str, Kind]] = {}
-
-    def entries(self, folder: str) -> Mapping[str, Kind]:
-        entries = self._entries.get(folder)
-        if entries is None:
-            entries = self._entries[folder] = self._list(folder)
-        return entries
+        # Cached here, so that no call of Python's stands between: a build asks several times for each file.
+        self.entries = cache(self._list)  # type: ignore[method-assign]
+        self.read_leniently = cache(super().read_leniently)  # type: ignore[method-assign]
 
     def _list(self, folder: str) -> Mapping[str, Kind]:
         if self.kind(folder) != "folder":
@@ -42,9 +39,9 @@ class DiskTree(Tree):
 
     def read_ahead(self, files: Iterable[str]) -> None:
         """Parsing that alternates with system calls is slower, by a twentieth of a large build."""
-        for path in files:
-            if self.kind(path) == "file":
-                with suppress(OSError):  # The real read reports it.
+        with suppress(OSError):  # The real read reports it.
+            for path in files:
+                if self.kind(path) == "file":
                     self.disk.file(path)
 
     def read_bytes(self, path: str) -> bytes:
@@ -55,9 +52,9 @@ class DiskTree(Tree):
 
     def as_read(self, path: str) -> Verbatim | Symlink | None:
         """What the disk held at a path when it was first read."""
-        if self.kind(path) == "link":
+        if (kind := self.kind(path)) == "link":
             return Symlink(self.link_target(path))
-        return Verbatim(*self.disk.file(path)) if self.kind(path) == "file" else None
+        return Verbatim(*self.disk.file(path)) if kind == "file" else None
 
     def peek(self, path: str) -> bytes:
         if self.kind(path) == "file":

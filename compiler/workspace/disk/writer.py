@@ -16,12 +16,11 @@ from instructc.compiler.workspace.disk.files import Files, write_failed
 from instructc.compiler.workspace.disk.journal import Step, Stored
 from instructc.compiler.workspace.disk.obstacles import folded, obstacles
 from instructc.compiler.workspace.disk.tree import DiskTree
-from instructc.compiler.workspace.settings.excerpts import changed_servers, server_file_at
 from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.home import Home
 from instructc.schemas.repo.tree import Content, Symlink, Verbatim
-from instructc.targets.registry import AVOID_LINKS, OWN_FOLDERS
+from instructc.targets.registry import AVOID_LINKS, OWN_FOLDERS, server_file_at
 
 _PRIVATE = 0o600
 """For the journal and the copies, which may hold a file that only its owner could read."""
@@ -141,6 +140,8 @@ class _Run:
             if isinstance(content, Symlink):
                 content = Verbatim(os.fsencode(content.target))
             elif self._is_agents_state(path):
+                from instructc.compiler.workspace.settings.excerpts import changed_servers  # Deferred: slow.
+
                 content = Verbatim(changed_servers(path, content, changes.get(path)).encode())
             copy = f"{folder}/{path}.bak"  # With a suffix, no agent takes it for instructions.
             self.files.put(copy, content, sync=True, mode=_PRIVATE)

@@ -17,7 +17,7 @@ from instructc.schemas.diagnostic import Location
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax import editing
-from instructc.schemas.syntax.yaml_text import read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
 
 _FIRST = f"{paths.SOURCE}/**"
 _NEW_FILE = "// Made by instructc, to keep this tool off the generated files.\n{}\n"

@@ -11,7 +11,6 @@ from instructc.compiler.workspace.formatters.tools import (
     tools_in,
 )
 from instructc.compiler.workspace.ownership.changes import Change, State
-from instructc.compiler.workspace.settings.comments import loses_comments
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, warning
 from instructc.schemas.patterns.scope import Scope
 from instructc.schemas.repo import paths
@@ -32,6 +31,8 @@ def changed_exclusions(tree: Tree, outputs: Collection[str], skipped: Scope) -> 
 
 
 def _change(tree: Tree, path: str, tool: Formatter, patterns: Sequence[str]) -> Iterator[Change]:
+    from instructc.compiler.workspace.settings.comments import loses_comments  # Deferred: slow to import.
+
     old, new = exact_text(tree, path), _with_patterns(tree, path, tool, patterns)
     if new is not None and new != old:
         content = in_place_of(tree, path, new) if new else None

@@ -13,13 +13,13 @@ from instructc.targets import registry
 _MOST_OF_A_NAME = 10
 """With more entry files of one name, the bare name stands for them all."""
 _EMPTY_BLOCK = "# instructc start: `instructc build` updates this list.\n# instructc end\n"
-_BLOCK = re.compile(
+_BLOCK = (
     r"(?m)(?P<gap>^\r?\n)?"
     r"^(?P<start># instructc start\b.*\n)"
     r"(?P<lines>(?:.*\n)*?)"
     r"# instructc end\b.*\n?"
 )
-_CONFLICT_MARKER = re.compile(r"([<=>|])\1{6}")
+_CONFLICT_MARKER = r"([<=>|])\1{6}"
 
 
 def patterns_for(folder: str, outputs: Collection[str]) -> list[str]:
@@ -57,13 +57,13 @@ def is_ours(pattern: str) -> bool:
 
 def in_ignore_file(text: str, patterns: Sequence[str]) -> str:
     """A file like `.prettierignore`, with these in our block. Without any, only a person's lines stay."""
-    if patterns and not _BLOCK.search(text):
+    if patterns and not re.search(_BLOCK, text):
         text = with_paragraph(text, _EMPTY_BLOCK)
-    block = _BLOCK.search(text)
+    block = re.search(_BLOCK, text)
     if block is None:
         return text
     lines = [line.removesuffix("\r") for line in block["lines"].split("\n") if line.strip()]
-    wanted = [*patterns, *(line for line in lines if not (is_ours(line) or _CONFLICT_MARKER.match(line)))]
+    wanted = [*patterns, *(line for line in lines if not (is_ours(line) or re.match(_CONFLICT_MARKER, line)))]
     if patterns and sorted(wanted) == sorted(lines):
         return text
     start, end = block.span("lines") if patterns else block.span()

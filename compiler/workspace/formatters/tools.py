@@ -10,9 +10,7 @@ from instructc.targets.loading import setting_value
 PRE_COMMIT = ".pre-commit-config.yaml"
 _MANIFESTS = ("package.json", "pyproject.toml", "Makefile", "justfile", PRE_COMMIT)
 _WORKFLOWS = ".github/workflows"
-_PROSE = re.compile(
-    r"""(?m)(?<!\S)#.*|\b(?:description|keywords|name)["']? *[:=] *(?:"[^"]*"|\[[^]]*\]|.*)"""
-)
+_PROSE = r"""(?m)(?<!\S)#.*|\b(?:description|keywords|name)["']? *[:=] *(?:"[^"]*"|\[[^]]*\]|.*)"""
 """Where a tool's name may be a plain word."""
 _SHARED_BY_MARKDOWNLINTS = ".markdownlint."
 
@@ -62,7 +60,7 @@ def tools_in(tree: Tree, folder: str) -> list[Formatter]:
     manifests = [paths.child(folder, name) for name in _MANIFESTS if name in names]
     if not folder:
         manifests += (f"{_WORKFLOWS}/{name}" for name in tree.entries(_WORKFLOWS))
-    text = _PROSE.sub("", "\n".join(map(tree.read_leniently, manifests)))
+    text = "\n".join(re.sub(_PROSE, "", tree.read_leniently(path)) for path in manifests)
     found = [
         tool
         for tool in FORMATTERS

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -105,6 +106,7 @@ class Git:
         """The files that are neither in the index nor ignored."""
         return self._fields("ls-files", "-z", "--others", "--exclude-standard")
 
+    @cached_property
     def is_shallow(self) -> bool:
         return self._words("rev-parse", "--is-shallow-repository") == ["true"]
 
@@ -266,9 +268,8 @@ def tree_entry(field: str) -> Entry:
     """A line of `ls-tree`, with or without its size."""
     facts, _, path = field.partition("\t")
     mode, _, object_id, *size = facts.split()
-    return Entry(
-        path, _MODES.get(mode, "file"), object_id, size=int(size[0]) if size and size[0].isdigit() else 0
-    )
+    byte_count = int(size[0]) if size and size[0].isdigit() else 0
+    return Entry(path, _MODES.get(mode, "file"), object_id, size=byte_count)
 
 
 def cause_of_failure(said: str, status: int) -> str:

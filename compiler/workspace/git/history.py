@@ -22,7 +22,7 @@ class Authorship:
         uncommitted = git.changes_since("HEAD", places)
         known = {change.path for change in uncommitted}
         uncommitted += (FileChange(path, path, "", "") for path in git.untracked() if path not in known)
-        self._commits = [(UNCOMMITTED, uncommitted), *git.log(places).items()]
+        self._commits = [(UNCOMMITTED, uncommitted), *_log_through_moves(git, set(places)).items()]
         self._changes_of: dict[str, list[tuple[int, FileChange]]] = defaultdict(list)
         for age, (_, changes) in enumerate(self._commits):
             for change in changes:
@@ -58,6 +58,19 @@ class Authorship:
         return next(filter(None, (self._git.text_at(commit, name) for name in names)), "")
 
 
+def _log_through_moves(git: Git, places: set[str]) -> dict[str, list[FileChange]]:
+    """Limited to some places, git takes a file that moved in for a new one; so ask where those came from."""
+    for _ in range(_MOST_RENAMES):
+        log = git.log(sorted(places))
+        added = {change.path: commit for commit in log for change in log[commit] if not change.old_id}
+        moves = git.moves_in(list(dict.fromkeys(added.values()))[:_MOST_PATHS])
+        former = {paths.parent(old) or old for old, new in moves.items() if new in added}
+        if former <= places:
+            break
+        places |= former
+    return log
+
+
 def whereabouts(git: Git, missing: Collection[str]) -> dict[str, str] | None:
     """For each of the paths that once existed, where it is now; empty if it was deleted.
 
@@ -69,7 +82,7 @@ def whereabouts(git: Git, missing: Collection[str]) -> dict[str, str] | None:
         raise GitError("git is not installed, so renamed files cannot be followed", "Install it.", "info")
     if not git.commit_of("HEAD"):
         return None
-    if git.is_shallow():
+    if git.is_shallow:
         message = "this clone is shallow: history is missing, so renamed files cannot be followed"
         raise GitError(message, "Run `git fetch --unshallow`.", "info")
     places = _last_moves(git, sorted(missing)[:_MOST_PATHS])

@@ -35,7 +35,6 @@ from instructc.compiler.workspace.ownership.lock import (
     solid_lines,
 )
 from instructc.compiler.workspace.ownership.respelling import with_header_as_built
-from instructc.compiler.workspace.settings import entries
 from instructc.schemas.diagnostic import Diagnostic, InputError
 from instructc.schemas.output import (
     ANY_BANNER,
@@ -50,6 +49,7 @@ from instructc.schemas.output import (
 )
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Overlay, Symlink, Tree, Verbatim
+from instructc.schemas.signs import START
 from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode
 from instructc.schemas.syntax.markdown import conflict_line
@@ -98,6 +98,8 @@ class Change(NamedTuple):
     def is_absorbable(self, lock: Lock) -> bool:
         """Whether this is text that began as an output, even if its banner is gone."""
         was_text = any(mark.hash for record in lock.records.get(self.path, ()) for mark in record)
+        if self.state == "hand-written" and isinstance(self.old, str) and START in self.old:
+            return False  # It was in place, so its record is only of the block.
         return self.state in ("edited", "hand-written") and was_text and isinstance(self.old, str | Verbatim)
 
 
@@ -109,7 +111,7 @@ def changed_outputs(
     `in_place` has the real file of each document in place, and of each link to one. Raises InputError.
     """
     former = [path for path in lock.records if path not in outputs and _may_remove(tree, path)]
-    tree.read_ahead(outputs)
+    tree.read_ahead(outputs if lock.text else ())
     for path in sorted({*outputs, *former, *in_place}):
         change = None
         if path not in in_place:
@@ -157,7 +159,7 @@ def _may_remove(tree: Tree, path: str) -> bool:
 def _compare(tree: Tree, path: str, output: Output | None, lock: Lock) -> Change | None:
     new = output.content if output else None
     kind = tree.kind(path)
-    if kind == "file" and isinstance(output, MarkdownOutput) and _text_on_disk(tree, path) == new:
+    if kind == "file" and isinstance(output, MarkdownOutput) and tree.read_leniently(path) == new:
         return None
     patch = output if isinstance(output, SettingsPatch) else None
     if patch or is_settings_path(path):
@@ -179,7 +181,7 @@ def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lo
         target = tree.link_target(path)
         old = Symlink(target)
     else:
-        old = _text_on_disk(tree, path)
+        old = decode(tree.read_bytes(path), "replace")
         target = old.strip()  # Git may check a link out as a line of text.
     if old == new:
         return None
@@ -192,11 +194,9 @@ def _compare_link_or_text(tree: Tree, path: str, output: Output | None, lock: Lo
     return Change(path, "hand-written", old, new) if output else None
 
 
-def _text_on_disk(tree: Tree, path: str) -> str:
-    return decode(tree.read_bytes(path), "replace")
-
-
 def _compare_settings(tree: Tree, path: str, patch: SettingsPatch | None, lock: Lock) -> Change | None:
+    from instructc.compiler.workspace.settings import entries  # Deferred: slow to import.
+
     must_change, new = entries.merged(tree, path, patch, lock)
     if not must_change:
         return None
@@ -226,6 +226,8 @@ def _compare_bytes(tree: Tree, path: str, new: Verbatim | None, lock: Lock) -> C
         return outdated
     if not records:
         return Change(path, "hand-written", old, new)
+    if line := conflict_line(decode(old.data, "replace")):
+        return Change(path, "conflicted", old, new, line)
     was_built, doubt = _was_built(tree, lock, path, lambda earlier: earlier == record)
     return outdated if was_built else Change(path, "edited", old, new, doubt=doubt)
 

@@ -6,13 +6,14 @@ It is read piece by piece and not as one YAML document, since it must open with 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property, lru_cache
 from hashlib import blake2b
 from json.encoder import encode_basestring as _quoted
 from typing import Any, Literal, NamedTuple
 
 from instructc.schemas.diagnostic import InputError, Location, error
+from instructc.schemas.immutable import immutable
 from instructc.schemas.output import (
     RENDERER,
     Block,
@@ -30,14 +31,14 @@ VERSION = 1
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _PATH = re.compile(rf"(?m)\n[ \t]*+({_STRING}):[ \t]*$")
-_MARK = re.compile(
+_MARK = (
     rf"(?m)^[ \t]*- (\w+): ({_STRING})"
     r'(?:\s+lines: (\d{1,9})\s+hash: "(\w+)"'
     r"|\s+each_line: \|((?:\s+[0-9a-f]{6}\b)++)"
     rf"|\s+as_in: ({_STRING}))?[ \t]*$"
 )
 _LINE_HASH_DIGITS = 6
-_LIST = re.compile(r"(?m)^(adopted_as|past_limits): *(\[.*\])")
+_LIST = r"(?m)^(adopted_as|past_limits): *(\[.*\])"
 _NUMBER = re.compile(r"\n(version|renderer): *(\d{1,9})\b")
 
 
@@ -70,7 +71,7 @@ class AcceptedLimits(NamedTuple):
     past_limits: list[str]
 
 
-@dataclass(frozen=True)
+@immutable
 class Lock:
     """The lock as it was read: a record of each output of the last build."""
 
@@ -81,13 +82,15 @@ class Lock:
 
     def says_the_same(self, text: str) -> bool:
         """Whether another lock differs only in spacing, or in the release that wrote it."""
+        if text == self.text or not self.text:
+            return text == self.text
         same_renderer = text.replace(f"renderer: {RENDERER}", f"renderer: {self.renderer}", 1)
-        return text == self.text or (bool(self.text) and same_renderer.split() == self.text.split())
+        return same_renderer.split() == self.text.split()
 
     @property
     def accepted_limits(self) -> AcceptedLimits:
         lists: dict[str, list[str]] = {key: [] for key in AcceptedLimits._fields}
-        for key, written in _LIST.findall(self.text):
+        for key, written in re.findall(_LIST, self.text):
             lists[key] += map(_unquoted, re.findall(_STRING, written))
         return AcceptedLimits(**lists)
 
@@ -110,7 +113,6 @@ def digest_of_each(lines: Iterable[str]) -> str:
     return "".join(map(_line_hash, lines))
 
 
-@lru_cache(maxsize=50_000)
 def _line_hash(line: str) -> str:
     return blake2b(line.encode(), digest_size=_LINE_HASH_DIGITS // 2).hexdigest()
 
@@ -147,7 +149,6 @@ def _setting_marks(output: SettingsPatch) -> Iterator[Mark]:
         yield Mark("setting", text)
 
 
-@lru_cache(maxsize=50_000)
 def _mark_of(block: Block) -> Mark:
     lines = solid_lines(block.text)
     hash = digest_of_each(lines) if block.role == "body" else digest(lines)
@@ -176,32 +177,37 @@ def format_lock(outputs: Iterable[Output], accepted: AcceptedLimits | None = Non
     if accepted:
         lines += (f"{key}: {json.dumps(values)}" for key, values in accepted._asdict().items())
     lines.append("outputs:")
-    first_holders: dict[Block, str] = {}
+    as_repeated: dict[Block, list[str]] = {}
     for output in filter(is_recorded, outputs):
-        lines.append(f"  {_quoted(output.path)}:")
-        if isinstance(output, MarkdownOutput):
-            for block in output.blocks:
-                lines += _block_lines(block, output.path, first_holders.setdefault(block, output.path))
-        else:
+        path = _quoted(output.path)
+        lines.append(f"  {path}:")
+        if not isinstance(output, MarkdownOutput):
             lines += map(_mark_line, record_of(output))
-    return "\n".join(lines) + "\n"
+            continue
+        for block in output.blocks:
+            rows = as_repeated.get(block)
+            if rows is None:
+                rows, as_repeated[block] = _block_lines(block, path)
+            lines += rows
+    return "\n".join([*lines, ""])
 
 
 def is_recorded(output: Output) -> bool:
     return not (isinstance(output, LinkOutput) and output.joins_the_persons_files)
 
 
-def _block_lines(block: Block, path: str, first_holder: str) -> list[str]:
-    """A longer body gets a row for each line, blank ones too, so that the rows merge as the lines do."""
-    mark = _mark_of(block)
-    if mark.role != "body" or mark.lines < 2:
-        return [_mark_line(mark)] if mark.lines else []
-    head = f"  - body: {_quoted(mark.id)}"
-    if first_holder != path:
-        return [head, f"    as_in: {_quoted(first_holder)}"]
-    hashes = iter(re.findall("." * _LINE_HASH_DIGITS, mark.hash))
-    rows = [f"      {next(hashes)}" if line.rstrip() else "" for line in block.text.strip("\n").split("\n")]
-    return [head, "    each_line: |", *rows]
+def _block_lines(block: Block, quoted_path: str) -> tuple[list[str], list[str]]:
+    """A block's rows in the first output that has it, and in the others.
+
+    A longer body gets a row for each line, blank ones too, so that the rows merge as the lines do.
+    """
+    if block.role != "body" or "\n" not in block.text.strip():
+        mark = _mark_of(block)
+        rows = [_mark_line(mark)] if mark.lines else []
+        return rows, rows
+    head, lines = f"  - body: {_quoted(block.id)}", map(str.rstrip, block.text.strip("\n").split("\n"))
+    rows = [line and f"      {_line_hash(line)}" for line in lines]
+    return [head, "    each_line: |", *rows], [head, f"    as_in: {quoted_path}"]
 
 
 def _mark_line(mark: Mark) -> str:
@@ -214,26 +220,23 @@ def read_lock(tree: Tree) -> Lock:
     if tree.kind(paths.LOCK) != "file":
         return Lock()
     text = tree.read_leniently(paths.LOCK)
-    version = _number(text, "version", VERSION)
+    numbers = {"version": VERSION, "renderer": RENDERER}
+    # The highest of each key counts, since a merge conflict leaves two.
+    numbers |= sorted((key, int(number)) for key, number in _NUMBER.findall(f"\n{text}"))
+    version = numbers["version"]
     if version != VERSION:
         message = f"unknown lock version {version}; this instructc reads version {VERSION}"
         raise InputError(error("unknown-version", Location(paths.LOCK), message, "Upgrade instructc."))
-    return Lock(text, _number(text, "renderer", RENDERER), _Records(text))
-
-
-def _number(text: str, key: str, default: int) -> int:
-    """The value of a numeric key: the highest, since a merge conflict leaves two."""
-    return max((int(number) for name, number in _NUMBER.findall(f"\n{text}") if name == key), default=default)
+    return Lock(text, numbers["renderer"], _Records(text))
 
 
 def other_records(tree: Tree, lock: Lock, path: str) -> Iterator[Record]:
-    """The records that git has separated from a file: by moving its folder, or in another commit."""
-    if path not in lock.records:
-        for old in lock.records:
-            if paths.name(old) == paths.name(path) and not tree.kind(old):
-                yield from lock.records[old]
+    """The records that stand apart from a file: as its folder was moved or copied, or in another commit."""
+    for old in lock.records if path not in lock.records else ():
+        if paths.name(old) == paths.name(path):
+            yield from lock.records[old]
     for text in tree.committed_with(path, paths.LOCK):
-        yield from _Records(text).get(path, ())
+        yield from _records_in(text).get(path, ())
 
 
 class _Records(Mapping[str, Sequence[Record]]):
@@ -247,7 +250,7 @@ class _Records(Mapping[str, Sequence[Record]]):
             self._texts.setdefault(_unquoted(path), []).append(marks)
 
     def __getitem__(self, path: str) -> list[Record]:
-        return [tuple(map(self._mark, _MARK.findall(text))) for text in self._texts[path]]
+        return [tuple(map(self._mark, re.findall(_MARK, text))) for text in self._texts[path]]
 
     def _mark(self, fields: Sequence[Any]) -> Mark:
         role, id, lines, hash, each_line, holder = fields
@@ -258,7 +261,7 @@ class _Records(Mapping[str, Sequence[Record]]):
         return Mark(role, _unquoted(id), int(lines or 0), hash)
 
     def _find_rows(self, path: str) -> dict[str, str]:
-        marks = (mark for text in self._texts.get(path, ()) for mark in _MARK.findall(text))
+        marks = (mark for text in self._texts.get(path, ()) for mark in re.findall(_MARK, text))
         return {id: each_line for _, id, _, _, each_line, _ in marks if each_line}
 
     def __iter__(self) -> Iterator[str]:
@@ -266,6 +269,9 @@ class _Records(Mapping[str, Sequence[Record]]):
 
     def __len__(self) -> int:
         return len(self._texts)
+
+
+_records_in = lru_cache(maxsize=16)(_Records)  # Many edited files were committed with the same lock.
 
 
 def _unquoted(string: str) -> str:

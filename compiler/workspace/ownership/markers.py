@@ -9,10 +9,10 @@ from instructc.compiler.workspace.ownership.lock import Mark, Record, record_of,
 from instructc.schemas.output import ANY_BANNER, MarkdownOutput
 from instructc.schemas.syntax.markdown import Markdown
 
-_COMMENT = re.compile(r"\s*<!--(.{1,200}?)-->\s*$")
-_OPENS = re.compile(r"(?i)(?<![a-z])(begin|start)(?![a-z])")
-_CLOSES = re.compile(r"(?i)(?<![a-z])end(?![a-z])|^\s*/")
-_TAG = re.compile(r"\s*<(?P<slash>/?)(?P<name>[\w-]+)(?: [^<>]*)?>\s*$")
+_COMMENT = r"\s*<!--(.{1,200}?)-->\s*$"
+_OPENS = r"(?i)(?<![a-z])(begin|start)(?![a-z])"
+_CLOSES = r"(?i)(?<![a-z])end(?![a-z])|^\s*/"
+_TAG = r"\s*<(?P<slash>/?)(?P<name>[\w-]+)(?: [^<>]*)?>\s*$"
 _TAGS_OF_TOOLS = ("laravel-boost-guidelines", "claude-mem-context", "skills_system")
 """Those of Laravel Boost, claude-mem and OpenSkills. Only the name tells one from a person's tag."""
 
@@ -60,12 +60,12 @@ def part(text: str, ours: Container[str] = ()) -> SplitOutput:
 
 
 def _ranges(markdown: Markdown) -> list[tuple[int, int]]:
-    """The first line of each outermost marker block, and the line after its last."""
+    """The first line of each outermost marker block, and the line after its last. Ours is none."""
     ranges: list[tuple[int, int]] = []
     opened: dict[str, int] = {}
     for number, line in enumerate(markdown.lines):
         name, opens, closes = _delimiter(line)
-        if not name or number in markdown.code_lines:
+        if name in ("", "instructc") or number in markdown.code_lines:
             continue
         if closes and name in opened:
             start = opened.pop(name)
@@ -78,12 +78,12 @@ def _ranges(markdown: Markdown) -> list[tuple[int, int]]:
 
 def _delimiter(line: str) -> tuple[str, bool, bool]:
     """The name of the block that a line may delimit, if any, and whether it can open and can close it."""
-    comment = _COMMENT.match(line)
+    comment = re.match(_COMMENT, line)
     if comment:  # The name is its first word that is not `begin`, `start` or `end`.
         words = comment[1]
-        names = re.findall(r"[a-z0-9]+", _CLOSES.sub(" ", _OPENS.sub(" ", words)).lower())
-        return names[0] if names else "", bool(_OPENS.search(words)), bool(_CLOSES.search(words))
-    tag = _TAG.match(line)
+        names = re.findall(r"[a-z0-9]+", re.sub(_CLOSES, " ", re.sub(_OPENS, " ", words)).lower())
+        return names[0] if names else "", bool(re.search(_OPENS, words)), bool(re.search(_CLOSES, words))
+    tag = re.match(_TAG, line)
     if tag and tag["name"] in _TAGS_OF_TOOLS:
         return tag["name"], not tag["slash"], bool(tag["slash"])
     return "", False, False

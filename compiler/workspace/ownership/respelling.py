@@ -7,9 +7,10 @@ from instructc.compiler.workspace.ownership.lock import Record, digest, solid_li
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.output import COMMENTED_BANNER, with_commented_banner
 from instructc.schemas.syntax.text import split_front_matter
-from instructc.schemas.syntax.yaml_text import quote, read_yaml
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import quote
 
-_SINGLE_QUOTED = re.compile(r"(?m)(?:(?<=: )|(?<=- ))'((?:[^'\n]|'')*)'$")
+_SINGLE_QUOTED = r"(?m)(?:(?<=: )|(?<=- ))'((?:[^'\n]|'')*)'$"
 
 
 def with_header_as_built(text: str, fresh: str, records: Sequence[Record]) -> str:
@@ -28,7 +29,7 @@ def _with_header_as_built(text: str, fresh: str, records: Sequence[Record]) -> s
     if parts.header is None:
         return text
     known = {record[0].hash for record in records if record}
-    double_quoted = _SINGLE_QUOTED.sub(lambda found: quote(found[1].replace("''", "'")), parts.header)
+    double_quoted = re.sub(_SINGLE_QUOTED, lambda found: quote(found[1].replace("''", "'")), parts.header)
     for header in (split_front_matter(fresh).header or "", double_quoted):
         fenced = f"---\n{header}---\n"
         if digest(solid_lines(fenced)) in known and _mean_the_same(header, parts.header):

@@ -24,11 +24,11 @@ from instructc.schemas.diagnostic import InputError, Location, error
 from instructc.schemas.output import OwnersPart, SettingsEntry, SettingsPatch
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Tree, Verbatim
+from instructc.schemas.signs import GUARD_COMMAND
 from instructc.schemas.syntax import json_text
 from instructc.schemas.syntax.editing import exact_text, in_place_of
 from instructc.schemas.syntax.encoding import decode_exactly
 from instructc.targets.registry import AGENTS, SERVER_FILES
-from instructc.targets.shared.hook_command import GUARD_COMMAND
 
 _FORMAT_KEY = "version"
 """Says which format a file has, and alone is no reason to keep the file."""
@@ -38,7 +38,7 @@ _FIRST_IDENTITY = "instructc guard"
 """Of every hook in a lock of 0.1.0, which records no identities."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Recorded:
     """What the lock knows of one settings file."""
 

@@ -2,16 +2,9 @@
 
 from instructc.compiler.workspace.settings.editor import Editor, Route
 from instructc.compiler.workspace.settings.entries import editor_for
-from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Verbatim
 from instructc.schemas.syntax.encoding import decode_exactly
-from instructc.targets.agent import ServerFile
-from instructc.targets.registry import SERVER_FILES
-
-
-def server_file_at(path: str) -> ServerFile | None:
-    """The file of servers that a path of a home holds, in its present or its former place."""
-    return SERVER_FILES.get(path.removeprefix(f"{paths.FORMER}/"))
+from instructc.targets.registry import server_file_at
 
 
 def changed_servers(path: str, old: Verbatim, new: Content) -> str:

@@ -14,7 +14,7 @@ from instructc.schemas.output import Output, SettingsEntry, SettingsPatch
 from instructc.schemas.repo.tree import Tree
 from instructc.targets.agent import Agent
 
-_PLAIN_CHOICES = re.compile(r"\^?(\((\?:)?)?(?:[\w\s|,-]|\.\*)*+\)?\$?")
+_PLAIN_CHOICES = r"\^?(\((\?:)?)?(?:[\w\s|,-]|\.\*)*+\)?\$?"
 
 
 def why_silenced(tree: Tree, agent: Agent, outputs: Mapping[str, Output]) -> Iterator[Diagnostic]:
@@ -41,7 +41,7 @@ def _narrowed(agent: Agent, editor: Editor, entry: SettingsEntry) -> Iterator[Di
         matcher = str(items[handler.item].get("matcher") or "*")
         theirs = [each.replace(".*", "*") for each in _choices(matcher)]
         missed = [tool for tool in _choices(ours) if not any(fnmatchcase(tool, each) for each in theirs)]
-        if missed and _PLAIN_CHOICES.fullmatch(matcher):
+        if missed and re.fullmatch(_PLAIN_CHOICES, matcher):
             calls = listing(filter(None, missed)) or "some calls"
             cause = f"the matcher under `{entry.keys[-1]}` in {editor.path} leaves out {calls}"
             yield _warning(agent, at, cause, f"Write `{ours}`." if ours else "Remove the matcher.")

@@ -17,7 +17,7 @@ from instructc.targets.shared.rule_header import read_header
 
 RULE_FILES = RuleFiles(".claude/rules", ".md")
 SKILLS = ".claude/skills"
-_USER_RULES = replace(RULE_FILES, folder="rules")
+_USER_RULES = RULE_FILES._replace(folder="rules")
 _MAX_HOPS = 4
 _ENTRIES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _LOCAL = "CLAUDE.local.md"

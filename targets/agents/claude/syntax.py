@@ -7,18 +7,21 @@ from typing import NamedTuple
 from instructc.schemas.diagnostic import InputError, Location
 from instructc.schemas.repo import paths
 from instructc.schemas.syntax.markdown import Markdown, Span, mentioned_path, mentions_inside
-from instructc.schemas.syntax.yaml_text import quote, read_yaml
+from instructc.schemas.syntax.text import end_of_match
+from instructc.schemas.syntax.yaml_reader import read_yaml
+from instructc.schemas.syntax.yaml_text import quote
 from instructc.targets.agents.claude import patterns
 from instructc.targets.loading import texts_in
 from instructc.targets.reader import Mention
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)---\s*\n?", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_TEXT_EXTENSIONS = re.compile(
+_COMMENT = re.compile(r"(?s)<!--.*?-->")
+_TO_LINE_AFTER_COMMENT = re.compile(r"(?s).*?-->[^\n]*\n?[^\n]*\n?|.*")
+_TEXT_EXTENSIONS = (
     r"|md|txt|rst|adoc|json|ya?ml|toml|ini|cfg|xml|html|css|csv|pyi?|js|tsx?|go|rs|java|c|h|cpp|rb|sh|sql"
     r"|proto|graphql|lock|log|env"
 )
-_OTHER_SCOPE_KEYS = re.compile(r"^(paths|globs|applyTo)\s*:", re.IGNORECASE | re.MULTILINE)
+_OTHER_SCOPE_KEYS = r"(?im)^(paths|globs|applyTo)\s*:"
 
 
 class RuleScope(NamedTuple):
@@ -52,7 +55,7 @@ def _read_header(header: str) -> RuleScope:
         written = list(filter(None, texts_in(keys.get("paths")))) if isinstance(keys, dict) else []
         if written:
             return RuleScope(patterns.split(written), written=", ".join(written))
-        key = _OTHER_SCOPE_KEYS.search(header)
+        key = re.search(_OTHER_SCOPE_KEYS, header)
         if key:
             return RuleScope(misread=f"`{key[1]}:` gives Claude Code no pattern; it reads `paths:`")
         return RuleScope()
@@ -66,11 +69,14 @@ def _body(text: str) -> str:
 
 def as_sent(text: str) -> str:
     """The text that reaches the model: without front matter and top-level comments."""
-    body = Markdown(_body(text))
-    if "<!--" not in body.text:
-        return body.text
-    lines = list(body.lines)
-    for block in reversed(body.blocks):
+    body = _body(text)
+    if "<!--" not in body:
+        return body
+    # Only the lines up to the last comment, and the one after it, bear on which comments are blocks.
+    end = end_of_match(_TO_LINE_AFTER_COMMENT, body, body.rindex("<!--"))
+    start = Markdown(body[:end])
+    lines = [*start.lines, body[end:]]
+    for block in reversed(start.blocks):
         html = "".join(lines[block.line : block.end_line])
         if block.kind == "html_block" and html.lstrip().startswith("<!--"):
             lines[block.line : block.end_line] = [_COMMENT.sub("", html).lstrip()]
@@ -84,7 +90,8 @@ def has_content(text: str) -> bool:
 
 def is_importable(path: str) -> bool:
     """Whether Claude follows an import of this path. Markdown's emphasis breaks one with `__`."""
-    return bool(_TEXT_EXTENSIONS.fullmatch(paths.extension(path))) and not re.search(r"__\w+__|[#*`]", path)
+    is_text = re.fullmatch(_TEXT_EXTENSIONS, paths.extension(path))
+    return bool(is_text) and not re.search(r"__\w+__|[#*`]", path)
 
 
 def imports(text: str) -> list[Mention]:

@@ -8,7 +8,7 @@ from instructc.schemas.config import Server
 from instructc.schemas.syntax.variables import NAME, VARIABLE, reference
 from instructc.targets.servers import Entry, Limitation, Reading, ServerFormat, filled, texts_of
 
-_BEARER = re.compile(rf"(?i:Bearer) {VARIABLE.pattern}")
+_BEARER = rf"(?i:Bearer) {VARIABLE.pattern}"
 
 
 class CodexFormat(ServerFormat):
@@ -75,5 +75,5 @@ def _sole_variable(text: str) -> str:
 
 
 def _bearer_variable(header: str, text: str) -> str:
-    found = _BEARER.fullmatch(text)
+    found = re.fullmatch(_BEARER, text)
     return found["name"] if found and header.lower() == "authorization" else ""

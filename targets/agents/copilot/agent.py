@@ -14,14 +14,7 @@ from instructc.targets.agents.claude.reader import RULE_FILES as CLAUDE_RULES
 from instructc.targets.emitters import SHARED_SKILLS, Header, Rule, RuleFiles, Rules, Trigger
 from instructc.targets.hook_call import Event
 from instructc.targets.hooks import Hooks, Listener
-from instructc.targets.loading import (
-    ALREADY_LOADED,
-    Load,
-    Session,
-    load_all,
-    load_rules,
-    triggered,
-)
+from instructc.targets.loading import ALREADY_LOADED, Load, Session, load_all, load_rules, triggered
 from instructc.targets.prompts import ARGUMENTS, OlderCommands, PromptFolder, PromptFormat, Prompts
 from instructc.targets.reader import Mention
 from instructc.targets.servers import EditorFormat, ServerFormat
@@ -39,7 +32,7 @@ _BESIDE_CLAUDE = (
     "twice; Copilot CLI gets each once"
 )
 _EVERY_FILE = {"*", "**", "**/*"}
-_MENTION = re.compile(r"(?<![\w@])@([\w./~-]*\w)")
+_MENTION = r"(?<![\w@])@([\w./~-]*\w)"
 
 
 class _Rules(Rules):
@@ -107,7 +100,7 @@ class _Reader(InliningReader):
         for number in markdown.code_lines.intersection(range(len(lines))):
             lines[number] = " " * len(lines[number])
         prose = re.sub(r"`[^`\n]*`", lambda code: " " * len(code[0]), "".join(lines))
-        return [Mention(match.start(), match[1]) for match in _MENTION.finditer(prose)]
+        return [Mention(match.start(), match[1]) for match in re.finditer(_MENTION, prose)]
 
     def as_sent(self, load: Load) -> str:
         text = super().as_sent(load)

@@ -1,4 +1,4 @@
-"""Builds a value from PyYAML's events, within limits of size and depth."""
+"""The one YAML reader. It builds a value from PyYAML's events, within limits of size and depth."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ MAX_ALIASED_NODES = 10_000
 MAX_DEPTH = 50
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_NULLS = ("", "~", "null", "Null", "NULL")
+_NULLS = {"", "~", "null", "Null", "NULL"}
 _FREE_FORM_KEYS = ("vars", "metadata", "native", "servers")
 """The top-level keys under which people choose the names, so that letter case tells them apart."""
 
@@ -26,8 +26,8 @@ _HINTS = (
 )
 
 
-def read_events(text: str, start: Location) -> Parsed:
-    """Parses any YAML text, which begins at `start` in its file. Raises InputError."""
+def read_yaml(text: str, start: Location) -> Parsed:
+    """Parses a YAML text, which begins at `start` in its file. Raises InputError."""
     builder = _Builder(text, start)
     try:
         return Parsed(builder.document(), builder.lines)
@@ -52,13 +52,14 @@ class _Builder:
 
     def document(self) -> Any:
         self._events: Iterator[Any] = iter(_Loader(self._text).get_event, None)
-        root = None
-        for event in self._events:
-            kind = type(event)
-            if issubclass(kind, yaml.NodeEvent):
-                root = self._value(event, ())
-            elif self._nodes and kind is yaml.DocumentStartEvent:
-                raise self.invalid("a second document starts here", event.start_mark.line)
+        next(self._events)  # The stream starts.
+        if type(next(self._events)) is not yaml.DocumentStartEvent:
+            return None
+        root = self._value(next(self._events), ())
+        next(self._events)  # The document ends.
+        event: Any = next(self._events)
+        if type(event) is not yaml.StreamEndEvent:
+            raise self.invalid("a second document starts here", event.start_mark.line)
         return root
 
     def _value(self, event: Any, path: KeyPath) -> Any:
@@ -84,16 +85,18 @@ class _Builder:
     def _list(self, path: KeyPath) -> list[Any]:
         items: list[Any] = []
         while type(event := next(self._events)) is not yaml.SequenceEndEvent:
-            self.lines[(*path, len(items))] = self._start.line + event.start_mark.line
-            items.append(self._value(event, (*path, len(items))))
+            inner = (*path, len(items))
+            self.lines[inner] = self._start.line + event.start_mark.line
+            items.append(self._value(event, inner))
         return items
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        within_a_key = (*path, "")
         is_free_form = path and path[0] in _FREE_FORM_KEYS
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
-            key, line = self._value(event, (*path, "")), event.start_mark.line
-            if isinstance(key, list | dict):
+            key, line = self._value(event, within_a_key), event.start_mark.line
+            if isinstance(key, (list, dict)):
                 raise self.invalid("a value that starts with `{` or `[` needs quotes", line)
             key = str(key or "")
             inner = (*path, key.lower())
