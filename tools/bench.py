@@ -52,17 +52,18 @@ def measure(tool, rules, folder):
 
 
 def main(sizes, folder):
-    print(f"| Work | Rules | {' | '.join(TOOLS)} |\n|---|--:|{'---|' * len(TOOLS)}")
+    print(f"| Work | Rules | {' | '.join(TOOLS)} | To 0.2.0 |\n|---|--:|{'---|' * len(TOOLS)}--:|")
     for rules in sizes:
         runs = defaultdict(lambda: defaultdict(list))
-        for turn in range(15 if rules <= 1000 else 5):
-            # The peers take far longer, and so get a fifth of the turns.
-            for tool in TOOLS if turn % 5 == 0 else list(TOOLS)[:2]:
+        for turn in range(60 if rules <= 1000 else 12):
+            ours = list(TOOLS)[:2] if turn % 2 else list(TOOLS)[1::-1]  # Neither always goes first.
+            for tool in ours if turn % 20 else TOOLS:  # The peers take far longer, and so get few turns.
                 for work, cost in measure(tool, rules, folder):
                     runs[work][tool].append(cost)
         for work, costs in runs.items():
             cells = " | ".join(str(min(costs[tool], default="")) for tool in TOOLS)
-            print(f"| {work} | {rules:,} | {cells} |", flush=True)
+            now, before = (sum(cost.seconds for cost in costs[tool]) for tool in list(TOOLS)[:2])
+            print(f"| {work} | {rules:,} | {cells} | {now / before:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import bench_hook
 import bench_trees as trees
 from bench import timed
 
-RUNS = 5
+RUNS = 15
 CHANGED = [f"packages/p{number % trees.PACKAGES}/src/m{number}.py" for number in range(100)]
 COMMANDS = {
     "`build`, with no stamp": "build",
