@@ -66,7 +66,7 @@ def test_a_branch_is_compared_with_where_it_left_its_base(shop):
         "rules/python": ["api/a.py", "untracked.py"],
     }
     assert list(affected(shop)) == ["rules/python"]
-    assert shop.codes("affected", "nowhere", status=1) == ["git-failed"]
+    assert "no commit that `nowhere` shares with HEAD. Correct" in shop.run("affected", "nowhere", status=2)
 
 
 def test_with_nothing_changed_it_says_how_to_ask_about_a_branch(shop):

@@ -7,7 +7,7 @@ import click
 
 from instructc.compiler.cli import printing
 from instructc.compiler.cli.options import Invocation, command
-from instructc.compiler.cli.terminal import echo, plain
+from instructc.compiler.cli.terminal import echo
 from instructc.schemas.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -23,12 +23,9 @@ def diff_command(run: Invocation, base: str) -> None:
     BASE is the revision, by default HEAD.
     """
     from instructc.compiler.cli import diff_pages
-    from instructc.compiler.commands.diff import UnknownRevisionError, diff
+    from instructc.compiler.commands.diff import diff
 
-    try:
-        diagnostics, review, commit = diff(run.workspace, base)
-    except UnknownRevisionError as failure:
-        raise click.BadParameter(plain(str(failure)), param_hint="BASE") from None
+    diagnostics, review, commit = diff(run.workspace, base)
     outcome = Outcome(diagnostics)
     if review is None or outcome.fails():
         run.finish(outcome, printing.tally(outcome))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 import click
 
 from instructc.compiler.cli import printing
-from instructc.compiler.cli.terminal import echo, echo_json
+from instructc.compiler.cli.terminal import echo, echo_json, plain
 from instructc.compiler.workspace.disk.tree import DiskTree
+from instructc.compiler.workspace.git.client import UnknownRevisionError
 from instructc.compiler.workspace.roots import find_root, root_notice
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, suggest
@@ -162,6 +163,8 @@ def command(
                 echo(root_notice(run.root), err=True)
             try:
                 function(run, **options)
+            except UnknownRevisionError as fault:
+                raise click.UsageError(plain(f"{fault}. {fault.diagnostic.fix}")) from None
             except InputError as fault:
                 run.finish(Outcome([fault.diagnostic]))
 

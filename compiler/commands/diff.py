@@ -11,17 +11,13 @@ from instructc.compiler.delivery.unbuilt import as_built
 from instructc.compiler.pipeline import compile_source
 from instructc.compiler.workspace.checkout import Checkout
 from instructc.compiler.workspace.disk.transaction import transaction
-from instructc.compiler.workspace.git.client import Git, GitError
+from instructc.compiler.workspace.git.client import Git, GitError, UnknownRevisionError
 from instructc.compiler.workspace.git.revision import RevisionTree
 from instructc.compiler.workspace.workspace import Workspace
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error
 from instructc.schemas.outcome import Outcome
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Overlay, Tree
-
-
-class UnknownRevisionError(Exception):
-    """The base names no commit of this clone."""
 
 
 class Diffed(NamedTuple):
@@ -57,8 +53,8 @@ def _commit_of(git: Git, base: str) -> str:
     if commit or (base == "HEAD" and git.is_unborn()):
         return commit
     if git.is_shallow:
-        raise UnknownRevisionError(f"this shallow clone lacks `{base}`. Run `git fetch --unshallow`.")
-    raise UnknownRevisionError(f"git knows no commit `{base}`. Correct the name, or fetch it.")
+        raise UnknownRevisionError(f"this shallow clone lacks `{base}`", "Run `git fetch --unshallow`.")
+    raise UnknownRevisionError(f"git knows no commit `{base}`", "Correct the name, or fetch it.")
 
 
 def _base_side(tree: Tree, base: str) -> Deliveries:

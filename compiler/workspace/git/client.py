@@ -41,6 +41,10 @@ class GitError(InputError):
         super().__init__(replace(error("git-failed", Location(".git"), message, fix), severity=severity))
 
 
+class UnknownRevisionError(GitError):
+    """This clone lacks the revision that the user named, or the history that leads to it."""
+
+
 class Entry(NamedTuple):
     """A file, link, folder or submodule, in the index or in a commit."""
 
@@ -183,7 +187,7 @@ class Git:
         if fork or (base == "HEAD" and self.is_unborn()):
             return fork
         message = f"git finds no commit that `{base}` shares with HEAD"
-        raise GitError(message, "Correct the name, or fetch more history.")
+        raise UnknownRevisionError(message, "Correct the name, or fetch more history.")
 
     def changed_since(self, commit: str) -> list[str]:
         """The paths that differ from that commit, committed or not, with the files that are new to git.
