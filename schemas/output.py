@@ -1,6 +1,7 @@
 """A generated file, and the blocks that tie its text to its sources."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from instructc.schemas.repo.tree import Symlink, Verbatim
@@ -29,6 +30,11 @@ class Block(NamedTuple):
     text: str
     leads_to: tuple[str, ...] = ()
     """Of a frame: the generated files that it tells an agent to read."""
+
+
+@lru_cache(maxsize=256)
+def frame(text: str) -> Block:
+    return Block("frame", "", text)
 
 
 class SettingsEntry(NamedTuple):

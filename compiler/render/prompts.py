@@ -10,7 +10,7 @@ from instructc.compiler.render.bodies import Destination
 from instructc.compiler.render.defusing import Respelling, defused
 from instructc.schemas.diagnostic import Diagnostic, listing, warning
 from instructc.schemas.document import Document, PromptFrontMatter
-from instructc.schemas.output import Block, MarkdownOutput, with_commented_banner
+from instructc.schemas.output import Block, MarkdownOutput, frame, with_commented_banner
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.inline import code_span
@@ -20,7 +20,6 @@ from instructc.targets.registry import AGENTS
 PassageOf = Callable[[Instruction, Destination], Sequence[Block]]
 
 _READ_ONLY = "Only read: change no file, and run no command that does.\n"
-_BLANK_LINE = Block("frame", "", "\n")
 # A model is not told where the file of a prompt is, so links start at the root.
 _OWN_TEXT = Destination("")
 _CARRIED_TEXT = Destination("", top_level=2, stands_alone=True)
@@ -43,7 +42,7 @@ def outputs(plan: Plan, passage_of: PassageOf, faults: list[Diagnostic]) -> Iter
             yield _file(file, blocks, tree)
             faults += _too_long(file, blocks)
             for name, text in file.format.companions.items():
-                yield _with_banner(paths.child(paths.parent(file.path), name), [Block("frame", "", text)])
+                yield _with_banner(paths.child(paths.parent(file.path), name), [frame(text)])
         for change, agents in agents_by_change.items():
             faults.append(_respelled(instruction.document, change, agents))
 
@@ -54,10 +53,10 @@ def _body(file: PlannedPrompt, passage_of: PassageOf) -> list[Block]:
     for required in file.carried:
         blocks += passage_of(required, _CARRIED_TEXT)
     if file.content.is_read_only and not file.format.read_only_keys:
-        blocks.append(Block("frame", "", _READ_ONLY))
+        blocks.append(frame(_READ_ONLY))
     if file.format.reminder:
-        blocks.append(Block("frame", "", f"{file.format.reminder}\n"))
-    parted = [each for block in blocks for each in (_BLANK_LINE, block)]
+        blocks.append(frame(f"{file.format.reminder}\n"))
+    parted = [each for block in blocks for each in (frame("\n"), block)]
     return parted[1:]
 
 
@@ -79,10 +78,10 @@ def _file(file: PlannedPrompt, body: Sequence[Block], tree: Tree) -> MarkdownOut
         description, _ = defused(content.description, file.format, tree)
         content = content._replace(description=file.format.with_arguments(description))
     framed = file.format.syntax.frame(file.format.keys(content), [block.text for block in body])
-    blocks = [Block("frame", "", framed.head)]
+    blocks = [frame(framed.head)]
     blocks += [block._replace(text=text) for block, text in zip(body, framed.passages, strict=True)]
     if framed.tail:
-        blocks.append(Block("frame", "", framed.tail))
+        blocks.append(frame(framed.tail))
     return _with_banner(file.path, blocks)
 
 

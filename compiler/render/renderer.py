@@ -11,7 +11,7 @@ from instructc.compiler.render import links, parts, wording
 from instructc.compiler.render.bodies import Bodies, Destination
 from instructc.compiler.render.headings import headed
 from instructc.compiler.render.pages import Blocks, Head, Page
-from instructc.compiler.render.templates import Templates, frame
+from instructc.compiler.render.templates import Templates
 from instructc.compiler.render.wording import ListItem
 from instructc.compiler.source.lines import SHORTEST_REPEAT
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, warning
@@ -24,6 +24,7 @@ from instructc.schemas.output import (
     Output,
     banner_of_copy,
     blocks_of,
+    frame,
 )
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Content, Symlink

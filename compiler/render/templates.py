@@ -1,7 +1,7 @@
 """Puts a page through its Jinja template, ours or the project's, and finds its blocks again in the result."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from instructc.compiler.render.pages import Blocks, Page
 from instructc.compiler.render.wording import ListItem
 from instructc.schemas.diagnostic import Diagnostic, InputError, Location, error, suggest, warning
-from instructc.schemas.output import Block
+from instructc.schemas.output import Block, frame
 from instructc.schemas.repo import paths
 from instructc.schemas.repo.tree import Tree
 from instructc.schemas.syntax.encoding import decode
@@ -114,8 +114,7 @@ def _list_of(items: Sequence[ListItem]) -> str:
 def _into_blocks(text: str, page: Page, path: str) -> Blocks:
     """The text as the blocks that a template must print, with frames between them."""
     wanted = [block for block in page.entry if block.text.strip()]
-    wanted += page.blocks
-    wanted += map(attrgetter("block"), page.items)
+    wanted += [*page.blocks, *(item.block for item in page.items)]
     if page.note:
         wanted.append(frame(f"{page.note}\n"))
     places: dict[int, Block] = {}  # By the offset at which each starts a line.
@@ -138,11 +137,6 @@ def _into_blocks(text: str, page: Page, path: str) -> Blocks:
         blocks.append(places[start])
         done = start + len(places[start].text)
     return (*blocks, frame(text[done:])) if done < len(text) else tuple(blocks)
-
-
-@lru_cache(maxsize=256)
-def frame(text: str) -> Block:
-    return Block("frame", "", text)
 
 
 def _left_out_error(block: Block, template: str, path: str) -> InputError:
